@@ -1,0 +1,1 @@
+"""What every other subpackage may use: arrays, devices, files and the training loop."""

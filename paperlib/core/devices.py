@@ -1,0 +1,27 @@
+"""Choosing where torch computes."""
+
+import torch
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+def resolve_device(name: str) -> torch.device:
+    """Return the named device. "auto" is CUDA if present, then Apple's MPS, then the CPU."""
+    if name not in DEVICES:
+        raise ValueError(f"device must be one of {', '.join(DEVICES)}, not {name!r}.")
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = next(kind for kind, found in present.items() if found)
+    if not present[name]:
+        raise ValueError(
+            f"device {name!r} was asked for, but torch {torch.__version__} finds none on this machine. "
+            "Use 'cpu' or 'auto'."
+        )
+    return torch.device(name)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Return a context that computes in bfloat16 on a CUDA device that has it, and is inert elsewhere."""
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.autocast("cuda", dtype=torch.bfloat16)
+    return torch.autocast("cpu", enabled=False)

@@ -1,0 +1,68 @@
+"""Checking the texts and labels that an estimator is given."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paperlib.core.arrays import Array, Counts
+
+
+def check_texts(texts: Iterable[Any]) -> list[str]:
+    """Return `texts` as a list of strings. None and NaN become empty texts."""
+    checked = []
+    for row, text in enumerate(_column("texts", texts)):
+        if not isinstance(text, str) and not _is_missing(text):
+            raise TypeError(f"texts must be strings, but row {row} is of type {type(text).__name__}.")
+        checked.append(text if isinstance(text, str) else "")
+    return checked
+
+
+def check_labels(labels: Iterable[Any], n_texts: int) -> tuple[Array, Array]:
+    """Return the sorted classes and each text's class number: -1 where its label is None, NaN or blank."""
+    values = [label.item() if isinstance(label, np.generic) else label for label in _column("labels", labels)]
+    if len(values) != n_texts:
+        raise ValueError(f"There are {n_texts} texts but {len(values)} labels. Use None for no label.")
+    for row, label in enumerate(values):
+        if _is_missing(label) or (isinstance(label, str) and not label.strip()):
+            values[row] = None
+        elif not isinstance(label, str | int | float):
+            raise TypeError(f"labels must be strings or numbers, but row {row} is {label!r}.")
+    classes = sorted(set(values) - {None}, key=lambda label: (isinstance(label, str), label))
+    if len(classes) < 2:
+        found = f"only {classes[0]!r}" if classes else "none"
+        raise ValueError(f"At least two classes must have a labelled text; found {found}.")
+    numbers = {label: number for number, label in enumerate(classes)}
+    return np.array(classes, dtype=object), np.array([numbers.get(label, -1) for label in values])
+
+
+def usable_labels(counts: Counts, classes: Array, groups: Array) -> Array:
+    """Return `groups` without the labels of texts that have no known word, warning of any such."""
+    empty = (groups >= 0) & (counts.getnnz(axis=1) == 0)
+    usable = np.where(empty, -1, groups)
+    for number in np.setdiff1d(np.arange(len(classes)), usable):
+        raise ValueError(
+            f"No labelled text of the class {classes[number]!r} has a word in the vocabulary "
+            f"(rows {_listed(groups == number)}). Label another of its texts."
+        )
+    if empty.any():
+        warnings.warn(f"Labelled texts with no known word are ignored: rows {_listed(empty)}.", stacklevel=3)
+    return usable
+
+
+def _listed(chosen: Array) -> str:
+    rows = np.flatnonzero(chosen)
+    return ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10} more" if len(rows) > 10 else "")
+
+
+def _column(name: str, values: Any) -> Iterable[Any]:
+    unordered = isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable)
+    if unordered or getattr(values, "ndim", 1) != 1:
+        raise TypeError(f"{name} must be a list with one item per text, not a {type(values).__name__}.")
+    return values
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (pd.api.types.is_scalar(value) and bool(pd.isna(value)))

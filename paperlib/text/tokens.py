@@ -1,0 +1,81 @@
+"""Splitting text of any script into tokens."""
+
+import html
+import unicodedata
+
+import regex
+
+# Only real HTML elements count as tags, so that `List<String>` and `a < b and c > d` keep their words.
+_ELEMENTS = (
+    "a|abbr|article|b|blockquote|body|br|center|cite|code|dd|div|dl|dt|em|font|footer|form|h[1-6]|head|"
+    "header|hr|html|i|iframe|img|input|li|link|meta|nav|nobr|ol|p|pre|s|script|section|small|span|strong|"
+    "style|sub|sup|table|tbody|td|th|thead|title|tr|tt|u|ul"
+)
+_DEBRIS = regex.compile(
+    rf"""<(script|style)\b[^<>]*>.{{0,20000}}?</\1\s*>
+    | <!--.{{0,20000}}?-->
+    | <!doctype[^<>]*>
+    | </?(?:{_ELEMENTS})(?:\s[^<>=]*=[^<>]*)?\s*/?>
+    | \b(?:https?://|www\.)[!#-;=?-~]+""",
+    regex.IGNORECASE | regex.DOTALL | regex.VERBOSE,
+)
+# Feeds often lose the ampersand of an entity: "Japan #39;s", " quot;so quot;".
+_BROKEN_ENTITY = regex.compile(r"(?<!&)(?=#\d{2,5};|\b(?:quot|amp|lt|gt|nbsp|apos);)")
+# Soft hyphens, joiners, direction marks and Arabic's stretching stroke do not change a word.
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\u0640]")
+
+_IDEOGRAPHIC = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Yi}]--\u02bc]"
+_UNSPACED_ALPHABET = r"[\p{L}&&[\p{Line_Break=Complex_Context}\p{Javanese}\p{Balinese}]]"
+_SPACED = rf"[\p{{L}}\p{{N}}--{_IDEOGRAPHIC}--{_UNSPACED_ALPHABET}]"
+_RUN = regex.compile(
+    rf"({_SPACED}[{_SPACED}\p{{M}}]*)|((?:{_IDEOGRAPHIC}\p{{M}}*)+)|((?:{_UNSPACED_ALPHABET}\p{{M}}*)+)",
+    regex.VERSION1,
+)
+_CHARACTER = regex.compile(r"\p{L}\p{M}*")
+_ASCII_WORD = regex.compile(r"(?<![a-z0-9])[a-z][a-z0-9]*")
+
+
+def tokenize(text: str) -> list[str]:
+    """Return the tokens of `text`, in order.
+
+    HTML tags, entities and web addresses are removed, and the rest is case-folded in Unicode's NFKC form.
+    A word is a letter followed by letters, digits and combining marks. Scripts without spaces give
+    character n-grams: one and two characters for Chinese and Japanese; two and three for alphabets such
+    as Thai, Lao, Khmer and Burmese, where one letter alone says nothing of the topic.
+    """
+    text = _strip_markup(unicodedata.normalize("NFC", text))
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    tokens = []
+    for word, ideographs, letters in _RUN.findall(_normalise(text)):
+        if ideographs:
+            tokens += _ngrams(ideographs, (1, 2))
+        elif letters:
+            tokens += _ngrams(letters, (2, 3)) or [letters]
+        elif word[0].isalpha():
+            tokens.append(word)
+    return tokens
+
+
+def _strip_markup(text: str) -> str:
+    if ";" in text:  # twice, because feeds escape text that was escaped already
+        text = html.unescape(html.unescape(_BROKEN_ENTITY.sub("&", text).replace("&amp;&", "&amp;")))
+    if "<" in text or "://" in text or "www." in text.lower():
+        text = _DEBRIS.sub(" ", text)
+    return text
+
+
+def _normalise(text: str) -> str:
+    text = _INVISIBLE.sub("", text.replace("\u200b", " ").replace("™", " "))
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))  # Turkish İ folds to i plus a dot
+
+
+def _ngrams(run: str, sizes: tuple[int, ...]) -> list[str]:
+    characters = _CHARACTER.findall(run)
+    return [
+        "".join(characters[start : start + size])
+        for start in range(len(characters))
+        for size in sizes
+        if start + size <= len(characters)
+    ]
