@@ -1,0 +1,1 @@
+"""Posteriors of the topic proportions, given the topic matrix and the prior."""

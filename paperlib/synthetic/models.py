@@ -1,0 +1,109 @@
+"""A topic matrix with a prior, and the four such models of the first paper."""
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paperlib.core.arrays import (
+    Array,
+    Counts,
+    Seed,
+    check_distributions,
+    check_integer,
+    check_positive,
+    count_tokens,
+)
+from paperlib.synthetic.priors import CTM, LDA, PAM, Prior, Pure
+
+PAPER_PRIORS = ("pure", "lda", "ctm", "pam")
+
+
+class TopicModel:
+    """Documents whose words are drawn from `topics @ w`, with w drawn from `prior` (Definition 1).
+
+    `topics` is (V, K) with columns that sum to 1. Lengths are Poisson with mean `mean_length`.
+    """
+
+    def __init__(self, topics: ArrayLike, prior: Prior, mean_length: float = 60) -> None:
+        self.topics = check_distributions("topics", topics, "column")
+        if not hasattr(prior, "n_topics"):
+            raise TypeError(f"prior must be a Prior that sets n_topics, not {prior!r}.")
+        if prior.n_topics != self.topics.shape[1]:
+            raise ValueError(
+                f"topics has {self.topics.shape[1]} columns, but the prior has {prior.n_topics} topics."
+            )
+        self.prior = prior
+        self.mean_length = check_positive("mean_length", mean_length)
+
+    def sample(self, n: int, random_state: Seed = None, *, length: int | None = None) -> tuple[Counts, Array]:
+        """Return `n` documents as sparse counts (n, V), and their proportions (n, K).
+
+        With `length`, every document has exactly that many words.
+        """
+        rng = np.random.default_rng(random_state)
+        n_words, n_topics = self.topics.shape
+        name = f"{type(self.prior).__name__}.sample's result"
+        proportions = check_distributions(name, self.prior.sample(check_integer("n", n), rng))
+        if proportions.shape != (n, n_topics):
+            raise ValueError(f"{name} must have shape {(n, n_topics)}, not {proportions.shape}.")
+        if length is None:
+            lengths = rng.poisson(self.mean_length, size=n)
+        else:
+            lengths = np.full(n, check_integer("length", length, minimum=0))
+        tokens = _draw_words(rng.multinomial(lengths, proportions), self.topics.T.cumsum(axis=1), rng)
+        return count_tokens(tokens, np.concatenate([[0], lengths.cumsum()]), n_words), proportions
+
+
+@numba.njit(cache=True)
+def _draw_words(topic_counts: Array, cumulative: Array, rng: np.random.Generator) -> Array:
+    """Invert each topic's distribution function, starting each search from a table of its quantiles."""
+    n_topics, n_words = cumulative.shape
+    starts = np.empty((n_topics, n_words), dtype=np.int32)
+    for topic in range(n_topics):
+        starts[topic] = np.searchsorted(
+            cumulative[topic], np.arange(n_words) / n_words * cumulative[topic, -1]
+        )
+    tokens, position = np.empty(topic_counts.sum(), dtype=np.int32), 0
+    for document in topic_counts:
+        for topic in range(n_topics):
+            for _ in range(document[topic]):
+                uniform = rng.random()
+                word = starts[topic, int(uniform * n_words)]
+                while word < n_words - 1 and cumulative[topic, word] <= uniform * cumulative[topic, -1]:
+                    word += 1
+                tokens[position] = word
+                position += 1
+    return tokens
+
+
+def paper_model(
+    prior: str, alpha: float = 1, *, n_topics: int = 20, n_words: int = 5000, random_state: Seed = None
+) -> TopicModel:
+    """Return the paper's "pure", "lda", "ctm" or "pam" model. A larger `alpha` makes topics overlap more.
+
+    Each topic is a Dirichlet draw with every parameter alpha / K. For CTM, in each group of four, topics 0
+    and 1 are mixed half and half with one common draw, and the pairs (0, 2) and (1, 3) are correlated. PAM
+    has that matrix with topics 1 and 2 swapped, and pairs (0, 1) and (2, 3). The paper leaves the mixing
+    and the lengths (30 for Pure, otherwise 60) open, so these are the book's choices.
+    """
+    if prior not in PAPER_PRIORS:
+        raise ValueError(f"prior must be one of {', '.join(PAPER_PRIORS)}, not {prior!r}.")
+    rng = np.random.default_rng(random_state)
+    concentration = check_positive("alpha", alpha) / check_integer("n_topics", n_topics)
+    parameters = np.full(check_integer("n_words", n_words), concentration)
+    topics = rng.dirichlet(parameters, size=n_topics).T
+    if prior == "pure":
+        return TopicModel(topics, Pure(n_topics), mean_length=30)
+    if prior == "lda":
+        return TopicModel(topics, LDA(np.full(n_topics, 1 / n_topics)))
+
+    if n_topics % 4:
+        raise ValueError(f"{prior} has topics in groups of four, so n_topics cannot be {n_topics}.")
+    groups = np.arange(n_topics).reshape(-1, 4)
+    for group in groups:
+        topics[:, group[:2]] = (topics[:, group[:2]] + rng.dirichlet(parameters)[:, None]) / 2
+    if prior == "ctm":
+        block = np.kron([[1, 0.99], [0.99, 1]], np.eye(2))
+        return TopicModel(topics, CTM(np.zeros(n_topics), 15 * np.kron(np.eye(len(groups)), block)))
+    pairs = groups.reshape(-1, 2).tolist()
+    return TopicModel(topics[:, groups[:, [0, 2, 1, 3]].ravel()], PAM(pairs, outer=1 / len(pairs), inner=30))
