@@ -1,0 +1,136 @@
+"""Training KDSTM: stage 1 without labels, then stages 2 and 3 with them."""
+
+import copy
+import warnings
+from functools import partial
+
+import numpy as np
+import torch
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from paperlib.core.arrays import Array, Counts
+from paperlib.core.batches import DeviceCounts
+from paperlib.core.cache import cached
+from paperlib.core.training import seeded_torch, train, weights_of
+from paperlib.kdstm.embeddings import train_embeddings
+from paperlib.kdstm.losses import group_similarity, match_topics
+from paperlib.kdstm.network import TopicNetwork
+from paperlib.kdstm.objective import Distillation, Transport, stage_losses
+from paperlib.kdstm.settings import Settings
+from paperlib.text.vocabulary import Documents
+
+MIN_STEPS = 50  # so an epoch on a small corpus passes over it several times
+
+
+def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> TopicNetwork:
+    """Train the word vectors and stage 1, or fetch them from the cache."""
+    counts, seed = documents.counts(), settings.seed
+    rows = _training_rows(counts, at_least=n_topics)
+    shape = {
+        "n_topics": n_topics,
+        "hidden": settings.hidden,
+        "dropout": settings.dropout,
+        "scale": settings.scale,
+    }
+    text = [documents.tokens, documents.offsets, settings.embedding_size]
+    inputs = [text, shape, settings.epochs[0], settings.batch_size, settings.peak_rate, settings.arithmetic()]
+
+    def embed() -> dict[str, Array]:
+        size, verbose = settings.embedding_size, settings.verbose
+        return {"vectors": train_embeddings(documents, size, random_state=seed, verbose=verbose)}
+
+    def stage_1() -> dict[str, Array]:
+        word_vectors = cached(settings.path("embeddings", text), embed)["vectors"]
+        rng = np.random.default_rng(seed)
+        with seeded_torch(rng, torch.device("cpu")):
+            network = TopicNetwork(word_vectors, n_topics, settings.hidden, settings.dropout, settings.scale)
+        network.topic_vectors.data[:] = torch.from_numpy(
+            _initial_topics(counts[rows], word_vectors, n_topics, rng)
+        )
+        _train_stage(
+            1, network.to(settings.device), DeviceCounts(counts, settings.device), rows, settings, inputs
+        )
+        return weights_of(network)
+
+    return TopicNetwork.from_weights(cached(settings.path("stage1", inputs), stage_1), shape, settings.device)
+
+
+def learn_classes(
+    first: TopicNetwork, counts: Counts, groups: Array, settings: Settings
+) -> tuple[list[TopicNetwork], Array]:
+    """Return the networks after stages 2 and 3, and all three stages' plans. Unlabelled groups are -1."""
+    data, rows = DeviceCounts(counts, settings.device), _training_rows(counts, at_least=1)
+    members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
+    transport = Transport(members, settings.sharpness, settings.transport_weight)
+    inputs = [
+        weights_of(first),
+        first.shape,
+        counts.indptr,
+        counts.indices,
+        counts.data,
+        groups,
+        settings.describe(),
+    ]
+
+    second = copy.deepcopy(first).to(settings.device)
+    directions = second.directions(data)
+    _train_stage(2, second, data, rows, settings, inputs, transport)
+    plans = [transport.plan(directions), transport.plan(second.directions(data))]
+
+    distillation = Distillation(
+        similarity=group_similarity(directions, members),
+        matched=torch.as_tensor(match_topics(plans[1]), device=settings.device),
+        temperature=settings.temperature,
+        threshold=settings.threshold,
+        weight=settings.distillation_weight,
+    )
+    third = copy.deepcopy(second)
+    _train_stage(3, third, data, rows, settings, inputs, transport, distillation)
+    return [second, third], np.array([*plans, transport.plan(third.directions(data))])
+
+
+def _train_stage(
+    stage: int,
+    network: TopicNetwork,
+    data: DeviceCounts,
+    rows: Array,
+    settings: Settings,
+    inputs: object,
+    transport: Transport | None = None,
+    distillation: Distillation | None = None,
+) -> None:
+    train(
+        network,
+        partial(stage_losses, network, data, rows, settings.batch_size, transport, distillation),
+        epochs=settings.epochs[stage - 1],
+        steps=max(-(-len(rows) // settings.batch_size), MIN_STEPS),
+        peak_rate=settings.peak_rate if stage == 1 else settings.learning_rate,
+        seed=4 * settings.seed + stage,
+        description=f"Stage {stage}",
+        verbose=settings.verbose,
+        checkpoint=settings.path(f"checkpoint{stage}", inputs),
+    )
+
+
+def _training_rows(counts: Counts, at_least: int) -> Array:
+    """Return the documents of two words or more; the paper trains on no others."""
+    rows = np.flatnonzero(np.asarray(counts.sum(axis=1)).ravel() >= 2)
+    if len(rows) < at_least:
+        raise ValueError(f"Only {len(rows)} texts have two or more known words; {at_least} are needed.")
+    return rows
+
+
+def _initial_topics(counts: Counts, word_vectors: Array, n_topics: int, rng: np.random.Generator) -> Array:
+    """Return topic vectors that point at k-means clusters of the documents' mean word vectors.
+
+    The paper does not say how they start. From a random start, topics often merge and stay merged.
+    """
+    documents = normalize(counts[rng.permutation(counts.shape[0])[:20_000]] @ word_vectors)
+    clusters = KMeans(n_topics, n_init=10, random_state=int(rng.integers(2**32)))
+    with threadpool_limits(1), warnings.catch_warnings():  # threads would sum in a varying order
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer different texts than topics
+        clusters.fit(normalize(documents - documents.mean(axis=0)))
+    return 3 * normalize(clusters.cluster_centers_)
