@@ -1,0 +1,40 @@
+"""A results folder: which runs it holds, and where their records and executed notebooks go."""
+
+from pathlib import Path
+
+from paperlib.core.files import atomic_write
+from paperlib.experiments.notebooks import Notebook
+from paperlib.experiments.records import Record, read_records, write_record
+from paperlib.experiments.runs import Run
+
+
+class Store:
+    """One notebook's part of the folder `results`."""
+
+    def __init__(self, results: str | Path, notebook: Notebook) -> None:
+        self.results = Path(results)
+        if self.results.exists() and not self.results.is_dir():
+            raise NotADirectoryError(f"Records need a folder, but {results} is a file.")
+        # A parameter that was added after a record was made counts as having had its default.
+        self._found = {
+            Run(notebook, notebook.defaults | record.parameters, record.corpus_fingerprint).key: path
+            for path, record in read_records(results, notebook.name).items()
+        }
+
+    def __contains__(self, run: Run) -> bool:
+        return run.key in self._found
+
+    def keep_record(self, run: Run, record: Record) -> Path:
+        """Write the run's record, replacing an earlier one."""
+        path = self._found.get(run.key, self.results / run.notebook.name / f"{run.key}.json")
+        write_record(record, path)
+        self._found[run.key] = path
+        return path
+
+    def keep_notebook(self, run: Run, executed: str) -> Path:
+        """Write the executed notebook to a folder that git ignores."""
+        path = self.results / "executed" / run.notebook.name / f"{run.key}.ipynb"
+        for target, text in ((self.results / "executed" / ".gitignore", "*\n"), (path, executed)):
+            with atomic_write(target) as file:
+                file.write(text.encode())
+        return path

@@ -1,0 +1,1 @@
+"""Turning results into pages: what chapters display, and the book's build."""

@@ -1,0 +1,77 @@
+"""What every chapter starts with: its profile, its checks and its recorded runs."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from paperlib.experiments import load_records, record
+from paperlib.publish.display import note, set_style
+from paperlib.publish.sources import shown_results
+
+PROFILES = ("quick", "cpu", "paper")
+Size = TypeVar("Size")
+
+
+class Chapter:
+    """Checks a chapter's `profile` and `device`, and sets the style of its figures."""
+
+    def __init__(self, profile: str, device: str) -> None:
+        if profile not in PROFILES:
+            raise ValueError(f"profile must be one of {', '.join(PROFILES)}, not {profile!r}.")
+        if device not in ("auto", "cpu"):  # these always exist, and importing torch takes seconds
+            from paperlib.core.devices import resolve_device
+
+            resolve_device(device)
+        self.profile = profile
+        set_style()
+
+    def size(self, *, quick: Size, cpu: Size, paper: Size | None = None) -> Size:
+        """Return the value for this profile. `paper` defaults to `cpu`."""
+        return quick if self.profile == "quick" else cpu if self.profile == "cpu" or paper is None else paper
+
+
+def holds(claim: str, errors: ArrayLike, within: float = 1e-10, measure: str = "largest error") -> None:
+    """Show and record the largest absolute value of `errors`. Raise unless it is at most `within`."""
+    error = _largest(claim, errors)
+    if not error <= within:
+        raise AssertionError(f"{claim}: the {measure} is {error:.3g}, above {within:g}.")
+    note(f"✓ {claim}.", f"The {measure} is {error:.3g} (limit {within:g}).")
+    record({claim: error}, tolerance=within)
+
+
+def fails(claim: str, errors: ArrayLike, beyond: float = 1e-6, measure: str = "largest error") -> None:
+    """Show and record a control or counterexample. Raise unless `errors` really go past `beyond`."""
+    error = _largest(claim, errors)
+    if not error > beyond:
+        raise AssertionError(f"{claim}: this should fail, but the {measure} is only {error:.3g}.")
+    note(f"✗ {claim}.", f"Fails, as it should: the {measure} is {error:.3g} (over {beyond:g}).")
+    record({claim: error}, tolerance=max(beyond, 1e-3))
+
+
+def _largest(claim: str, errors: ArrayLike) -> float:
+    values = np.abs(np.asarray(errors, dtype=float))
+    if not values.size or np.isnan(values).any():
+        raise AssertionError(f"{claim}: there is no number to judge it by.")
+    return float(values.max())
+
+
+def recorded(notebook: str, given: Mapping[str, object] | None = None, **parameters: object) -> pd.DataFrame:
+    """Return the shown records of `notebook` that have these `parameters`, and say what they are.
+
+    `given` holds further conditions, which are not worth printing.
+    """
+    runs = load_records(shown_results(), notebook)
+    for name, value in {**(given or {}), **parameters}.items():
+        runs = runs[runs[name] == value] if name in runs else runs[:0]
+    setting = ", ".join(f"{name}={value}" for name, value in parameters.items())
+    if runs.empty:
+        note("Not recorded.", f"These results hold no run of {notebook} with {setting}.")
+    else:
+        machines = ", ".join(sorted(set(runs["gpu"].fillna(runs["cpu"]))))
+        if (copies := runs["corpus_fingerprint"].nunique()) > 1:
+            machines += f", pooled over {copies} different copies of the corpus"
+        note("From records, not run live:", f"{runs['run'].nunique()} runs with {setting}, on {machines}.")
+    return runs

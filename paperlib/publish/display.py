@@ -1,0 +1,52 @@
+"""Figures, tables and checks that look the same in the book and in JupyterLab. All text is escaped."""
+
+import base64
+import io
+from html import escape
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
+from IPython.display import display
+
+PALETTE = sns.color_palette("colorblind")
+PRIOR_COLOURS = dict(zip(["Pure", "LDA", "CTM", "PAM"], [PALETTE[i] for i in (0, 1, 2, 4)], strict=True))
+
+
+def set_style() -> None:
+    """Give every later figure the book's look."""
+    settings = {"figure.figsize": (7, 3.2), "figure.constrained_layout.use": True, "legend.frameon": False}
+    sns.set_theme(style="ticks", palette=PALETTE, font_scale=0.9, rc=settings)
+    plt.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
+
+
+def figure(caption: str, alt: str) -> None:
+    """Show and close the current figure. `caption` says what to see; `alt` is for screen readers."""
+    image, width = io.BytesIO(), round(plt.gcf().get_figwidth() * 100)
+    plt.savefig(image, format="png", dpi=160)
+    plt.close()
+    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+    _show(
+        f'<figure class="paperlib"><img src="{source}" alt="{escape(alt)}" width="{width}">'
+        f"<figcaption>{escape(caption)}</figcaption></figure>",
+        f"[Figure] {caption}",
+    )
+
+
+def table(frame: pd.DataFrame, caption: str, numbers: str = ".3g") -> None:
+    """Show `frame` under `caption`, with floats in the format `numbers`."""
+    text = frame.map(lambda value: format(value, numbers) if isinstance(value, float) else str(value))
+    _show(
+        f'<figure class="paperlib"><figcaption>{escape(caption)}</figcaption>'
+        f'<div class="scrolls">{text.to_html(border=0)}</div></figure>',
+        f"{caption}\n{text.to_string()}",
+    )
+
+
+def note(title: str, text: str) -> None:
+    """Show one line with a bold opening."""
+    _show(f'<p class="paperlib"><strong>{escape(title)}</strong> {escape(text)}</p>', f"{title} {text}")
+
+
+def _show(html: str, plain: str) -> None:
+    display({"text/html": html, "text/plain": plain}, raw=True)
