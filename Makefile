@@ -1,0 +1,38 @@
+# Every target installs what it needs into $(VENV) first. After that none needs a network.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: book test test-slow lint lab recheck install clean
+
+book: $(READY)
+	$(BIN)/paperlib book
+
+test: $(READY)
+	$(BIN)/pytest -m "not slow"
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The settings make a double click open a .py chapter as a notebook.
+lab: $(READY)
+	JUPYTER_CONFIG_PATH="$(CURDIR)/notebooks/.jupyter" $(BIN)/jupyter lab $(LAB_OPTIONS)
+
+recheck: $(READY)
+	$(BIN)/paperlib recheck --results book/results --profile cpu
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+clean:
+	rm -rf _build

@@ -1,0 +1,28 @@
+title: paperlib
+author: the paperlib authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [.*, _build, benchmarks, dist, paperlib, runs, tests, "**/executed", "**/.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: cache # paperlib.publish.sphinx chooses the cache's folder
+  timeout: 900
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+sphinx:
+  extra_extensions: [paperlib.publish.sphinx, sphinx-mathjax-offline, sphinx.ext.autodoc]
+  config:
+    nb_custom_formats:
+      .py: [jupytext.reads, {fmt: "py:percent"}]
+    nb_execution_show_tb: true
+    myst_heading_anchors: 2
+    default_role: code
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    html_static_path: [book/_static]
+    html_css_files: [paperlib.css]
+    html_theme_options:
+      navbar_persistent: []

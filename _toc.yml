@@ -1,0 +1,21 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: One Objective for All Models
+    chapters:
+      - file: notebooks/ssl/topic_models
+      - file: notebooks/ssl/reconstruction
+      - file: notebooks/ssl/contrastive
+  - caption: KDSTM
+    chapters:
+      - file: notebooks/kdstm/building_blocks
+      - file: notebooks/kdstm/method
+  - caption: Guide
+    chapters:
+      - file: book/guide/install
+      - file: book/guide/editing
+      - file: book/guide/batch
+      - file: book/guide/data
+      - file: book/guide/formats
+      - file: book/guide/contributing
+      - file: book/api

@@ -1,0 +1,480 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Telling true pairs from false
+#
+# *One Objective for All Models, sections 2.2 and 4 and appendix B.*
+#
+# **Does a network that spots matching documents know the topic posterior?** Yes, if it is compared with the right
+# landmark documents. The paper's Theorem 5 says that any $K^t$ random ones will do, and that is false. We give
+# counterexamples and the condition that repairs it, and find that at the paper's size the real obstacle is
+# conditioning. Every cell runs live, except one table that says it comes from records.
+#
+# Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
+
+# %% tags=["parameters"]
+seed = 0
+profile = "quick"  # "quick", "cpu" or "paper": how many sets of landmarks are drawn
+device = "auto"  # this chapter computes on the CPU, in double precision
+alpha = 1.0  # how much the full-size topics overlap
+noise = 0.01  # the relative error put on g at full size
+
+# %% tags=["hide-input"]
+from itertools import combinations, permutations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from myst_nb import glue
+from paperlib.experiments import record
+from paperlib.posterior.exact import (
+    as_counts,
+    evidence,
+    moment_tensor,
+    multisets,
+    sequences,
+)
+from paperlib.publish.chapter import Chapter, fails, holds, recorded
+from paperlib.publish.display import figure, table
+from paperlib.synthetic import LDA, Pure, TopicModel, paper_model
+from paperlib.theory.examples import TOPICS, rank_deficient_model, tiny_models
+from paperlib.theory.landmarks import (
+    landmarks_needed,
+    noisy_recovery,
+    random_landmarks,
+    spanning_landmarks,
+    spans,
+)
+from paperlib.theory.objectives import (
+    all_documents,
+    kernel,
+    minimise_contrastive,
+    training_pairs,
+)
+from paperlib.theory.polynomials import (
+    expected_value,
+    kronecker_power,
+    least_squares,
+    linear_residual,
+    random_polynomial,
+)
+
+chapter = Chapter(profile, device)
+rng = np.random.default_rng(seed)
+models = tiny_models()
+lda = models["LDA"]
+documents = all_documents(lda, 5)
+
+# %% [markdown]
+# ## The optimal odds
+#
+# Draw a document $x$ with proportions $w$, and toss a fair coin $y$. If $y = 1$, draw $t$ more words $x'$ from the same
+# $w$. If $y = 0$, draw them from a fresh $w'$. A network guesses the coin (the paper's equations 2 and 3):
+#
+# $$
+# \min_f\; \mathbb{E}\left[(f(x, x') - y)^2\right], \qquad g(x, x') = \frac{f(x, x')}{1 - f(x, x')} .
+# $$ (contrastive)
+#
+# :::{admonition} Lemma B.1
+# At the minimum, $g$ is the odds of a true pair, $\mathbb{P}(y = 1 \mid x, x') \,/\, \mathbb{P}(y = 0 \mid x, x')$.
+# :::
+#
+# The square loss is minimised by the conditional mean of $y$. When $w'$ is independent of $w$, Bayes' rule then gives
+#
+# $$
+# g(x, x') = \frac{\mathbb{P}(x, x')}{\mathbb{P}(x)\,\mathbb{P}(x')} = \frac{\mathbb{E}[L_{x'}(w) \mid x]}{\mathbb{P}(x')},
+# \qquad L_{x'}(w) = \prod_j (Aw)_{x'_j} .
+# $$ (odds)
+#
+# So each $x'$ reveals the posterior mean of one polynomial of degree $t$: its own likelihood. As in
+# [the last chapter](reconstruction.py), we minimise the loss over a free table and compare.
+
+
+# %%
+def trained_odds(model, t, loss="square"):
+    f = minimise_contrastive(*training_pairs(documents, model, t), loss)
+    return f / (1 - f)
+
+
+cases = [(name, t) for name in models for t in (1, 2, 3)]
+trained = {(name, t): trained_odds(models[name], t) for name, t in cases}
+exact = {(name, t): kernel(documents, sequences(4, t), models[name]) for name, t in cases}
+holds(
+    "Lemma B.1", [np.abs(trained[case] - exact[case]).max() for case in cases], within=1e-6
+)
+holds(
+    "Lemma B.1 with the logistic loss",
+    trained_odds(lda, 2, "logistic") - exact["LDA", 2],
+    within=1e-6,
+)
+
+blunt = minimise_contrastive(*training_pairs(documents, lda, 2), "absolute")
+fails("Control: absolute loss", blunt - exact["LDA", 2] / (1 + exact["LDA", 2]))
+
+# %% [markdown]
+# ### False pairs must be independent
+#
+# The paper draws $w'$ from the prior "so that $w \neq w'$". Those words should go. Under a pure prior an independent $w'$ often
+# equals $w$, and forbidding that breaks {eq}`odds`. With two topics and both words as $x'$, no read-out survives:
+
+# %%
+coin, two_words = (
+    TopicModel([[0.75, 0.25], [0.25, 0.75]], Pure(2)),
+    np.array([[2, 0], [1, 1], [0, 2]]),
+)
+together, apart = training_pairs(two_words, coin, 1)
+never_equal = (
+    2 * apart - together
+)  # an independent w' is w half of the time, and otherwise the other topic
+f, target = (
+    minimise_contrastive(together, never_equal),
+    moment_tensor(two_words, coin)[:, 0],
+)
+odds = pd.DataFrame(
+    f / (1 - f), index=["a a", "a b", "b b"], columns=["g(x, a)", "g(x, b)"]
+)
+table(odds.assign(**{"E[w₀ | x]": target}), "The odds when w′ ≠ w is enforced.", ".2f")
+fails("Equation 2 with w′ ≠ w", linear_residual(odds.to_numpy(), target))
+holds(
+    "Equation 2 with an independent w′",
+    linear_residual(kernel(two_words, np.eye(2), coin), target),
+)
+
+# %% [markdown]
+# ## Theorem 5 is false as printed
+#
+# Fix $m$ **landmark** documents $l_1, \dots, l_m$ of $t$ words, and represent $x$ by $g(x, l_1), \dots, g(x, l_m)$.
+#
+# :::{admonition} Theorem 5, as printed
+# :class: warning
+# Let $A$ have rank $K$, let $f$ minimise {eq}`contrastive`, and sample $m = K^t$ different landmarks at random. Then
+# $\mathbb{E}[P(w) \mid x]$ is linear in the representation, for every polynomial $P$ of degree at most $t$.
+# :::
+#
+# The proof keeps the $K^t$ rows of $A^{\otimes t}$ that belong to the landmarks, and says that they have full rank because the
+# whole matrix does. A square part of a full-rank matrix need not be invertible.
+#
+# **The smallest counterexample.** Topic 0 says "a" or "b", and topic 1 says "c". If the two landmarks are "a" and "b", neither
+# says anything about topic 1. The document "c" is represented by zeros, although it surely has that topic.
+
+# %%
+split, words = TopicModel([[0.5, 0], [0.5, 0], [0, 1]], Pure(2)), np.eye(3, dtype=int)
+g, target = kernel(words, words[:2], split), moment_tensor(words, split)[:, 1]
+table(
+    pd.DataFrame(
+        {"g(x, a)": g[:, 0], "g(x, b)": g[:, 1], "E[w₁ | x]": target}, index=list("abc")
+    ),
+    "Landmarks “a” and “b”.",
+)
+fails("Theorem 5 as printed, t = 1", linear_residual(g, target))
+
+chance = evidence(words, split)
+glue(
+    "bad_pair",
+    float(sum(chance[i] * chance[j] / (1 - chance[i]) for i, j in permutations([0, 1]))),
+    display=False,
+)
+
+# %% [markdown]
+# This is no freak: two different words drawn from the model are that pair with probability {glue:text}`bad_pair:.3f`. An
+# intercept would rescue this example, but not the next, where both topics use both landmarks equally and $g$ is constant.
+
+# %%
+shared = TopicModel([[0.25, 0.25], [0.25, 0.25], [0.5, 0], [0, 0.5]], Pure(2))
+words = np.eye(4, dtype=int)
+with_intercept = np.column_stack([kernel(words, words[:2], shared), np.ones(4)])
+fails(
+    "Theorem 5 as printed, with an intercept",
+    linear_residual(with_intercept, moment_tensor(words, shared)),
+)
+
+# %% [markdown]
+# **It fails without any zero or tie in $A$, too.** For $t = 2$, the landmarks "a b" and "b a" are different documents with the
+# same likelihood. With $K = 2$ and $V = 3$ we can try every set of $K^t = 4$ landmarks.
+
+# %%
+dense = TopicModel([[0.6, 0.1], [0.3, 0.4], [0.1, 0.5]], LDA([1, 1]))
+seen, candidates = all_documents(dense, 5), sequences(3, 2)
+g, moments, rows = (
+    kernel(seen, candidates, dense),
+    moment_tensor(seen, dense, 2),
+    kronecker_power(dense.topics, 2),
+)
+sets = pd.DataFrame(
+    {
+        "residual": linear_residual(g[:, chosen], moments),
+        "the proof's matrix": "invertible"
+        if np.linalg.matrix_rank(rows[chosen]) == 4
+        else "singular",
+        "spans": spans(candidates[chosen], dense.topics),
+    }
+    for chosen in map(list, combinations(range(9), 4))
+)
+works = sets["residual"] < 1e-10
+outcomes = pd.crosstab(
+    sets["the proof's matrix"], works.map({True: "theorem holds", False: "theorem fails"})
+)
+table(outcomes.rename_axis(columns=None), f"All {len(sets)} sets of four landmarks.")
+fails("Theorem 5 as printed, t = 2", sets["residual"])
+
+# %% [markdown]
+# So the proof's condition is not guaranteed, and it is not necessary either. Nor is it enough to forbid reorderings: the
+# likelihoods of "a a", "a b", "a c" and "a d" share a factor, and span only $K$ dimensions for any $A$.
+
+# %%
+four = TopicModel(rng.dirichlet(np.ones(4), size=2).T, LDA([1, 1]))
+common_word = kernel(documents, as_counts([[0, 0], [0, 1], [0, 2], [0, 3]], 4), four)
+fails(
+    "Theorem 5 with no reordered landmarks",
+    linear_residual(common_word, moment_tensor(documents, four, 2)),
+)
+
+# %% [markdown]
+# ## The corrected theorem
+#
+# By {eq}`odds`, the representation holds the posterior means of the polynomials $L_{l_i}$, and so of exactly their span.
+#
+# :::{admonition} Theorem 5, corrected
+# The conclusion holds if the landmarks' likelihoods $L_{l_1}, \dots, L_{l_m}$ span the homogeneous polynomials of degree $t$
+# in $w$. That takes $m \ge \binom{K + t - 1}{t}$. If $A$ has rank $K$, such landmarks exist: pick $K$ words with independent
+# rows of $A$, and take every bag of $t$ of them.
+# :::
+#
+# Those $K$ words give a change of variables, and their bags are the monomials in the new variables. This needs fewer landmarks
+# than the paper asks for: {glue:text}`needed` in place of 400 at $K = 20$ and $t = 2$. The informal Theorem 2 needs both this
+# condition and the rank.
+#
+# We fit $\theta$ on documents of up to four words and test it on those of five.
+
+# %%
+glue("needed", landmarks_needed(20, 2), display=False)
+short = documents.sum(axis=1) < 5
+
+
+def columns_of(landmarks):
+    """Find each landmark among the ordered documents of its length."""
+    ordered = sequences(4, landmarks[0].sum())
+    return [(ordered == landmark).all(axis=1).argmax() for landmark in landmarks]
+
+
+def held_out_error(g, target):
+    return np.abs(g[~short] @ least_squares(g[short], target[short]) - target[~short]).max()
+
+
+errors = {}
+for name, t in cases:
+    columns = columns_of(spanning_landmarks(TOPICS, t))
+    target = expected_value(random_polynomial(3, t, rng), documents, models[name])
+    errors[name, t] = [
+        held_out_error(odds[name, t][:, columns], target) for odds in (exact, trained)
+    ]
+errors = pd.DataFrame(errors, index=["exact", "trained"]).T
+table(
+    errors["exact"].unstack().add_prefix("t = "),
+    "The largest error on held-out documents.",
+    ".1e",
+)
+holds("Theorem 5, corrected", errors["exact"])
+holds(
+    "Theorem 5, corrected, with the numerically minimised f", errors["trained"], within=1e-6
+)
+holds(
+    "Spanning predicts which sets of four landmarks work",
+    (sets["spans"] != works).sum(),
+    0,
+    "number of exceptions",
+)
+
+# %% [markdown]
+# Each hypothesis is needed. The exception is a prior whose posterior moments fill less than the whole space: under the pure
+# prior, $K$ landmarks can serve any $t$.
+
+# %%
+landmarks, second = spanning_landmarks(TOPICS, 2), moment_tensor(documents, lda, 2)
+fails(
+    "Control: one landmark too few",
+    linear_residual(kernel(documents, landmarks[1:], lda), second),
+)
+fails(
+    "Control: degree above t",
+    linear_residual(kernel(documents, landmarks, lda), moment_tensor(documents, lda, 3)),
+)
+flat = rank_deficient_model()
+fails(
+    "Control: rank below K, with every landmark",
+    linear_residual(kernel(two_words, np.eye(2), flat), moment_tensor(two_words, flat)),
+)
+
+pure, doubled = models["Pure"], 2 * spanning_landmarks(TOPICS, 1)
+holds(
+    "Under the pure prior, K landmarks serve t = 2",
+    linear_residual(kernel(documents, doubled, pure), moment_tensor(documents, pure, 2)),
+)
+
+# %% [markdown]
+# ## At the paper's size, the obstacle is conditioning
+#
+# With $K = 20$ and $V = 5000$, a Dirichlet topic matrix has no exact ties, so $K$ random words almost surely span. They only
+# barely do, and a trained $g$ is never exact. We draw landmarks from the LDA model with no two the same bag, multiply each $g$ by
+# independent noise, and invert {eq}`odds` by least squares. The documents are taken to be so long that each posterior is a single
+# point. The error is the total variation of the recovered moments.
+
+# %%
+model = paper_model("lda", alpha, random_state=seed)
+sizes = {1: [20, 25, 30, 40, 60, 100], 2: [210, 250, 300, 400, 800]}
+n_trials = {1: chapter.size(quick=40, cpu=300), 2: chapter.size(quick=5, cpu=50)}
+results = pd.DataFrame(
+    [
+        (
+            t,
+            m,
+            *noisy_recovery(
+                model,
+                random_landmarks(model, m, t, rng),
+                model.prior.sample(50, rng),
+                noise,
+                rng,
+            ),
+        )
+        for t in sizes
+        for m in sizes[t]
+        for _ in range(n_trials[t])
+    ],
+    columns=["t", "landmarks", "condition number", "error"],
+)
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(2, 2, figsize=(7.5, 5), sharex="col", sharey="row")
+for column, (t, part) in zip(axes.T, results.groupby("t"), strict=True):
+    for axis, measure in zip(column, ["condition number", "error"], strict=True):
+        sns.lineplot(
+            part,
+            x="landmarks",
+            y=measure,
+            estimator="median",
+            errorbar=("pi", 80),
+            marker="o",
+            ax=axis,
+        )
+        axis.axvline(20**t, color="0.4", linestyle="--")
+        axis.set(yscale="log")
+    column[0].set(title=f"t = {t}")
+figure(
+    f"Median and middle 80% over random landmarks, at α = {alpha:g} with {100 * noise:g}% noise. The dashed line is the paper's m = Kᵗ. "
+    "The fewest landmarks that span are badly conditioned, and twice as many are far better.",
+    alt="Four log-scale panels. Condition number and error fall steeply just after the smallest number of landmarks.",
+)
+medians = results.groupby(["t", "landmarks"]).median()
+record(
+    {
+        f"{measure}, t={t}, m={m}": value
+        for (t, m, measure), value in medians.stack().items()
+    },
+    tolerance=1e-3,
+)
+
+# %% tags=["recorded", "hide-input"]
+runs = recorded("ssl/contrastive", profile="cpu", noise=0.01)
+if not runs.empty:
+    parts = (
+        runs["metric"]
+        .str.extract(r"^(?P<measure>condition number|error), t=(?P<t>\d), m=(?P<m>\d+)$")
+        .dropna()
+    )
+    cells = runs.join(parts.astype({"t": int, "m": int}), how="inner").query(
+        "m in [20, 40, 100, 210, 400, 800]"
+    )
+    cells["alpha"] = cells["alpha"].map("α = {:g}".format)
+    wide = cells.pivot_table(
+        "value", ["t", "m"], ["measure", "alpha"], "median"
+    ).rename_axis(columns=[None, None])
+    wide = wide.apply(
+        lambda column: column.map(
+            ("{:.3f}" if column.name[0] == "error" else "{:,.0f}").format
+        )
+    )
+    table(
+        wide,
+        "Medians over 300 sets of landmarks for t = 1 and 50 for t = 2, with 1% noise.",
+    )
+
+# %% [markdown]
+# Use two to four times $\binom{K + t - 1}{t}$ landmarks. For $t = 1$ the paper's $K^t$ is the bare minimum. For $t = 2$ it happens
+# to be nearly twice that.
+#
+# ## Self-reference
+#
+# :::{admonition} Corollary 6
+# Use the labelled documents $x_1, \dots, x_m$ as their own landmarks, with targets $\tilde y_i = \mathbb{E}[P(w) \mid x_i]$. Then
+# fitting $\theta$ is kernel regression, $\min_\theta \|\tilde y - G\theta\|^2$ with $G_{ij} = g(x_i, x_j)$.
+# :::
+#
+# The paper prints $g(x, \cdot)$ inside its sum where it means $g(x_i, \cdot)$. The identity itself only rewrites least squares. What
+# makes $G$ a kernel is {eq}`odds`: it is the Gram matrix of the functions $L_x / \mathbb{P}(x)$ under the prior, so it is symmetric and
+# positive semidefinite. That needs an $f$ trained on pairs of whole documents. Cutting the landmarks to $t$ words breaks it, and a
+# learned $G$ has no such guarantee.
+
+# %%
+four_words = multisets(4, 4)
+f = minimise_contrastive(*training_pairs(four_words, lda, 4))[:, columns_of(four_words)]
+G = f / (1 - f)
+holds("The minimised G is symmetric", G - G.T, within=1e-6)
+holds(
+    "The minimised G has no negative eigenvalue",
+    np.minimum(np.linalg.eigvalsh(G), 0),
+    within=1e-6,
+)
+
+cut = kernel(
+    np.array([[2, 0], [1, 1]]), np.array([[1, 0], [1, 0]]), coin
+)  # "a a" and "a b" both become "a"
+fails("Control: symmetry with landmarks cut to one word", cut - cut.T)
+
+# %% [markdown]
+# A zero training error proves nothing, since an invertible $G$ fits any targets. So we train on $m$ of the four-word documents and
+# test on every other document of up to five words. The landmarks now have $t = 4$, and the corrected Theorem 5 says what to expect:
+# exact predictions up to degree 4, as soon as the training documents span.
+
+
+# %%
+def self_referenced(train, polynomial):
+    others = documents[~(documents[:, None] == train).all(axis=2).any(axis=1)]
+    G, y = kernel(train, train, lda), expected_value(polynomial, train, lda)
+    theta = least_squares(G, y)
+    held_out = kernel(others, train, lda) @ theta - expected_value(polynomial, others, lda)
+    return {"training": np.abs(G @ theta - y).max(), "held out": np.abs(held_out).max()}
+
+
+spanning = spanning_landmarks(TOPICS, 4)
+settings = {
+    "degree 4, documents that span": (spanning, 4),
+    "degree 4, too few documents": (spanning[:8], 4),
+    "degree 5, documents that span": (spanning, 5),
+}
+fits = pd.DataFrame(
+    {
+        name: self_referenced(train, random_polynomial(3, degree, rng))
+        for name, (train, degree) in settings.items()
+    }
+).T
+table(
+    fits,
+    "The largest error of kernel regression. Training error cannot tell the three apart.",
+    ".1e",
+)
+holds("Corollary 6 on held-out documents", fits["held out"].iloc[0])
+fails("Control: Corollary 6 with too few documents", fits["held out"].iloc[1])
+fails("Control: Corollary 6 with degree above t", fits["held out"].iloc[2])
+
+# %% [markdown]
+# ## What to try
+#
+# - Set `noise` to 0. Every error at full size drops to rounding, which shows that rank is not what fails there.
+# - Set `alpha` to 0.1. Topics then have almost no words in common, and the smallest counterexample becomes the usual case.
