@@ -17,6 +17,9 @@ from paperlib.experiments.runs import Outcome, Run, corpus_fingerprint, execute,
 if TYPE_CHECKING:
     from distributed import Client
 
+# A worker only waits for a kernel, so its profiler and fast clock would take time from the real work.
+_IDLE_WORKERS = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "500ms"}
+
 
 class Seat(NamedTuple):
     """Where a worker sits. Workers compete only with those that see the same cores or the same GPUs."""
@@ -74,6 +77,7 @@ def default_workers() -> int:
 def connect(scheduler: str | None, workers: int = 1) -> Iterator["Client"]:
     """Yield a client of `scheduler`, or of a new cluster of `workers` processes on the loopback address."""
     require("cluster", "distributed")
+    import dask.config
     from distributed import Client, LocalCluster
 
     if scheduler:
@@ -81,6 +85,7 @@ def connect(scheduler: str | None, workers: int = 1) -> Iterator["Client"]:
             yield client
         return
     with (
+        dask.config.set(_IDLE_WORKERS),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from paperlib.core.arrays import Array, Seed, check_integer
 from paperlib.core.progress import progress
@@ -30,6 +31,8 @@ def train_embeddings(
     """
     for name, value in {"dimension": dimension, "epochs": epochs, "window": window}.items():
         check_integer(name, value)
+    with threadpool_limits():  # numba's start-up would otherwise overwrite torch's number of threads
+        numba.get_num_threads()
     rng = np.random.default_rng(random_state)
     n_words, n_documents = documents.n_words, len(documents.offsets) - 1
     vectors = _unit(rng.uniform(-0.5, 0.5, (2 * n_words, dimension)))  # words, then contexts

@@ -12,6 +12,9 @@ import torch
 from paperlib.core.arrays import check_integer, check_positive
 from paperlib.core.files import digest, source_digest
 
+# Taken on import, so that a kernel which outlives an edit does not file its old results under the new code.
+_CODE = [source_digest("core", "kdstm"), *map(version, ("numpy", "numba", "scipy", "scikit-learn"))]
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -68,5 +71,4 @@ class Settings:
         """Return the cache file for work of this `kind` on `inputs`, with this seed and this code."""
         if self.cache_dir is None:
             return None
-        code = [source_digest("core", "kdstm"), *map(version, ("numpy", "numba", "scikit-learn"))]
-        return Path(self.cache_dir).expanduser() / f"kdstm-{kind}-{digest(inputs, self.seed, code)}.npz"
+        return Path(self.cache_dir).expanduser() / f"kdstm-{kind}-{digest(inputs, self.seed, _CODE)}.npz"

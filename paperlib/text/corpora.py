@@ -103,7 +103,9 @@ def _ag_news() -> pd.DataFrame:
     for split in ("train", "test"):
         rows = pd.read_csv(_download(f"ag_news_{split}.csv"), header=None, dtype=str, keep_default_na=False)
         parts.append(
-            pd.DataFrame({"text": rows[1] + " " + rows[2], "label": rows[0].map(names), "split": split})
+            pd.DataFrame(
+                {"text": (rows[1] + " " + rows[2]).str.strip(), "label": rows[0].map(names), "split": split}
+            )
         )
     return pd.concat(parts)
 

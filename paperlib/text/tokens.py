@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from html.entities import html5
 
 import regex
 
@@ -19,8 +20,9 @@ _DEBRIS = regex.compile(
     | \b(?:https?://|www\.)[!#-;=?-~]+""",
     regex.IGNORECASE | regex.DOTALL | regex.VERBOSE,
 )
+_ENTITY = regex.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|([A-Za-z0-9]+));")
 # Feeds often lose the ampersand of an entity: "Japan #39;s", " quot;so quot;".
-_BROKEN_ENTITY = regex.compile(r"(?<!&)(?=#\d{2,5};|\b(?:quot|amp|lt|gt|nbsp|apos);)")
+_BROKEN_ENTITY = regex.compile(r"(?<!&|&amp;)(?=#\d{2,5};|\b(?:quot|amp|lt|gt|nbsp|apos);)")
 # Soft hyphens, joiners, direction marks and Arabic's stretching stroke do not change a word.
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\u0640]")
 
@@ -59,10 +61,15 @@ def tokenize(text: str) -> list[str]:
 
 def _strip_markup(text: str) -> str:
     if ";" in text:  # twice, because feeds escape text that was escaped already
-        text = html.unescape(html.unescape(_BROKEN_ENTITY.sub("&", text).replace("&amp;&", "&amp;")))
+        text = _ENTITY.sub(_character, _ENTITY.sub(_character, _BROKEN_ENTITY.sub("&", text)))
     if "<" in text or "://" in text or "www." in text.lower():
         text = _DEBRIS.sub(" ", text)
     return text
+
+
+def _character(entity: regex.Match[str]) -> str:
+    """Decode a whole entity. `html.unescape` alone would also turn the start of "&notes;" into "¬"."""
+    return html5.get(f"{entity[1]};", entity[0]) if entity[1] else html.unescape(entity[0])
 
 
 def _normalise(text: str) -> str:
