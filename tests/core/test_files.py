@@ -1,0 +1,91 @@
+import errno
+import io
+import json
+import pickle
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from paperlib.core.cache import cached
+from paperlib.core.extras import require
+from paperlib.core.files import atomic_write, digest
+from paperlib.core.saving import load, read_archive, write_archive
+
+
+def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "file").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match=r"No space left.*file"), atomic_write(path) as file:
+        file.write(b"new")
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_digest_depends_on_content_alone():
+    zeros = np.zeros(4)
+    assert digest({"a": 1, "b": zeros}) == digest({"b": zeros.copy(), "a": np.int64(1)})
+    different = [zeros, zeros.reshape(2, 2), zeros.astype(int), zeros + 1, ["ab", "c"], ["a", "bc"]]
+    assert len({digest(value) for value in different}) == len(different)
+
+
+def test_archive_round_trip(tmp_path, rng):
+    array = rng.normal(size=(3, 2)).astype(np.float32)
+    write_archive(tmp_path / "a", "kind", {"word": "ọjọ́"}, {"x/y": array})
+    kind, details, arrays = read_archive(tmp_path / "a")
+    assert (kind, details) == ("kind", {"word": "ọjọ́"})
+    np.testing.assert_array_equal(arrays["x/y"], array, strict=True)
+
+
+def test_truncated_and_foreign_files_are_named(tmp_path):
+    write_archive(path := tmp_path / "model", "KDSTM", {}, {"x": np.arange(99)})
+    whole, plain, objects = path.read_bytes(), io.BytesIO(), io.BytesIO()
+    np.savez(plain, x=np.arange(3))
+    np.savez(objects, header=np.array([{}], dtype=object))
+    cut = [whole[:size] for size in range(0, len(whole), 97)]
+    for content in [*cut, pickle.dumps([1]), plain.getvalue(), objects.getvalue()]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="model is damaged or was not saved by paperlib"):
+            load(path)
+
+
+def test_a_newer_archive_asks_for_an_upgrade(tmp_path):
+    header = json.dumps({"format": "paperlib-archive", "format_version": 2}).encode()
+    np.savez(tmp_path / "new.npz", header=np.frombuffer(header, np.uint8))
+    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+        load(tmp_path / "new.npz")
+
+
+def test_concurrent_callers_compute_once(tmp_path):
+    calls, results = [], []
+
+    def compute():
+        calls.append(1)
+        time.sleep(0.2)
+        return {"x": np.array(7)}
+
+    threads = [
+        threading.Thread(target=lambda: results.append(int(cached(tmp_path / "key.npz", compute)["x"])))
+        for _ in range(4)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert (calls, results) == ([1], [7] * 4)
+
+
+def test_a_damaged_cache_entry_is_replaced(tmp_path):
+    (path := tmp_path / "key.npz").write_text("half")
+    with pytest.warns(UserWarning, match="key.npz is damaged"):
+        assert cached(path, lambda: {"x": np.array(1)})["x"] == 1
+    assert cached(path, dict)["x"] == 1
+
+
+def test_a_missing_extra_is_named():
+    with pytest.raises(ModuleNotFoundError, match=r"no_such_module.*\.\[cluster\]"):
+        require("cluster", "numpy", "no_such_module")

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+
+from paperlib.core import training
+from paperlib.core.batches import DeviceCounts, shuffled_batches
+from paperlib.core.devices import mixed_precision, resolve_device
+
+
+def fit(checkpoint=None, crash_in=None, dropout=0.2):
+    torch.manual_seed(0)
+    network, epochs = torch.nn.Sequential(torch.nn.Dropout(dropout), torch.nn.Linear(3, 1, bias=False)), []
+
+    def losses(rng):
+        epochs.append(1)
+        if len(epochs) == crash_in:
+            raise KeyboardInterrupt
+        while True:
+            x = torch.tensor(rng.normal(size=(32, 3)), dtype=torch.float32)
+            yield ((network(x)[:, 0] - x @ torch.tensor([1.0, -2, 3])) ** 2).mean()
+
+    options = {"epochs": 6, "steps": 40, "peak_rate": 0.2, "seed": 1, "description": "toy"}
+    history = training.train(network, losses, checkpoint=checkpoint, **options)
+    return network[1].weight.detach().numpy()[0], history, len(epochs)
+
+
+def test_training_finds_the_least_squares_solution():
+    np.testing.assert_allclose(fit(dropout=0)[0], [1, -2, 3], atol=1e-2)
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "checkpoint", crash_in=5)
+    weights, history, epochs_run = fit(tmp_path / "checkpoint")
+    expected_weights, expected_history, _ = fit()
+    np.testing.assert_array_equal(weights, expected_weights)
+    assert (history, epochs_run) == (expected_history, 2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_batches_hold_the_chosen_rows(rng):
+    dense = rng.poisson(0.4, size=(30, 6))
+    dense[[0, 29]] = 0
+    chosen = np.array([29, 3, 3, 0, 17, 29])
+    batch = DeviceCounts(sparse.csr_matrix(dense), torch.device("cpu"))[chosen]
+    rebuilt = np.zeros((6, 6))
+    rebuilt[batch.rows, batch.words] = batch.counts
+    np.testing.assert_array_equal(rebuilt, dense[chosen])
+    np.testing.assert_array_equal(np.diff(batch.offsets), (dense[chosen] > 0).sum(axis=1)[:-1])
+
+
+def test_a_pass_covers_every_row_and_leaves_no_batch_of_one(rng):
+    batches = shuffled_batches(np.arange(257), 256, rng)
+    first, second = next(batches), next(batches)
+    assert sorted([*first, *second]) == list(range(257))
+    assert min(len(first), len(second)) == 128
+
+
+@pytest.mark.parametrize(("cuda", "mps", "auto"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
+def test_device_choice(monkeypatch, cuda, mps, auto):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert resolve_device("auto").type == auto
+    if not cuda:
+        with pytest.raises(ValueError, match=r"'cuda' was asked for.*finds none"):
+            resolve_device("cuda")
+    with pytest.raises(ValueError, match="auto, cpu, cuda, mps"):
+        resolve_device("gpu")
+
+
+@pytest.mark.parametrize(("device", "dtype"), [("cpu", torch.float32), ("cuda", torch.bfloat16)])
+def test_only_cuda_uses_bfloat16(device, dtype):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs CUDA")
+    with mixed_precision(torch.device(device)):
+        assert (torch.eye(2, device=device) @ torch.eye(2, device=device)).dtype == dtype
