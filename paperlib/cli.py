@@ -117,6 +117,7 @@ def _run(options: argparse.Namespace) -> int:
     parameters = notebook.resolved({name: notebook.parsed(name, text) for name, text in options.parameters})
     store = Store(options.results, notebook)
     run = Run(notebook, parameters, corpus_fingerprint(parameters.get("corpus")))
+    store.prepare()
     print(f"Running {run}", flush=True)
     outcome = execute(run, batch=False)
     if outcome.executed:

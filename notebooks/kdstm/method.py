@@ -252,5 +252,5 @@ if not runs.empty:
 # ## What to try
 #
 # - Train on real news: `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.
-# - Set `labels_per_class` to 1. Naming topics takes very few labels; the teacher needs more.
-# - Set `extra_topics` to 2, so that a large class can split without taking a small one's topic.
+# - Set `labels_per_class` to 1, and compare how much the teacher and stage 3 each lose.
+# - Set `extra_topics` to 2, and see what becomes of a class that stage 1 splits.

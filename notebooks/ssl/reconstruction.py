@@ -549,4 +549,4 @@ glue("useful_9", float(useful[9]), display=False)
 # ## What to try
 #
 # - Raise `max_length`. The identities stay exact, and the controls' residuals grow.
-# - Make two columns of `coin` nearly equal, and watch $\kappa$ and the read-out's weights explode.
+# - In `looseness`, shrink the noise. The true error and $\epsilon$ both fall; see which falls faster.

@@ -32,6 +32,8 @@ def write_archive(path: str | Path, kind: str, details: Any, arrays: Mapping[str
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
+    if isinstance(value, set | frozenset):
+        return sorted(value)
     raise ValueError(f"{value!r} cannot be saved: only text, numbers and lists of them can.")
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -79,10 +80,16 @@ def connect(scheduler: str | None, workers: int = 1) -> Iterator["Client"]:
     require("cluster", "distributed")
     import dask.config
     from distributed import Client, LocalCluster
+    from distributed.comm import CommClosedError
 
     if scheduler:
         with Client(scheduler, timeout=15) as client:
-            yield client
+            try:
+                yield client
+            except Exception as error:  # Dask reports a lost connection in many ways
+                if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                    raise
+                raise ConnectionError(f"Lost the scheduler at {scheduler}. Start again to resume.") from error
         return
     with (
         dask.config.set(_IDLE_WORKERS),
@@ -127,7 +134,7 @@ def run_all(client: "Client", runs: Sequence[Run]) -> Iterator[tuple[Run, Outcom
             wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
         for future in [future for future in running if future.done()]:
             if future.cancelled():
-                raise ConnectionError("The scheduler is gone, or cancelled a run.")
+                raise CancelledError
             try:
                 outcome = future.result()
             except KilledWorker:

@@ -1,5 +1,6 @@
 """A results folder: which runs it holds, and where their records and executed notebooks go."""
 
+import tempfile
 from pathlib import Path
 
 from paperlib.core.files import atomic_write
@@ -23,6 +24,11 @@ class Store:
 
     def __contains__(self, run: Run) -> bool:
         return run.key in self._found
+
+    def prepare(self) -> None:
+        """Create the folder, and fail now, not after the first run, if it cannot be written to."""
+        self.results.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=self.results).close()
 
     def keep_record(self, run: Run, record: Record) -> Path:
         """Write the run's record, replacing an earlier one."""

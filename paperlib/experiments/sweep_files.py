@@ -96,8 +96,10 @@ def _sweep(root: yaml.Node) -> Sweep:
     }
     grid = parts.get("grid")
     grids = grid.value if isinstance(grid, yaml.SequenceNode) and grid.value else [grid]
-    points = [point for node in grids for point in _points(notebook, fixed, node)]
-    return Sweep(notebook, list({digest(notebook.resolved(point)): point for point in points}.values()))
+    distinct: dict[str, dict[str, Any]] = {}
+    for point in (point for node in grids for point in _points(notebook, fixed, node)):
+        distinct.setdefault(digest(notebook.resolved(point)), point)
+    return Sweep(notebook, list(distinct.values()))
 
 
 def _points(notebook: Notebook, fixed: dict[str, Any], grid: yaml.Node | None) -> list[dict[str, Any]]:

@@ -56,7 +56,7 @@ def run_sweep(
                 if dry_run:
                     print(f"{'recorded' if recorded else 'to run  '}  {name}")
             if runs and not dry_run:
-                store.results.mkdir(parents=True, exist_ok=True)
+                store.prepare()
                 size = min(workers or cluster.default_workers(), len(runs))
                 client = client or stack.enter_context(cluster.connect(None, size))
                 bar = stack.enter_context(

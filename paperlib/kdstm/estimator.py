@@ -141,6 +141,12 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         """Return each class's share of a text (texts, classes): a score, not a calibrated probability."""
         return self._class_chances(texts, stage)[0]
 
+    def score(self, texts: Texts, labels: Iterable[Any]) -> float:
+        """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
+        predicted = self.predict(texts)
+        classes, groups = check_labels(labels, len(predicted), min_classes=1)
+        return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+
     def directions(self, texts: Texts, *, stage: int | None = None) -> Array:
         """Return each text's unit vector μ (texts, topics) after `stage`, by default the last one run."""
         return self._directions(self._network(stage), self.vocabulary_.counts(texts))
@@ -176,7 +182,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         for stage in (1, 2, 3) if labelled else (1,):
             weights = {name.removeprefix(f"stage{stage}/"): value for name, value in arrays.items()}
             networks.append(TopicNetwork.from_weights(weights, details["network"], resolve_device(device)))
-        model = cls(**details["parameters"] | {"device": device})
+        model = cls(**details["parameters"] | {"device": device, "cache_dir": None})
         model.epochs, model.hidden = tuple(model.epochs), tuple(model.hidden)
         classes = np.array(details["classes"], dtype=object) if labelled else None
         return model._keep(

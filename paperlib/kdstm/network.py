@@ -54,7 +54,7 @@ class TopicNetwork(nn.Module):
 
     def topics(self) -> Tensor:
         """Return softmax(e_T e_Wᵀ), of shape (topics, V), always in single precision."""
-        with torch.autocast("cuda", enabled=False):
+        with torch.autocast(self.word_vectors.device.type, enabled=False):
             return torch.softmax(self.topic_vectors @ self.word_vectors.T, dim=1)
 
     def topic_loss(self, batch: Batch, mu: Tensor, kappa: Tensor, rng: np.random.Generator) -> Tensor:

@@ -85,7 +85,10 @@ def sample(mu: Tensor, kappa: Tensor, rng: np.random.Generator) -> Tensor:
     normal = torch.from_numpy(rng.standard_normal(mu.shape)).to(mu)
     for _ in range(2):  # the second pass removes what rounding leaves when the draw is nearly along μ
         normal = normalize(normal - (normal * mu).sum(dim=1, keepdim=True) * mu, dim=1)
-    return cosine.to(mu)[:, None] * mu + sine.to(mu)[:, None] * normal
+    weights = (
+        torch.stack([cosine, sine], dim=1).to(mu.dtype).to(mu.device)
+    )  # in two steps: MPS has no float64
+    return weights[:, :1] * mu + weights[:, 1:] * normal
 
 
 def _accepted_noise(kappa: Array, b: Array, n: int, rng: np.random.Generator) -> Array:

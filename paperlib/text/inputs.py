@@ -20,7 +20,7 @@ def check_texts(texts: Iterable[Any]) -> list[str]:
     return checked
 
 
-def check_labels(labels: Iterable[Any], n_texts: int) -> tuple[Array, Array]:
+def check_labels(labels: Iterable[Any], n_texts: int, min_classes: int = 2) -> tuple[Array, Array]:
     """Return the sorted classes and each text's class number: -1 where its label is None, NaN or blank."""
     values = [label.item() if isinstance(label, np.generic) else label for label in _column("labels", labels)]
     if len(values) != n_texts:
@@ -31,9 +31,9 @@ def check_labels(labels: Iterable[Any], n_texts: int) -> tuple[Array, Array]:
         elif not isinstance(label, str | int | float):
             raise TypeError(f"labels must be strings or numbers, but row {row} is {label!r}.")
     classes = sorted(set(values) - {None}, key=lambda label: (isinstance(label, str), label))
-    if len(classes) < 2:
+    if len(classes) < min_classes:
         found = f"only {classes[0]!r}" if classes else "none"
-        raise ValueError(f"At least two classes must have a labelled text; found {found}.")
+        raise ValueError(f"Labelled texts of {min_classes} or more classes are needed; found {found}.")
     numbers = {label: number for number, label in enumerate(classes)}
     return np.array(classes, dtype=object), np.array([numbers.get(label, -1) for label in values])
 

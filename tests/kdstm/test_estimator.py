@@ -77,6 +77,14 @@ def test_a_text_with_no_known_word_gets_no_class(fitted):
     assert fitted.predict(texts).tolist() == ["fish", None, None, None, None]
     np.testing.assert_allclose(fitted.predict_proba(texts)[1:], 1 / 3)
     assert fitted.predict_proba([]).shape == (0, 3)
+    assert fitted.score(texts, ["fish", "fish", None, None, None]) == 0.5
+
+
+def test_training_works_in_bfloat16(corpus, monkeypatch):
+    """The CPU's autocast stands in for CUDA's."""
+    texts, truth, labels = corpus
+    monkeypatch.setattr(training, "mixed_precision", lambda _: torch.autocast("cpu", dtype=torch.bfloat16))
+    assert KDSTM(**SMALL).fit(texts, labels).score(texts, truth) > 0.97
 
 
 def test_relabel_reuses_stage_one_and_forgets_old_labels(fitted, corpus, monkeypatch):

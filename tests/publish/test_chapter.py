@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from paperlib.publish import display
+from paperlib.publish.chapter import Chapter, fails, holds, recorded
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    bundles = []
+    monkeypatch.setattr(display, "display", lambda bundle, raw: bundles.append(bundle))
+    return bundles
+
+
+def test_checks_show_their_error(shown):
+    holds("Claim", [1e-12, -3e-11])
+    fails("Control", [0, -0.5])
+    assert ["3e-11" in shown[0]["text/plain"], "0.5" in shown[1]["text/plain"]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("check", "errors"),
+    [(holds, [0, -1e-9]), (holds, np.nan), (holds, []), (fails, 1e-9), (fails, [1, np.nan]), (fails, [])],
+)
+def test_a_check_that_comes_out_wrong_raises(check, errors):
+    with pytest.raises(AssertionError, match="Claim"):
+        check("Claim", errors)
+
+
+def test_text_stays_text(shown):
+    tag = "<script>x</script>"
+    display.table(pd.DataFrame({tag: [tag]}, index=[tag]), tag)
+    display.note(tag, tag)
+    display.figure(tag, f'">{tag}')
+    assert ["<script" in bundle["text/html"] for bundle in shown] == [False] * 3
+
+
+def test_profiles():
+    assert [Chapter(name, "cpu").size(quick=1, cpu=2) for name in ("quick", "cpu", "paper")] == [1, 2, 2]
+    with pytest.raises(ValueError, match="quick, cpu, paper"):
+        Chapter("fast", "cpu")
+    with pytest.raises(ValueError, match="device must be"):
+        Chapter("quick", "gpu")
+
+
+def test_results_without_a_run_say_so(shown, tmp_path, monkeypatch):
+    monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
+    assert recorded("kdstm/method", profile="cpu").empty
+    assert shown[0]["text/plain"].startswith("Not recorded.")
