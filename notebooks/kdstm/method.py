@@ -189,7 +189,7 @@ figure(
 # | Words | Stop words and digits removed; a minimum count of 20 to 100; no text under two words in training | Minimum count 20; scikit-learn's English stop list |
 # | Word vectors | JoSE, trained on the corpus, frozen | 50 dimensions, 10 passes |
 # | Encoder | Layers of 256 and 64, ReLU, dropout 0.5 | Raw counts in; $\kappa = 1 + \mathrm{softplus}$ |
-# | Topics | | One per class, started at k-means clusters of the texts' mean word vectors |
+# | Topics | | One per class. They and the encoder start at k-means clusters of the texts' mean word vectors |
 # | Optimiser | Adam at 0.002; one-cycle to 0.01; batches of 256 | One cycle per stage, peaking at 0.01 in stage 1 and 0.002 later |
 # | Length | At most 50 iterations; stage 1 to convergence, the others "few epochs" | 15, 3 and 3 epochs, each of at least 50 batches |
 # | Label losses | $\lambda = 50$, $\alpha = \beta = 10$, $\tau = 1$, $\mathit{thresh} = 0$ | $\phi(x) = \mathrm{softmax}(\mu)$; the matching is frozen after stage 2 |

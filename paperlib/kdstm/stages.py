@@ -1,15 +1,10 @@
 """Training KDSTM: stage 1 without labels, then stages 2 and 3 with them."""
 
 import copy
-import warnings
 from functools import partial
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.batches import DeviceCounts
@@ -20,6 +15,7 @@ from paperlib.kdstm.losses import group_similarity, match_topics
 from paperlib.kdstm.network import TopicNetwork
 from paperlib.kdstm.objective import Distillation, Transport, stage_losses
 from paperlib.kdstm.settings import Settings
+from paperlib.kdstm.start import start_at_clusters
 from paperlib.text.vocabulary import Documents
 
 MIN_STEPS = 50  # so an epoch on a small corpus passes over it several times
@@ -47,12 +43,8 @@ def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> Top
         rng = np.random.default_rng(seed)
         with seeded_torch(rng, torch.device("cpu")):
             network = TopicNetwork(word_vectors, n_topics, settings.hidden, settings.dropout, settings.scale)
-        network.topic_vectors.data[:] = torch.from_numpy(
-            _initial_topics(counts[rows], word_vectors, n_topics, rng)
-        )
-        _train_stage(
-            1, network.to(settings.device), DeviceCounts(counts, settings.device), rows, settings, inputs
-        )
+        start_at_clusters(network.to(settings.device), counts[rows], rng)
+        _train_stage(1, network, DeviceCounts(counts, settings.device), rows, settings, inputs)
         return weights_of(network)
 
     return TopicNetwork.from_weights(cached(settings.path("stage1", inputs), stage_1), shape, settings.device)
@@ -121,16 +113,3 @@ def _training_rows(counts: Counts, at_least: int) -> Array:
     if len(rows) < at_least:
         raise ValueError(f"Only {len(rows)} texts have two or more known words; {at_least} are needed.")
     return rows
-
-
-def _initial_topics(counts: Counts, word_vectors: Array, n_topics: int, rng: np.random.Generator) -> Array:
-    """Return topic vectors that point at k-means clusters of the documents' mean word vectors.
-
-    The paper does not say how they start. From a random start, topics often merge and stay merged.
-    """
-    documents = normalize(counts[rng.permutation(counts.shape[0])[:20_000]] @ word_vectors)
-    clusters = KMeans(n_topics, n_init=10, random_state=int(rng.integers(2**32)))
-    with threadpool_limits(1), warnings.catch_warnings():  # threads would sum in a varying order
-        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer different texts than topics
-        clusters.fit(normalize(documents - documents.mean(axis=0)))
-    return 3 * normalize(clusters.cluster_centers_)

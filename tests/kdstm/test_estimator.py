@@ -180,6 +180,13 @@ def test_the_cache_resumes_shares_and_changes_no_result(fitted, corpus, tmp_path
     assert epochs_of([*texts[1:], texts[0]], epochs=(2, 0, 0))[0] == 2
 
 
+def test_the_start_alone_gives_each_planted_class_its_own_topic(corpus):
+    texts, truth, labels = corpus
+    model = KDSTM(**SMALL | {"epochs": (0, 0, 0)}).fit(texts, labels)
+    assert model.score(texts, truth) > 0.97
+    assert all(words[0].startswith(name) for name, words in model.top_words(1).items())
+
+
 def test_fitting_leaves_torchs_global_generator_alone(corpus):
     before = torch.get_rng_state()
     KDSTM(3, **SMALL | {"epochs": (1, 0, 0)}).fit_topics(corpus[0])

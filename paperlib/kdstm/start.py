@@ -1,0 +1,55 @@
+"""Where stage 1 starts, which the paper leaves open: at k-means clusters of the documents.
+
+From a random start, topics often merge, or the encoder stops using one, and training never recovers.
+"""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+from torch import Tensor
+
+from paperlib.core.arrays import Array, Counts
+from paperlib.core.batches import DeviceCounts, shuffled_batches
+from paperlib.core.training import train
+from paperlib.kdstm.network import TopicNetwork
+
+MAX_DOCUMENTS = 20_000
+
+
+def start_at_clusters(network: TopicNetwork, counts: Counts, rng: np.random.Generator) -> None:
+    """Point each topic at a cluster, and briefly teach the encoder which cluster each document is in."""
+    sample, device = counts[rng.permutation(counts.shape[0])[:MAX_DOCUMENTS]], network.word_vectors.device
+    centres, assigned = _clusters(sample @ network.word_vectors.cpu().numpy(), network.n_topics, rng)
+    network.topic_vectors.data[:] = torch.as_tensor(3 * centres, dtype=torch.float32)
+    data, targets = DeviceCounts(sample, device), torch.as_tensor(assigned, dtype=torch.int64, device=device)
+
+    def losses(rng: np.random.Generator) -> Iterator[Tensor]:
+        for rows in shuffled_batches(np.arange(len(data)), 256, rng):
+            yield torch.nn.functional.cross_entropy(network.encode(data[rows])[0], targets[rows])
+
+    train(
+        network,
+        losses,
+        epochs=1,
+        steps=50,
+        peak_rate=0.01,
+        seed=int(rng.integers(2**32)),
+        verbose=False,
+        description="The start",
+    )
+
+
+def _clusters(vectors: Array, n_clusters: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return unit centres and each row's cluster, for the centred directions of `vectors`."""
+    directions = normalize(vectors)
+    clusters = KMeans(n_clusters, n_init=10, random_state=int(rng.integers(2**32)))
+    with threadpool_limits(1), warnings.catch_warnings():  # threads would sum in a varying order
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer different texts than topics
+        clusters.fit(normalize(directions - directions.mean(axis=0)))
+    return normalize(clusters.cluster_centers_), clusters.labels_
