@@ -2,11 +2,13 @@ format: jb-book
 root: book/index
 parts:
   - caption: One Objective for All Models
+    numbered: 1
     chapters:
       - file: notebooks/ssl/topic_models
       - file: notebooks/ssl/reconstruction
       - file: notebooks/ssl/contrastive
   - caption: KDSTM
+    numbered: 1
     chapters:
       - file: notebooks/kdstm/building_blocks
       - file: notebooks/kdstm/method

@@ -11,9 +11,11 @@
 #
 # *KDSTM, section 2, equations 4 to 6 and appendix C.*
 #
-# **Can the method be built from the paper's formulas?** Not as printed. Its density does not integrate to one, its KL divergence
-# can be negative, and its description of $\lambda$ is the wrong way round. Each has a small fix. This chapter checks the four
-# corrected parts: a distribution on the sphere, word vectors on a sphere, optimal transport and distillation. Every cell runs live.
+# **Can the method be built from the paper's formulas?** Not as printed. Its density does
+# not integrate to one, its KL divergence can be negative, and its description of $\lambda$
+# is the wrong way round. Each has a small fix. This chapter checks the four corrected
+# parts: a distribution on the sphere, word vectors on a sphere, optimal transport and
+# distillation. Every cell runs live.
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -21,7 +23,7 @@
 seed = 0
 profile = "quick"  # "quick", "cpu" or "paper": how many samples are drawn
 device = "auto"  # this chapter computes on the CPU
-corpus = "builtin"  # for the word vectors; the guide's data page lists the others
+corpus = "builtin"  # for the word vectors; or "ag_news", "dblp", ...
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -31,8 +33,14 @@ import pandas as pd
 import seaborn as sns
 import torch
 from myst_nb import glue
+from scipy import optimize, special, stats
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.neighbors import NearestCentroid
+from sklearn.preprocessing import normalize
+
 from paperlib.experiments import record
 from paperlib.kdstm import vmf
+from paperlib.kdstm.appendix import kl_by_quadrature, over_sphere, printed_kl, printed_mass
 from paperlib.kdstm.embeddings import train_embeddings
 from paperlib.kdstm.losses import (
     distillation_loss,
@@ -45,10 +53,6 @@ from paperlib.publish.display import figure, table
 from paperlib.text import load_corpus
 from paperlib.text.vocabulary import prune, read_all
 from paperlib.theory.objectives import minimise
-from scipy import integrate, optimize, special, stats
-from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.neighbors import NearestCentroid
-from sklearn.preprocessing import normalize
 
 chapter = Chapter(profile, device)
 rng = np.random.default_rng(seed)
@@ -57,8 +61,9 @@ n_samples = chapter.size(quick=20_000, cpu=200_000)
 # %% [markdown]
 # ## A distribution on the sphere
 #
-# KDSTM encodes a document as a direction $\mu$ on the unit sphere in $\mathbb{R}^M$, with $M$ the number of topics, and a
-# concentration $\kappa$. (The appendix once writes $\mathbb{R}^D$.) The von Mises-Fisher (vMF) distribution around it has the density
+# KDSTM encodes a document as a direction $\mu$ on the unit sphere in $\mathbb{R}^M$, with
+# $M$ the number of topics, and a concentration $\kappa$. (The appendix once writes
+# $\mathbb{R}^D$.) The von Mises-Fisher (vMF) distribution around it has the density
 #
 # $$
 # q(z) = C_M(\kappa)\, e^{\kappa \mu^\top z}, \qquad C_M(\kappa) = \frac{\kappa^{M/2 - 1}}{(2\pi)^{M/2}\, I_{M/2 - 1}(\kappa)} ,
@@ -70,11 +75,8 @@ n_samples = chapter.size(quick=20_000, cpu=200_000)
 # %%
 def draw(mu, kappa, n):
     """Sample n points around one direction."""
-    return vmf.sample(
-        torch.tensor(mu).expand(n, -1),
-        torch.as_tensor(kappa, dtype=torch.float64).expand(n),
-        rng,
-    )
+    kappa = torch.as_tensor(kappa, dtype=torch.float64).expand(n)
+    return vmf.sample(torch.tensor(mu).expand(n, -1), kappa, rng)
 
 
 # %% tags=["hide-input"]
@@ -97,40 +99,21 @@ figure(
 )
 
 # %% [markdown]
-# Training penalises the divergence from the uniform distribution. With $A_M(\kappa) = I_{M/2}(\kappa) / I_{M/2-1}(\kappa)$, the mean
-# of $\mu^\top z$,
+# Training penalises the divergence from the uniform distribution. With
+# $A_M(\kappa) = I_{M/2}(\kappa) / I_{M/2-1}(\kappa)$, the mean of $\mu^\top z$,
 #
 # $$
 # \mathrm{KL} = \kappa A_M(\kappa) + \left(\tfrac{M}{2} - 1\right) \log \tfrac{\kappa}{2} - \log I_{M/2-1}(\kappa) - \log \Gamma\left(\tfrac{M}{2}\right) .
 # $$ (vmf-kl)
 #
-# The density depends only on the angle from $\mu$. So a one-dimensional integral, with no Bessel function in it, gives an independent
-# value for every quantity.
+# The density depends only on the angle from $\mu$. So a one-dimensional integral, with no
+# Bessel function in it, gives an independent value for every quantity.
+#
+# ```{source} paperlib.kdstm.appendix.over_sphere
+# ```
 
 
 # %%
-def over_sphere(function, M, kappa):
-    """Integrate a function of the cosine μ·z over the sphere."""
-    ring = 2 * np.pi ** ((M - 1) / 2) / special.gamma((M - 1) / 2)
-    end = (
-        min(np.pi, 20 / np.sqrt(kappa)) if kappa else np.pi
-    )  # beyond it the density is nothing
-    return (
-        ring
-        * integrate.fixed_quad(
-            lambda angle: function(np.cos(angle)) * np.sin(angle) ** (M - 2), 0, end, n=200
-        )[0]
-    )
-
-
-def kl_by_quadrature(M, kappa):
-    mass = over_sphere(lambda cosine: np.exp(kappa * (cosine - 1)), M, kappa)
-    tilt = over_sphere(
-        lambda cosine: np.exp(kappa * (cosine - 1)) * kappa * (cosine - 1), M, kappa
-    )
-    return tilt / mass - np.log(mass / over_sphere(np.ones_like, M, 0))
-
-
 def kl(M, kappa):
     return vmf.kl_from_uniform(torch.tensor([kappa], dtype=torch.float64), M).item()
 
@@ -158,32 +141,19 @@ holds("The log density equals SciPy's", checked["log density"])
 holds("The KL divergence equals its integral", checked["KL"])
 
 # %% [markdown]
-# These cover 3, 5 and 20 dimensions and every power of ten from $\kappa = 10^{-3}$ to $10^4$.
+# These cover 3, 5 and 20 dimensions and every power of ten from $\kappa = 10^{-3}$ to
+# $10^4$.
 #
 # ### The appendix's two wrong formulas
 #
-# The appendix adds $\log 2$ to $C_M(\kappa)$, and prints the last term of {eq}`vmf-kl` with a plus sign.
+# The appendix adds $\log 2$ to $C_M(\kappa)$, and prints the last term of {eq}`vmf-kl` with
+# a plus sign.
+#
+# ```{source} paperlib.kdstm.appendix.printed_kl
+# ```
 
 
 # %%
-def printed_mass(M, kappa):
-    normaliser = kappa ** (M / 2 - 1) / (
-        (2 * np.pi) ** (M / 2) * special.iv(M / 2 - 1, kappa)
-    ) + np.log(2)
-    return over_sphere(lambda cosine: normaliser * np.exp(kappa * cosine), M, kappa)
-
-
-def printed_kl(M, kappa):
-    upper, lower = special.iv(M / 2, kappa), special.iv(M / 2 - 1, kappa)
-    first = (
-        kappa * upper / lower
-        + (M / 2 - 1) * np.log(kappa)
-        - M / 2 * np.log(2 * np.pi)
-        - np.log(lower)
-    )
-    return first + M / 2 * np.log(np.pi) + np.log(2) + special.gammaln(M / 2)
-
-
 dimensions = np.array([2, 3, 4, 5, 20])
 formulas = {
     "printed density's mass": printed_mass,
@@ -202,19 +172,21 @@ fails("The KL divergence as printed", gap)
 holds("The printed KL is off by 2 log Γ(M/2)", gap - 2 * special.gammaln(dimensions / 2))
 
 # %% [markdown]
-# The KL's error is a constant, so it leaves gradients alone. It also vanishes at $M = 4$, the number of classes in all three of the
-# paper's corpora.
+# The KL's error is a constant, so it leaves gradients alone. It also vanishes at $M = 4$,
+# the number of classes in all three of the paper's corpora.
 #
 # ### Sampling with gradients
 #
-# Wood's rejection sampler draws the cosine $\mu^\top z$ as a smooth function of $\kappa$ and a Beta variable. The rest of $z$ is a
-# uniform direction perpendicular to $\mu$. Holding the accepted noise fixed lets gradients through.
+# Wood's rejection sampler draws the cosine $\mu^\top z$ as a smooth function of $\kappa$
+# and a Beta variable. The rest of $z$ is a uniform direction perpendicular to $\mu$.
+# Holding the accepted noise fixed lets gradients through.
 #
 # ```{source} paperlib.kdstm.vmf.sample
 # ```
 #
-# We compare its samples with SciPy's, along $\mu$ and along a random axis, at the same dimensions and concentrations. Two samples of
-# one distribution exceed the limit below about once in ten million.
+# We compare its samples with SciPy's, along $\mu$ and along a random axis, at the same
+# dimensions and concentrations. Two samples of one distribution exceed the limit below
+# about once in ten million.
 
 # %%
 limit, measure = round(4.1 / np.sqrt(n_samples), 4), "largest Kolmogorov-Smirnov distance"
@@ -230,16 +202,15 @@ fails(
 )
 
 # %% [markdown]
-# The gradient in $\mu$ is unbiased. The one in $\kappa$ is not, because $\kappa$ also decides which noise is accepted. Like the usual
-# implementations, we leave that term out. Its size shows against the exact slope of the mean cosine, $1 - A^2 - (M - 1) A / \kappa$.
+# The gradient in $\mu$ is unbiased. The one in $\kappa$ is not, because $\kappa$ also
+# decides which noise is accepted. Like the usual implementations, we leave that term out.
+# Its size shows against the exact slope of the mean cosine, $1 - A^2 - (M - 1) A / \kappa$.
 
 
 # %%
 def slope_ratio(M, value):
-    kappa, mean = (
-        torch.tensor(float(value), dtype=torch.float64, requires_grad=True),
-        vmf.mean_cosine(value, M),
-    )
+    kappa = torch.tensor(float(value), dtype=torch.float64, requires_grad=True)
+    mean = vmf.mean_cosine(value, M)
     draw(np.eye(M)[0], kappa, n_samples)[:, 0].mean().backward()
     return float(kappa.grad.item() / (1 - mean**2 - (M - 1) * mean / value))
 
@@ -256,8 +227,9 @@ holds("The gradient in κ points the right way", slopes - 1, 0.5, "largest relat
 # %% [markdown]
 # ### From the sphere to proportions
 #
-# The paper uses the sample as topic proportions, but a unit vector has negative entries. A plain softmax gives a distribution, though
-# never a decisive one. We take $\mathrm{softmax}(10 z)$; the factor is `scale` in `KDSTM`.
+# The paper uses the sample as topic proportions, but a unit vector has negative entries. A
+# plain softmax gives a distribution, though never a decisive one. We take
+# $\mathrm{softmax}(10 z)$; the factor is `scale` in `KDSTM`.
 
 # %%
 z = draw(np.eye(4)[0], 10, n_samples)
@@ -276,15 +248,17 @@ table(pd.DataFrame(caps, index=["largest possible proportion"]), "With four topi
 # %% [markdown]
 # ## Word vectors on a sphere
 #
-# KDSTM's decoder uses frozen unit word vectors, trained on the corpus itself by JoSE (Meng et al., 2019). A word $u$ should be closer
-# than a random word $u'$, by a margin of 0.15, to the context vector $v$ of each neighbour and to the vector $d$ of its document:
+# KDSTM's decoder uses frozen unit word vectors, trained on the corpus itself by JoSE (Meng
+# et al., 2019). A word $u$ should be closer than a random word $u'$, by a margin of 0.15,
+# to the context vector $v$ of each neighbour and to the vector $d$ of its document:
 #
 # $$
 # \max(0,\; 0.15 - v^\top u + v^\top u') + \max(0,\; 0.15 - d^\top u + d^\top u') .
 # $$
 #
-# JoSE's paper has a single hinge around both parts; we follow its authors' program, which has two. Each step moves along the sphere.
-# The loop is compiled and threaded, and gives the same vectors on any number of threads.
+# JoSE's paper has a single hinge around both parts; we follow its authors' program, which
+# has two. Each step moves along the sphere. The loop is compiled and threaded, and gives
+# the same vectors on any number of threads.
 
 # %%
 texts = load_corpus(corpus)
@@ -312,11 +286,11 @@ table(
 holds("Every word vector has length one", np.linalg.norm(vectors, axis=1) - 1, within=1e-5)
 
 # %% [markdown]
-# The vectors never saw a label. To see that they carry the subject, classify each text by the nearest class centroid of its mean
-# vector, and do the same with random unit vectors.
+# The vectors never saw a label. To see that they carry the subject, classify each text by
+# the nearest class centroid of its mean vector, and do the same with random unit vectors.
 
 
-# %%
+# %% tags=["hide-input"]
 def centroid_accuracy(vectors):
     folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     return cross_val_score(
@@ -341,9 +315,10 @@ record(
 # %% [markdown]
 # ## Optimal transport
 #
-# Topics come out in no particular order, so each class must find its own. Let $\phi(x)$ be the encoder's distribution over topics.
-# Sending class $g$ to topic $t$ costs $M_{gt} = 1 - \mathrm{mean}_{x \in g}\, \phi_t(x)$, over the class's labelled documents. The
-# paper's equations 1 and 4 are
+# Topics come out in no particular order, so each class must find its own. Let $\phi(x)$ be
+# the encoder's distribution over topics. Sending class $g$ to topic $t$ costs
+# $M_{gt} = 1 - \mathrm{mean}_{x \in g}\, \phi_t(x)$, over the class's labelled documents.
+# The paper's equations 1 and 4 are
 #
 # $$
 # L_{\mathrm{OT}} = \min_{P}\; \sum_{g,t} P_{gt} M_{gt} - \frac{1}{\lambda} h(P), \qquad h(P) = -\sum_{g,t} P_{gt} \log P_{gt} ,
@@ -356,8 +331,9 @@ record(
 #
 # ### A large $\lambda$ means low entropy
 #
-# The paper chooses a "high entropy $\lambda$" to keep classes apart. But $\lambda$ divides the entropy, so its $\lambda = 50$ gives a
-# *low*-entropy plan, which is what keeps them apart. POT's `reg` is $1/\lambda$, and passing it 50 would match nothing to anything.
+# The paper chooses a "high entropy $\lambda$" to keep classes apart. But $\lambda$ divides
+# the entropy, so its $\lambda = 50$ gives a *low*-entropy plan, which is what keeps them
+# apart. POT's `reg` is $1/\lambda$, and passing it 50 would match nothing to anything.
 
 # %% tags=["hide-input"]
 cost = np.where(np.eye(4), 0.3, 0.9)
@@ -400,8 +376,8 @@ holds(
 )
 
 # %% [markdown]
-# At the optimal plan, the gradient of {eq}`transport` in $M$ is the plan itself, so training need not differentiate through Sinkhorn's
-# iterations. Finite differences agree:
+# At the optimal plan, the gradient of {eq}`transport` in $M$ is the plan itself, so
+# training need not differentiate through Sinkhorn's iterations. Finite differences agree:
 
 
 # %%
@@ -409,10 +385,8 @@ def value(cost):
     return transport_loss(cost, 5, tolerance=1e-14)
 
 
-matrix, step = (
-    torch.tensor(rng.random((3, 4)), requires_grad=True),
-    torch.tensor(rng.normal(size=(3, 4))),
-)
+matrix = torch.tensor(rng.random((3, 4)), requires_grad=True)
+step = torch.tensor(rng.normal(size=(3, 4)))
 value(matrix).backward()
 difference = (value(matrix + 1e-5 * step) - value(matrix - 1e-5 * step)).item() / 2e-5
 holds(
@@ -424,13 +398,15 @@ holds(
 # %% [markdown]
 # ### What else the equations leave open
 #
-# - **The sums.** Equation 4 writes $U(|T|, |G|)$, which passes two counts where row and column sums belong, and it indexes $M$ both ways
-#   round. Sums of all ones are impossible unless there are as many topics as classes. We let each class ship 1 and the topics share that
-#   equally.
-# - **One topic per class** also needs equal numbers. With spare topics a class is spread over several, so `KDSTM` rounds the plan to a
-#   matching.
-# - **The set of plans** must allow zeros. The paper asks for $P > 0$, where the unregularised minimum is often not attained. (Its two
-#   vectors of ones should have lengths $n$ and $m$.)
+# - **The sums.** Equation 4 writes $U(|T|, |G|)$, which passes two counts where row and
+#   column sums belong, and it indexes $M$ both ways round. Sums of all ones are impossible
+#   unless there are as many topics as classes. We let each class ship 1 and the topics
+#   share that equally.
+# - **One topic per class** also needs equal numbers. With spare topics a class is spread
+#   over several, so `KDSTM` rounds the plan to a matching.
+# - **The set of plans** must allow zeros. The paper asks for $P > 0$, where the
+#   unregularised minimum is often not attained. (Its two vectors of ones should have
+#   lengths $n$ and $m$.)
 # - **The value** includes the entropy term and can be negative, so it is not a distance.
 
 # %%
@@ -469,8 +445,9 @@ fails(
 # %% [markdown]
 # ## Distillation
 #
-# The teacher is the model's own earlier self. After training without labels, let $s_g(x)$ be the largest cosine between $x$'s direction
-# and those of class $g$'s labelled documents. With $\pi(g)$ the topic matched to $g$, the paper's equations 5 and 6 become
+# The teacher is the model's own earlier self. After training without labels, let $s_g(x)$
+# be the largest cosine between $x$'s direction and those of class $g$'s labelled documents.
+# With $\pi(g)$ the topic matched to $g$, the paper's equations 5 and 6 become
 #
 # $$
 # \hat y_g(x) = \frac{e^{s_g(x)/\tau}}{\sum_{g'} e^{s_{g'}(x)/\tau}}, \qquad
@@ -480,12 +457,14 @@ fails(
 # ```{source} paperlib.kdstm.losses.distillation_loss
 # ```
 #
-# The printed equation 6 takes the logarithm of the whole vector $\phi(x)$, where it needs one component. It also sums over the corpus;
-# we average, so that the weight $\beta$ means the same on any corpus. Equation 2, the softmax with a temperature, lacks its indices and
+# The printed equation 6 takes the logarithm of the whole vector $\phi(x)$, where it needs
+# one component. It also sums over the corpus; we average, so that the weight $\beta$ means
+# the same on any corpus. Equation 2, the softmax with a temperature, lacks its indices and
 # calls $\tau$ "$t$" in the text. Equation 3 is the ordinary cross-entropy and is right.
 #
-# The indicator drops classes without renormalising. So the loss alone is minimised by the teacher, renormalised over the classes that
-# are left. The student has no temperature, which leaves $\tau^2$ as a mere weight.
+# The indicator drops classes without renormalising. So the loss alone is minimised by the
+# teacher, renormalised over the classes that are left. The student has no temperature,
+# which leaves $\tau^2$ as a mere weight.
 
 # %%
 similarity = torch.tensor(rng.uniform(-1, 1, size=(50, 4)))
@@ -515,11 +494,14 @@ glue("teacher_cap", float(special.softmax([1, -1, -1, -1])[0]), display=False)
 glue("teacher_cap_positive", float(special.softmax([1, 0, 0, 0])[0]), display=False)
 
 # %% [markdown]
-# So distillation teaches one-nearest-neighbour classification, and teaches it softly. Cosines lie in $[-1, 1]$, so at the paper's
-# $\tau = 1$ with four classes the teacher never gives a class more than {glue:text}`teacher_cap:.3f`, or
-# {glue:text}`teacher_cap_positive:.3f` if no cosine is negative. [The next chapter](method.py) scores that teacher as a baseline.
+# So distillation teaches one-nearest-neighbour classification, and teaches it softly.
+# Cosines lie in $[-1, 1]$, so at the paper's $\tau = 1$ with four classes the teacher never
+# gives a class more than {glue:text}`teacher_cap:.3f`, or
+# {glue:text}`teacher_cap_positive:.3f` if no cosine is negative. [The next
+# chapter](method.py) scores that teacher as a baseline.
 #
 # ## What to try
 #
 # - Set `corpus` to `"ag_news"` for the neighbours of real words.
-# - Bring the two costs in `cost` closer together, and find the $\lambda$ that still gives a clean matching.
+# - Bring the two costs in `cost` closer together, and find the $\lambda$ that still gives a
+#   clean matching.

@@ -11,9 +11,10 @@
 #
 # *KDSTM, section 3.*
 #
-# **Can a topic model classify a corpus from five labels per class?** Yes, when the topics that it finds without labels happen to be
-# the classes. The labels then do little more than name them. This chapter trains KDSTM once, live, and follows it through its three
-# stages. [The last section](#on-ag-news) shows recorded runs on AG News.
+# **Can a topic model classify a corpus from five labels per class?** Yes, when the topics
+# that it finds without labels happen to be the classes. The labels then do little more than
+# name them. This chapter trains KDSTM once, live, and follows it through its three stages.
+# [The last section](#on-ag-news) shows recorded runs on AG News.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
@@ -37,6 +38,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 import torch
+
 from paperlib import KDSTM
 from paperlib.core.files import cache_folder
 from paperlib.experiments import draw_labels, record
@@ -51,8 +53,8 @@ chapter = Chapter(profile, device)
 # %% [markdown]
 # ## The texts and the labels
 #
-# The model sees every text but only a few labels, and is scored on all the other rows. The corpus `builtin` needs no download: it is
-# SciPy's docstrings, labelled by subpackage.
+# The model sees every text but only a few labels, and is scored on all the other rows. The
+# corpus `builtin` needs no download: it is SciPy's docstrings, labelled by subpackage.
 
 # %%
 data = load_corpus(corpus)
@@ -67,8 +69,9 @@ table(sizes.sort_index(), f"The corpus “{corpus}”.")
 # %% [markdown]
 # ## Stage 1: topics without labels
 #
-# An encoder maps a document's counts to a vMF distribution. A sample $z$ becomes topic proportions, and each topic is a softmax over
-# the frozen word vectors $e_W$ ([the last chapter](building_blocks.py) has these parts):
+# An encoder maps a document's counts to a vMF distribution. A sample $z$ becomes topic
+# proportions, and each topic is a softmax over the frozen word vectors $e_W$ ([the last
+# chapter](building_blocks.py) has these parts):
 #
 # $$
 # p(\text{word} \mid z) = \mathrm{softmax}(10 z)^\top\, \mathrm{softmax}(e_T\, e_W^\top) .
@@ -83,8 +86,8 @@ table(sizes.sort_index(), f"The corpus “{corpus}”.")
 # | 2 | the same $+\ \alpha L_{\mathrm{OT}}$ | Yes |
 # | 3 | the same $+\ \beta L_{\mathrm{KD}}$ | Yes |
 #
-# The paper prints $L_{\mathrm{KD}}$ for $L_{\mathrm{KL}}$ in all three. Its notation table also swaps $\alpha$ and $\beta$, which is
-# harmless since both are 10.
+# The paper prints $L_{\mathrm{KD}}$ for $L_{\mathrm{KL}}$ in all three. Its notation table
+# also swaps $\alpha$ and $\beta$, which is harmless since both are 10.
 
 # %%
 model = KDSTM(
@@ -109,7 +112,8 @@ table(
 # %% [markdown]
 # ## Stages 2 and 3: naming the topics
 #
-# `relabel` starts from the stored stage 1, so changing the labels never repeats it. `fit` is `fit_topics` followed by `relabel`.
+# `relabel` starts from the stored stage 1, so changing the labels never repeats it. `fit`
+# is `fit_topics` followed by `relabel`.
 
 # %%
 started = time.perf_counter()
@@ -130,20 +134,16 @@ table(
 # %% [markdown]
 # ## What each stage buys
 #
-# A text goes to the class whose topic is largest in its direction $\mu$. To score stage 1, we match its topics to the classes with the
-# same transport plan, without training on it. The teacher is the class of the nearest labelled text in stage 1's directions.
+# A text goes to the class whose topic is largest in its direction $\mu$. To score stage 1,
+# we match its topics to the classes with the same transport plan, without training on it.
+# The teacher is the class of the nearest labelled text in stage 1's directions.
 
 # %%
 predicted = {f"stage {stage}": model.predict(texts, stage=stage) for stage in (1, 2, 3)}
 members = [np.flatnonzero(labels == name) for name in model.classes_]
-nearest = (
-    group_similarity(torch.from_numpy(model.directions(texts, stage=1)), members)
-    .argmax(dim=1)
-    .numpy()
-)
-predicted["teacher"] = np.where(
-    pd.isna(predicted["stage 1"]), None, model.classes_[nearest]
-)
+directions = torch.from_numpy(model.directions(texts, stage=1))
+nearest = model.classes_[group_similarity(directions, members).argmax(dim=1).numpy()]
+predicted["teacher"] = np.where(pd.isna(predicted["stage 1"]), None, nearest)
 
 accuracy = {
     name: hidden_accuracy(truth, labels, classes) for name, classes in predicted.items()
@@ -178,8 +178,9 @@ figure(
 )
 
 # %% [markdown]
-# Read this matrix beside the topics. Topics follow the words, not the classes: stage 1 may split a large class in two and merge two
-# small ones. The matching must still give every class a topic of its own, so one of them gets the wrong one. The teacher is not bound to
+# Read this matrix beside the topics. Topics follow the words, not the classes: stage 1 may
+# split a large class in two and merge two small ones. The matching must still give every
+# class a topic of its own, so one of them gets the wrong one. The teacher is not bound to
 # one topic per class, and can then do better than its student.
 #
 # ## What the paper fixes, and what we chose
@@ -194,12 +195,14 @@ figure(
 # | Length | At most 50 iterations; stage 1 to convergence, the others "few epochs" | 15, 3 and 3 epochs, each of at least 50 batches |
 # | Label losses | $\lambda = 50$, $\alpha = \beta = 10$, $\tau = 1$, $\mathit{thresh} = 0$ | $\phi(x) = \mathrm{softmax}(\mu)$; the matching is frozen after stage 2 |
 #
-# We settled these on `ag_news`, `dblp`, `20news4` and `builtin` with seeds and draws from 100 up. The book reports seeds and draws below 10.
+# We settled these on `ag_news`, `dblp`, `20news4` and `builtin` with seeds and draws from
+# 100 up. The book reports seeds and draws below 10.
 #
 # ## On AG News
 #
-# These runs use the default settings and five labels per class. Our copy of AG News has the whole test set but only 63% of the training
-# set, and some rows lack their title. The paper's own accuracies are in a figure that our copy of it lacks, so we quote none.
+# These runs use the default settings and five labels per class. Our copy of AG News has the
+# whole test set but only 63% of the training set, and some rows lack their title. The
+# paper's own accuracies are in a figure that our copy of it lacks, so we quote none.
 
 # %% tags=["recorded", "hide-input"]
 defaults = {
@@ -247,10 +250,11 @@ if not runs.empty:
         )
 
 # %% [markdown]
-# Each difference also includes a few more epochs of ordinary training.
+# A difference between two stages also includes a few more epochs of ordinary training.
 #
 # ## What to try
 #
-# - Train on real news: `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.
+# - Train on real news:
+#   `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.
 # - Set `labels_per_class` to 1, and compare how much the teacher and stage 3 each lose.
 # - Set `extra_topics` to 2, and see what becomes of a class that stage 1 splits.

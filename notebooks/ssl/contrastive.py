@@ -11,10 +11,11 @@
 #
 # *One Objective for All Models, sections 2.2 and 4 and appendix B.*
 #
-# **Does a network that spots matching documents know the topic posterior?** Yes, if it is compared with the right
-# landmark documents. The paper's Theorem 5 says that any $K^t$ random ones will do, and that is false. We give
-# counterexamples and the condition that repairs it, and find that at the paper's size the real obstacle is
-# conditioning. Every cell runs live, except one table that says it comes from records.
+# **Does a network that spots matching documents know the topic posterior?** Yes, if it is
+# compared with the right landmark documents. The paper's Theorem 5 says that any $K^t$
+# random ones will do, and that is false. We give counterexamples and the condition that
+# repairs it, and find that at the paper's size the real obstacle is conditioning. Every
+# cell runs live, except one table that says it comes from records.
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -33,6 +34,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from myst_nb import glue
+
 from paperlib.experiments import record
 from paperlib.posterior.exact import (
     as_counts,
@@ -75,26 +77,30 @@ documents = all_documents(lda, 5)
 # %% [markdown]
 # ## The optimal odds
 #
-# Draw a document $x$ with proportions $w$, and toss a fair coin $y$. If $y = 1$, draw $t$ more words $x'$ from the same
-# $w$. If $y = 0$, draw them from a fresh $w'$. A network guesses the coin (the paper's equations 2 and 3):
+# Draw a document $x$ with proportions $w$, and toss a fair coin $y$. If $y = 1$, draw $t$
+# more words $x'$ from the same $w$. If $y = 0$, draw them from a fresh $w'$. A network
+# guesses the coin (the paper's equations 2 and 3):
 #
 # $$
 # \min_f\; \mathbb{E}\left[(f(x, x') - y)^2\right], \qquad g(x, x') = \frac{f(x, x')}{1 - f(x, x')} .
 # $$ (contrastive)
 #
 # :::{admonition} Lemma B.1
-# At the minimum, $g$ is the odds of a true pair, $\mathbb{P}(y = 1 \mid x, x') \,/\, \mathbb{P}(y = 0 \mid x, x')$.
+# At the minimum, $g$ is the odds of a true pair,
+# $\mathbb{P}(y = 1 \mid x, x') \,/\, \mathbb{P}(y = 0 \mid x, x')$.
 # :::
 #
-# The square loss is minimised by the conditional mean of $y$. When $w'$ is independent of $w$, Bayes' rule then gives
+# The square loss is minimised by the conditional mean of $y$. When $w'$ is independent of
+# $w$, Bayes' rule then gives
 #
 # $$
 # g(x, x') = \frac{\mathbb{P}(x, x')}{\mathbb{P}(x)\,\mathbb{P}(x')} = \frac{\mathbb{E}[L_{x'}(w) \mid x]}{\mathbb{P}(x')},
 # \qquad L_{x'}(w) = \prod_j (Aw)_{x'_j} .
 # $$ (odds)
 #
-# So each $x'$ reveals the posterior mean of one polynomial of degree $t$: its own likelihood. As in
-# [the last chapter](reconstruction.py), we minimise the loss over a free table and compare.
+# So each $x'$ reveals the posterior mean of one polynomial of degree $t$: its own
+# likelihood. As in [the last chapter](reconstruction.py), we minimise the loss over a free
+# table and compare.
 
 
 # %%
@@ -121,8 +127,9 @@ fails("Control: absolute loss", blunt - exact["LDA", 2] / (1 + exact["LDA", 2]))
 # %% [markdown]
 # ### False pairs must be independent
 #
-# The paper draws $w'$ from the prior "so that $w \neq w'$". Those words should go. Under a pure prior an independent $w'$ often
-# equals $w$, and forbidding that breaks {eq}`odds`. With two topics and both words as $x'$, no read-out survives:
+# The paper draws $w'$ from the prior "so that $w \neq w'$". Those words should go. Under a
+# pure prior an independent $w'$ often equals $w$, and forbidding that breaks {eq}`odds`.
+# With two topics and both words as $x'$, no read-out survives:
 
 # %%
 coin, two_words = (
@@ -150,19 +157,23 @@ holds(
 # %% [markdown]
 # ## Theorem 5 is false as printed
 #
-# Fix $m$ **landmark** documents $l_1, \dots, l_m$ of $t$ words, and represent $x$ by $g(x, l_1), \dots, g(x, l_m)$.
+# Fix $m$ **landmark** documents $l_1, \dots, l_m$ of $t$ words, and represent $x$ by
+# $g(x, l_1), \dots, g(x, l_m)$.
 #
 # :::{admonition} Theorem 5, as printed
 # :class: warning
-# Let $A$ have rank $K$, let $f$ minimise {eq}`contrastive`, and sample $m = K^t$ different landmarks at random. Then
-# $\mathbb{E}[P(w) \mid x]$ is linear in the representation, for every polynomial $P$ of degree at most $t$.
+# Let $A$ have rank $K$, let $f$ minimise {eq}`contrastive`, and sample $m = K^t$ different
+# landmarks at random. Then $\mathbb{E}[P(w) \mid x]$ is linear in the representation, for
+# every polynomial $P$ of degree at most $t$.
 # :::
 #
-# The proof keeps the $K^t$ rows of $A^{\otimes t}$ that belong to the landmarks, and says that they have full rank because the
-# whole matrix does. A square part of a full-rank matrix need not be invertible.
+# The proof keeps the $K^t$ rows of $A^{\otimes t}$ that belong to the landmarks, and says
+# that they have full rank because the whole matrix does. A square part of a full-rank
+# matrix need not be invertible.
 #
-# **The smallest counterexample.** Topic 0 says "a" or "b", and topic 1 says "c". If the two landmarks are "a" and "b", neither
-# says anything about topic 1. The document "c" is represented by zeros, although it surely has that topic.
+# **The smallest counterexample.** Topic 0 says "a" or "b", and topic 1 says "c". If the two
+# landmarks are "a" and "b", neither says anything about topic 1. The document "c" is
+# represented by zeros, although it surely has that topic.
 
 # %%
 split, words = TopicModel([[0.5, 0], [0.5, 0], [0, 1]], Pure(2)), np.eye(3, dtype=int)
@@ -183,8 +194,9 @@ glue(
 )
 
 # %% [markdown]
-# This is no freak: two different words drawn from the model are that pair with probability {glue:text}`bad_pair:.3f`. An
-# intercept would rescue this example, but not the next, where both topics use both landmarks equally and $g$ is constant.
+# This is no freak: two different words drawn from the model are that pair with probability
+# {glue:text}`bad_pair:.3f`. An intercept would rescue this example, but not the next, where
+# both topics use both landmarks equally and $g$ is constant.
 
 # %%
 shared = TopicModel([[0.25, 0.25], [0.25, 0.25], [0.5, 0], [0, 0.5]], Pure(2))
@@ -196,8 +208,9 @@ fails(
 )
 
 # %% [markdown]
-# **It fails without any zero or tie in $A$, too.** For $t = 2$, the landmarks "a b" and "b a" are different documents with the
-# same likelihood. With $K = 2$ and $V = 3$ we can try every set of $K^t = 4$ landmarks.
+# **It fails without any zero or tie in $A$, too.** For $t = 2$, the landmarks "a b" and "b
+# a" are different documents with the same likelihood. With $K = 2$ and $V = 3$ we can try
+# every set of $K^t = 4$ landmarks.
 
 # %%
 dense = TopicModel([[0.6, 0.1], [0.3, 0.4], [0.1, 0.5]], LDA([1, 1]))
@@ -225,8 +238,9 @@ table(outcomes.rename_axis(columns=None), f"All {len(sets)} sets of four landmar
 fails("Theorem 5 as printed, t = 2", sets["residual"])
 
 # %% [markdown]
-# So the proof's condition is not guaranteed, and it is not necessary either. Nor is it enough to forbid reorderings: the
-# likelihoods of "a a", "a b", "a c" and "a d" share a factor, and span only $K$ dimensions for any $A$.
+# So the proof's condition is not guaranteed, and it is not necessary either. Nor is it
+# enough to forbid reorderings: the likelihoods of "a a", "a b", "a c" and "a d" share a
+# factor, and span only $K$ dimensions for any $A$.
 
 # %%
 four = TopicModel(rng.dirichlet(np.ones(4), size=2).T, LDA([1, 1]))
@@ -239,17 +253,20 @@ fails(
 # %% [markdown]
 # ## The corrected theorem
 #
-# By {eq}`odds`, the representation holds the posterior means of the polynomials $L_{l_i}$, and so of exactly their span.
+# By {eq}`odds`, the representation holds the posterior means of the polynomials $L_{l_i}$,
+# and so of exactly their span.
 #
 # :::{admonition} Theorem 5, corrected
-# The conclusion holds if the landmarks' likelihoods $L_{l_1}, \dots, L_{l_m}$ span the homogeneous polynomials of degree $t$
-# in $w$. That takes $m \ge \binom{K + t - 1}{t}$. If $A$ has rank $K$, such landmarks exist: pick $K$ words with independent
-# rows of $A$, and take every bag of $t$ of them.
+# The conclusion holds if the landmarks' likelihoods $L_{l_1}, \dots, L_{l_m}$ span the
+# homogeneous polynomials of degree $t$ in $w$. That takes $m \ge \binom{K + t - 1}{t}$. If
+# $A$ has rank $K$, such landmarks exist: pick $K$ words with independent rows of $A$, and
+# take every bag of $t$ of them.
 # :::
 #
-# Those $K$ words give a change of variables, and their bags are the monomials in the new variables. This needs fewer landmarks
-# than the paper asks for: {glue:text}`needed` in place of 400 at $K = 20$ and $t = 2$. The informal Theorem 2 needs both this
-# condition and the rank.
+# Those $K$ words give a change of variables, and their bags are the monomials in the new
+# variables. This needs fewer landmarks than the paper asks for: {glue:text}`needed` in
+# place of 400 at $K = 20$ and $t = 2$. The informal Theorem 2 needs both this condition and
+# the rank.
 #
 # We fit $\theta$ on documents of up to four words and test it on those of five.
 
@@ -293,8 +310,8 @@ holds(
 )
 
 # %% [markdown]
-# Each hypothesis is needed. The exception is a prior whose posterior moments fill less than the whole space: under the pure
-# prior, $K$ landmarks can serve any $t$.
+# Each hypothesis is needed. The exception is a prior whose posterior moments fill less than
+# the whole space: under the pure prior, $K$ landmarks can serve any $t$.
 
 # %%
 landmarks, second = spanning_landmarks(TOPICS, 2), moment_tensor(documents, lda, 2)
@@ -321,34 +338,26 @@ holds(
 # %% [markdown]
 # ## At the paper's size, the obstacle is conditioning
 #
-# With $K = 20$ and $V = 5000$, a Dirichlet topic matrix has no exact ties, so $K$ random words almost surely span. They only
-# barely do, and a trained $g$ is never exact. We draw landmarks from the LDA model with no two the same bag, multiply each $g$ by
-# independent noise, and invert {eq}`odds` by least squares. The documents are taken to be so long that each posterior is a single
-# point. The error is the total variation of the recovered moments.
+# With $K = 20$ and $V = 5000$, a Dirichlet topic matrix has no exact ties, so $K$ random
+# words almost surely span. They only barely do, and a trained $g$ is never exact. We draw
+# landmarks from the LDA model with no two the same bag, multiply each $g$ by independent
+# noise, and invert {eq}`odds` by least squares. The documents are taken to be so long that
+# each posterior is a single point. The error is the total variation of the recovered
+# moments.
 
 # %%
 model = paper_model("lda", alpha, random_state=seed)
 sizes = {1: [20, 25, 30, 40, 60, 100], 2: [210, 250, 300, 400, 800]}
 n_trials = {1: chapter.size(quick=40, cpu=300), 2: chapter.size(quick=5, cpu=50)}
-results = pd.DataFrame(
-    [
-        (
-            t,
-            m,
-            *noisy_recovery(
-                model,
-                random_landmarks(model, m, t, rng),
-                model.prior.sample(50, rng),
-                noise,
-                rng,
-            ),
-        )
-        for t in sizes
-        for m in sizes[t]
-        for _ in range(n_trials[t])
-    ],
-    columns=["t", "landmarks", "condition number", "error"],
-)
+
+
+def trial(t, m):
+    landmarks = random_landmarks(model, m, t, rng)
+    return t, m, *noisy_recovery(model, landmarks, model.prior.sample(50, rng), noise, rng)
+
+
+trials = [trial(t, m) for t in sizes for m in sizes[t] for _ in range(n_trials[t])]
+results = pd.DataFrame(trials, columns=["t", "landmarks", "condition number", "error"])
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(2, 2, figsize=(7.5, 5), sharex="col", sharey="row")
@@ -406,20 +415,22 @@ if not runs.empty:
     )
 
 # %% [markdown]
-# Use two to four times $\binom{K + t - 1}{t}$ landmarks. For $t = 1$ the paper's $K^t$ is the bare minimum. For $t = 2$ it happens
-# to be nearly twice that.
+# Use two to four times $\binom{K + t - 1}{t}$ landmarks. For $t = 1$ the paper's $K^t$ is
+# the bare minimum. For $t = 2$ it happens to be nearly twice that.
 #
 # ## Self-reference
 #
 # :::{admonition} Corollary 6
-# Use the labelled documents $x_1, \dots, x_m$ as their own landmarks, with targets $\tilde y_i = \mathbb{E}[P(w) \mid x_i]$. Then
-# fitting $\theta$ is kernel regression, $\min_\theta \|\tilde y - G\theta\|^2$ with $G_{ij} = g(x_i, x_j)$.
+# Use the labelled documents $x_1, \dots, x_m$ as their own landmarks, with targets
+# $\tilde y_i = \mathbb{E}[P(w) \mid x_i]$. Then fitting $\theta$ is kernel regression,
+# $\min_\theta \|\tilde y - G\theta\|^2$ with $G_{ij} = g(x_i, x_j)$.
 # :::
 #
-# The paper prints $g(x, \cdot)$ inside its sum where it means $g(x_i, \cdot)$. The identity itself only rewrites least squares. What
-# makes $G$ a kernel is {eq}`odds`: it is the Gram matrix of the functions $L_x / \mathbb{P}(x)$ under the prior, so it is symmetric and
-# positive semidefinite. That needs an $f$ trained on pairs of whole documents. Cutting the landmarks to $t$ words breaks it, and a
-# learned $G$ has no such guarantee.
+# The paper prints $g(x, \cdot)$ inside its sum where it means $g(x_i, \cdot)$. The identity
+# itself only rewrites least squares. What makes $G$ a kernel is {eq}`odds`: it is the Gram
+# matrix of the functions $L_x / \mathbb{P}(x)$ under the prior, so it is symmetric and
+# positive semidefinite. That needs an $f$ trained on pairs of whole documents. Cutting the
+# landmarks to $t$ words breaks it, and a learned $G$ has no such guarantee.
 
 # %%
 four_words = multisets(4, 4)
@@ -432,14 +443,14 @@ holds(
     within=1e-6,
 )
 
-cut = kernel(
-    np.array([[2, 0], [1, 1]]), np.array([[1, 0], [1, 0]]), coin
-)  # "a a" and "a b" both become "a"
+whole, first_words = np.array([[2, 0], [1, 1]]), np.array([[1, 0], [1, 0]])
+cut = kernel(whole, first_words, coin)  # "a a" and "a b" both become "a"
 fails("Control: symmetry with landmarks cut to one word", cut - cut.T)
 
 # %% [markdown]
-# A zero training error proves nothing, since an invertible $G$ fits any targets. So we train on $m$ of the four-word documents and
-# test on every other document of up to five words. The landmarks now have $t = 4$, and the corrected Theorem 5 says what to expect:
+# A zero training error proves nothing, since an invertible $G$ fits any targets. So we
+# train on $m$ of the four-word documents and test on every other document of up to five
+# words. The landmarks now have $t = 4$, and the corrected Theorem 5 says what to expect:
 # exact predictions up to degree 4, as soon as the training documents span.
 
 
@@ -476,5 +487,7 @@ fails("Control: Corollary 6 with degree above t", fits["held out"].iloc[2])
 # %% [markdown]
 # ## What to try
 #
-# - Set `noise` to 0. Every error at full size drops to rounding, which shows that rank is not what fails there.
-# - Set `alpha` to 0.1. Topics then have almost no words in common, and the smallest counterexample becomes the usual case.
+# - Set `noise` to 0. Every error at full size drops to rounding, which shows that rank is
+#   not what fails there.
+# - Set `alpha` to 0.1. Topics then have almost no words in common, and the smallest
+#   counterexample becomes the usual case.

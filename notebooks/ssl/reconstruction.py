@@ -11,10 +11,12 @@
 #
 # *One Objective for All Models, sections 2.2 and 3 and appendices A and C.6.*
 #
-# **Does a network that predicts hidden words know the topic posterior?** Yes, whatever the prior: if it predicts
-# $t$ words optimally and the topics are linearly independent, every posterior moment up to degree $t$ is a linear
-# function of its output. The paper's robust version is also true, after one definition and one step of its proof
-# are repaired, but at the paper's own size its bound is thousands of times too large. Every cell runs live.
+# **Does a network that predicts hidden words know the topic posterior?** Yes, whatever the
+# prior: if it predicts $t$ words optimally and the topics are linearly independent, every
+# posterior moment up to degree $t$ is a linear function of its output. The paper's robust
+# version is also true, after one definition and one step of its proof are repaired, but at
+# the paper's own size its bound is thousands of times the errors that we measure. Every
+# cell runs live.
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -22,7 +24,7 @@
 seed = 0
 profile = "quick"  # "quick", "cpu" or "paper": how many random cases are tried
 device = "auto"  # this chapter computes on the CPU, in double precision
-max_length = 5  # the checks cover every document of 1 to this many words; use 4 to 8
+max_length = 5  # check every document up to this length; use 4 to 8
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -30,9 +32,11 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from myst_nb import glue
+from scipy.linalg import null_space
+
 from paperlib.experiments import record
 from paperlib.posterior.exact import moment_tensor, posterior_moments
-from paperlib.publish.chapter import Chapter, fails, holds
+from paperlib.publish.chapter import Chapter, bounded, exceeds, fails, holds
 from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, table
 from paperlib.synthetic import LDA, Pure, TopicModel, paper_model
 from paperlib.theory.bounds import excess_loss, l1_condition_number, robustness_bounds
@@ -52,7 +56,6 @@ from paperlib.theory.polynomials import (
     read_out,
     tensor_coefficients,
 )
-from scipy.linalg import null_space
 
 chapter = Chapter(profile, device)
 rng = np.random.default_rng(seed)
@@ -64,16 +67,18 @@ glue("n_documents", len(documents), display=False)
 # %% [markdown]
 # ## The idea on two topics
 #
-# Hide $t$ words $y$ of a document and predict them from the rest, $x$. The predictor $f(x)$ is a distribution over
-# all $V^t$ choices, and it minimises the cross-entropy (the paper's equation 1):
+# Hide $t$ words $y$ of a document and predict them from the rest, $x$. The predictor $f(x)$
+# is a distribution over all $V^t$ choices, and it minimises the cross-entropy (the paper's
+# equation 1):
 #
 # $$
 # L(f) = \mathbb{E}_{x,y}\left[-\log f(x)_y\right].
 # $$ (reconstruction)
 #
-# Take two words and two pure topics. Topic 0 says "a" nine times in ten, and topic 1 says "b" nine times in ten.
-# The best guess for a hidden word mixes the topics by their posterior, $f(x) = A\,\mathbb{E}[w \mid x]$. Undo $A$
-# and the posterior is back. The prior was never needed.
+# Take two words and two pure topics. Topic 0 says "a" nine times in ten, and topic 1 says
+# "b" nine times in ten. The best guess for a hidden word mixes the topics by their
+# posterior, $f(x) = A\,\mathbb{E}[w \mid x]$. Undo $A$ and the posterior is back. The prior
+# was never needed.
 
 # %%
 coin = TopicModel([[0.9, 0.1], [0.1, 0.9]], Pure(2))
@@ -94,14 +99,17 @@ table(
 # ## The minimiser is the word posterior
 #
 # :::{admonition} Lemmas A.2 ($t = 1$) and A.3 (any $t$)
-# If $f$ minimises {eq}`reconstruction`, then $f(x)_y = \mathbb{P}(y \mid x)$ for every $x$ that can occur.
+# If $f$ minimises {eq}`reconstruction`, then $f(x)_y = \mathbb{P}(y \mid x)$ for every $x$
+# that can occur.
 # :::
 #
-# For each $x$ the loss is an entropy plus $\mathrm{KL}(\mathbb{P}(\cdot \mid x) \,\|\, f(x))$, which is zero only
-# there. The paper says "for all $x$", but the loss cannot constrain a document of probability zero.
+# For each $x$ the loss is an entropy plus
+# $\mathrm{KL}(\mathbb{P}(\cdot \mid x) \,\|\, f(x))$, which is zero only there. The paper
+# says "for all $x$", but the loss cannot constrain a document of probability zero.
 #
-# We do not assume the minimiser. On the tiny models of [the last chapter](topic_models.py), $f$ is a free table with
-# a row for each of {glue:text}`n_documents` documents. It starts uniform and descends the exact loss:
+# We do not assume the minimiser. On the tiny models of [the last chapter](topic_models.py),
+# $f$ is a free table with a row for each of {glue:text}`n_documents` documents. It starts
+# uniform and descends the exact loss:
 #
 # ```{source} paperlib.theory.objectives.minimise_reconstruction
 # ```
@@ -124,8 +132,8 @@ fails(
 )
 
 # %% [markdown]
-# The paper's experiments hide several words and average their single-word losses. The words are exchangeable, so
-# that is the $t = 1$ objective with less noise:
+# The paper's experiments hide several words and average their single-word losses. The words
+# are exchangeable, so that is the $t = 1$ objective with less noise:
 
 # %%
 triples = training_pairs(documents, lda, 3)[0].reshape(-1, 4, 4, 4)
@@ -142,22 +150,26 @@ holds(
 # ## Posterior moments are linear in the prediction
 #
 # :::{admonition} Theorem 3, and Theorem A.1 for $t = 1$
-# Let $A$ have rank $K$ and let $f$ minimise {eq}`reconstruction`. For every polynomial $P$ of degree at most $t$ there
-# is one vector $\theta$ with $\mathbb{E}[P(w) \mid x] = \theta^\top f(x)$ for all documents.
+# Let $A$ have rank $K$ and let $f$ minimise {eq}`reconstruction`. For every polynomial $P$
+# of degree at most $t$ there is one vector $\theta$ with
+# $\mathbb{E}[P(w) \mid x] = \theta^\top f(x)$ for all documents.
 # :::
 #
-# Given $w$, the hidden words are independent draws from $Aw$. With $W = \mathbb{E}[w^{\otimes t} \mid x]$ that gives
-# $f(x) = A^{\otimes t}\,\mathrm{vec}(W)$, and the pseudo-inverse $A^\dagger$ undoes each factor. Since $\sum_k w_k = 1$,
-# a term of lower degree can be raised to degree $t$, so $\mathbb{E}[P(w) \mid x] = \beta^\top \mathrm{vec}(W)$ for some
-# $\beta$. (Many $\beta$ do; we take the symmetric one. The printed proof has $A_{x_{m+i}, z_i}$ where it means
+# Given $w$, the hidden words are independent draws from $Aw$. With
+# $W = \mathbb{E}[w^{\otimes t} \mid x]$ that gives $f(x) = A^{\otimes t}\,\mathrm{vec}(W)$,
+# and the pseudo-inverse $A^\dagger$ undoes each factor. Since $\sum_k w_k = 1$, a term of
+# lower degree can be raised to degree $t$, so
+# $\mathbb{E}[P(w) \mid x] = \beta^\top \mathrm{vec}(W)$ for some $\beta$. (Many $\beta$ do;
+# we take the symmetric one. The printed proof has $A_{x_{m+i}, z_i}$ where it means
 # $A_{y_i, z_i}$.) Hence
 #
 # $$
 # \theta = \left((A^\dagger)^{\otimes t}\right)^\top \beta .
 # $$ (read-out)
 #
-# This $\theta$ is not fitted and does not depend on the prior. We draw one polynomial for each $t$, with terms of every
-# degree up to $t$, and use the same $\theta$ for all four priors.
+# This $\theta$ is not fitted and does not depend on the prior. We draw one polynomial for
+# each $t$, with terms of every degree up to $t$, and use the same $\theta$ for all four
+# priors.
 
 # %%
 polynomials = {t: random_polynomial(3, t, rng) for t in (1, 2, 3)}
@@ -188,10 +200,11 @@ holds("Theorem 3 with the numerically minimised f", read_out_errors(trained), wi
 # %% [markdown]
 # ### Both hypotheses are needed
 #
-# In the controls, $\theta$ is free: least squares picks the best one, and a residual means that none works.
+# In the controls, $\theta$ is free: least squares picks the best one, and a residual means
+# that none works.
 #
-# **Degree.** Moments of degree $t + 1$ are out of reach. The pure prior hides this, because $w_k^2 = w_k$ there and every
-# polynomial is linear. It cannot test $t \ge 2$.
+# **Degree.** Moments of degree $t + 1$ are out of reach. The pure prior hides this, because
+# $w_k^2 = w_k$ there and every polynomial is linear. It cannot test $t \ge 2$.
 
 # %%
 residuals = pd.Series(
@@ -211,9 +224,10 @@ for t in (1, 2, 3):
     fails(f"Control: degree {t + 1} from t = {t}, under LDA", residuals["LDA", t])
 
 # %% [markdown]
-# **Rank.** The informal Theorem 1 leaves the rank condition out, and is false without it. Let topic 0 say only "a", topic 1
-# only "b", and topic 2 either. Below, the middle prediction is the mean of the other two and the middle target is not,
-# so no linear or affine map fits.
+# **Rank.** The informal Theorem 1 leaves the rank condition out, and is false without it.
+# Let topic 0 say only "a", topic 1 only "b", and topic 2 either. Below, the middle
+# prediction is the mean of the other two and the middle target is not, so no linear or
+# affine map fits.
 
 # %%
 flat, two_words = rank_deficient_model(), np.array([[2, 0], [1, 1], [0, 2]])
@@ -226,8 +240,9 @@ table(
 fails("Theorem 1 as printed, with rank below K", linear_residual(f, target))
 
 # %% [markdown]
-# **Variance.** The paper says that two hidden words suffice for the variance. They do, but not linearly:
-# $\mathrm{Var}(w_0) = \mathbb{E}[w_0^2] - \mathbb{E}[w_0]^2$ squares one of two linear read-outs.
+# **Variance.** The paper says that two hidden words suffice for the variance. They do, but
+# not linearly: $\mathrm{Var}(w_0) = \mathbb{E}[w_0^2] - \mathbb{E}[w_0]^2$ squares one of
+# two linear read-outs.
 
 # %%
 first, second = posterior_moments(documents, lda, np.array([[1, 0, 0], [2, 0, 0]])).T
@@ -242,15 +257,17 @@ holds("The variance from two read-outs", (square - mean**2) - (second - first**2
 # %% [markdown]
 # ## The condition number
 #
-# A real network is not optimal, and $A^\dagger$ magnifies its mistakes. The paper measures by how much.
+# A real network is not optimal, and $A^\dagger$ magnifies its mistakes. The paper measures
+# by how much.
 #
 # :::{admonition} Definition 3, corrected
-# $\kappa(B) = \max_{v \neq 0} \|Bv\|_1 / \|v\|_1$, which equals the largest $\ell_1$ norm of a column of $B$.
+# $\kappa(B) = \max_{v \neq 0} \|Bv\|_1 / \|v\|_1$, which equals the largest $\ell_1$ norm
+# of a column of $B$.
 # :::
 #
-# The paper prints $\min$ for $\max$, and its two expressions then disagree: see $B = \mathrm{diag}(1, 2)$. Worse,
-# $A^\dagger$ has a null space whenever $V > K$, so the printed $\kappa(A^\dagger)$ is zero and Theorem 4 would promise
-# no error from any network.
+# The paper prints $\min$ for $\max$, and its two expressions then disagree: see
+# $B = \mathrm{diag}(1, 2)$. Worse, $A^\dagger$ has a null space whenever $V > K$, so the
+# printed $\kappa(A^\dagger)$ is zero and Theorem 4 would promise no error from any network.
 
 
 # %%
@@ -281,9 +298,10 @@ holds(
 # $\|Bp - Bp^*\|_1 \le \kappa(B) \sqrt{2\epsilon}$ for any matrix $B$.
 # :::
 #
-# The excess loss is $\mathrm{KL}(p^* \| p)$, Pinsker's inequality turns it into an $\ell_1$ distance, and $\kappa$ carries
-# that through $B$. The printed proof first writes $\mathrm{KL}(p \| p^*)$, which is a different number. Here the minimum in
-# $\epsilon$ is again found by descent.
+# The excess loss is $\mathrm{KL}(p^* \| p)$, Pinsker's inequality turns it into an $\ell_1$
+# distance, and $\kappa$ carries that through $B$. The printed proof first writes
+# $\mathrm{KL}(p \| p^*)$, which is a different number. Here the minimum in $\epsilon$ is
+# again found by descent.
 
 # %%
 truth, guess = rng.dirichlet(np.full(4, 2), size=(2, 1000))
@@ -292,27 +310,29 @@ holds("The excess loss is KL(p* ‖ p)", epsilon - excess_loss(truth, guess), wi
 fails("The excess loss as KL(p ‖ p*), as printed", epsilon - excess_loss(guess, truth))
 
 distance = np.abs((guess - truth) @ inverse.T).sum(axis=1) / np.sqrt(2 * epsilon)
-holds("Lemma A.4", distance / l1_condition_number(inverse), 1, "largest ratio to the bound")
-fails("Control: Lemma A.4 without its factor κ", distance, 1, "largest ratio to the bound")
+bounded("Lemma A.4", distance / l1_condition_number(inverse))
+exceeds("Control: Lemma A.4 without its factor κ", distance)
 
 # %% [markdown]
 # ## An imperfect predictor
 #
 # :::{admonition} Theorem 4
-# Let $A$ have rank $K$ and let $L(f)$ be within $\epsilon$ of the minimum. With $\theta$ from {eq}`read-out`,
+# Let $A$ have rank $K$ and let $L(f)$ be within $\epsilon$ of the minimum. With $\theta$
+# from {eq}`read-out`,
 #
 # $$
 # \mathbb{E}_x\left[\left(\mathbb{E}[P(w) \mid x] - \theta^\top f(x)\right)^2\right] \le 2\,\|\beta\|_2^2\,\kappa(A^\dagger)^{2t}\,\epsilon .
 # $$
 # :::
 #
-# The left side is a *squared* error, so the "$O(\epsilon)$ error" of the paper's text is $O(\sqrt{\epsilon})$ in the
-# polynomial's own units.
+# The left side is a *squared* error, so the "$O(\epsilon)$ error" of the paper's text is
+# $O(\sqrt{\epsilon})$ in the polynomial's own units.
 #
 # ### A false step in the proof
 #
-# The proof applies Lemma A.4 to each document with the same $\epsilon$. But $\epsilon$ is an average, and one document can
-# have more than its share. Take the two-topic model and one-word documents, and let $f$ be optimal on "b" and uniform on "a".
+# The proof applies Lemma A.4 to each document with the same $\epsilon$. But $\epsilon$ is
+# an average, and one document can have more than its share. Take the two-topic model and
+# one-word documents, and let $f$ be optimal on "b" and uniform on "a".
 
 # %%
 best = word_posterior(np.eye(2), coin)
@@ -320,24 +340,14 @@ lopsided = np.array([[0.5, 0.5], best[1]])
 excess, undo = excess_loss(best, lopsided), np.linalg.inv(coin.topics)
 distance = np.abs((lopsided - best) @ undo.T).sum(axis=1)
 bound = l1_condition_number(undo) * np.sqrt(2 * excess.mean())
-table(
-    pd.DataFrame(
-        {
-            "own excess": excess,
-            "ε": excess.mean(),
-            "‖A†(f − f*)‖₁": distance,
-            "κ√(2ε)": bound,
-        },
-        index=["a", "b"],
-    ),
-    "Document “a” breaks the bound.",
-    ".3f",
-)
-fails("Theorem 4's per-document step", distance / bound, 1, "largest ratio to the bound")
+columns = {"own excess": excess, "ε": excess.mean(), "distance": distance, "κ√(2ε)": bound}
+table(pd.DataFrame(columns, index=["a", "b"]), "Document “a” breaks the bound.", ".3f")
+exceeds("Theorem 4's per-document step", distance / bound)
 
 # %% [markdown]
-# The repair is to use each document's own excess $\epsilon_x$, square, and only then average. It also gives more. Both $f(x)$
-# and the optimal $f^*(x)$ sum to one, so $|\theta^\top (f - f^*)|$ is at most the range of $\theta$ times their total variation,
+# The repair is to use each document's own excess $\epsilon_x$, square, and only then
+# average. It also gives more. Both $f(x)$ and the optimal $f^*(x)$ sum to one, so
+# $|\theta^\top (f - f^*)|$ is at most the range of $\theta$ times their total variation,
 # whose square Pinsker bounds by $\epsilon_x / 2$.
 #
 # :::{admonition} Theorem 4, sharpened
@@ -358,34 +368,18 @@ def random_case():
     best = word_posterior(seen, model, t)
     f = best * np.exp(10 ** rng.uniform(-2, 0) * rng.normal(size=best.shape))
     beta = tensor_coefficients(random_polynomial(n_topics, t, rng), t)
-    return robustness_bounds(
-        topics,
-        beta,
-        best,
-        f / f.sum(axis=1, keepdims=True),
-        document_chances(seen, model),
-        t,
-    )
+    f /= f.sum(axis=1, keepdims=True)
+    return robustness_bounds(topics, beta, best, f, document_chances(seen, model), t)
 
 
 trials = pd.DataFrame([random_case() for _ in range(chapter.size(quick=500, cpu=20_000))])
-holds("Theorem 4", trials["error"] / trials["printed"], 1, "largest ratio to the bound")
-holds(
-    "Theorem 4, sharpened",
-    trials["error"] / trials["sharp"],
-    1,
-    "largest ratio to the bound",
-)
-fails(
-    "Control: the sharp bound less a tenth",
-    trials["error"] / (0.9 * trials["sharp"]),
-    1,
-    "largest ratio to the bound",
-)
+bounded("Theorem 4", trials["error"] / trials["printed"])
+bounded("Theorem 4, sharpened", trials["error"] / trials["sharp"])
+exceeds("Control: the sharp bound less a tenth", trials["error"] / (0.9 * trials["sharp"]))
 
 # %% [markdown]
-# So the sharp bound is nearly attained. The other controls are those of Theorem 3. There $f$ is
-# optimal, so $\epsilon = 0$ and both bounds are zero, and yet an error remains:
+# So the sharp bound is nearly attained. The other controls are those of Theorem 3. There
+# $f$ is optimal, so $\epsilon = 0$ and both bounds are zero, and yet an error remains:
 
 # %%
 beta = np.array([0, 0, 1.0])
@@ -398,8 +392,9 @@ fails(
 fails("Control: Theorem 4 with degree above t", linear_residual(optimal["LDA", 1], second))
 
 # %% [markdown]
-# After the theorem, the paper remarks that $\|\beta\|^2 \kappa^{2t}$ is $\|\theta\|^2$. It is not. Give two topics $n$ words each,
-# uniformly, and read out $w_0$: then $\kappa = 1$, but $\theta$ has $n$ ones. What holds is
+# After the theorem, the paper remarks that $\|\beta\|^2 \kappa^{2t}$ is $\|\theta\|^2$. It
+# is not. Give two topics $n$ words each, uniformly, and read out $w_0$: then $\kappa = 1$,
+# but $\theta$ has $n$ ones. What holds is
 # $\|\theta\|_\infty \le \|\beta\|_\infty \kappa^t$.
 
 # %%
@@ -411,23 +406,18 @@ fails(
     weights @ weights - beta @ beta * kappa**2,
     measure="difference",
 )
-limits = {
-    t: np.abs(tensor_coefficients(polynomials[t], t)).max()
-    * l1_condition_number(inverse) ** t
-    for t in theta
-}
-holds(
-    "‖θ‖∞ ≤ ‖β‖∞ κᵗ",
-    [np.abs(theta[t]).max() / limits[t] for t in theta],
-    1,
-    "largest ratio to the bound",
-)
+
+kappa = l1_condition_number(inverse)
+largest = {t: np.abs(tensor_coefficients(polynomials[t], t)).max() for t in theta}
+bounded("‖θ‖∞ ≤ ‖β‖∞ κᵗ", [np.abs(theta[t]).max() / (largest[t] * kappa**t) for t in theta])
 
 # %% [markdown]
 # ## How loose is the bound at the paper's size?
 #
-# The paper calls $\kappa(A^\dagger)$ small and plots it in Figure C.4. That figure's values are not in our copy, so we show only
-# ours, on [our reconstruction](topic_models.py#the-papers-models-at-full-size) of its matrices with $K = 20$ and $V = 5000$.
+# The paper calls $\kappa(A^\dagger)$ small and plots it in Figure C.4. That figure's values
+# are not in our copy, so we show only ours, on [our
+# reconstruction](topic_models.py#the-papers-models-at-full-size) of its matrices with
+# $K = 20$ and $V = 5000$.
 
 # %% tags=["hide-input"]
 alphas, families = [1, 3, 5, 7, 9], {"Pure and LDA": "lda", "CTM and PAM": "ctm"}
@@ -467,9 +457,10 @@ record(
 )
 
 # %% [markdown]
-# The pure prior has a closed-form posterior at any size. We read out each topic's proportion ($t = 1$, $\beta = e_k$) from two
-# imperfect predictors. One moves a twentieth of its weight to random topics. The other has noise on every word's probability.
-# Neither is a trained network.
+# The pure prior has a closed-form posterior at any size. We read out each topic's
+# proportion ($t = 1$, $\beta = e_k$) from two imperfect predictors. One moves a twentieth
+# of its weight to random topics. The other has noise on every word's probability. Neither
+# is a trained network.
 
 
 # %%
@@ -477,16 +468,13 @@ def looseness(alpha):
     model = paper_model("pure", alpha, random_state=rng)
     posterior = moment_tensor(model.sample(100, rng)[0], model)
     best = posterior @ model.topics.T
-    on_topics = (
-        0.95 * posterior + 0.05 * rng.dirichlet(np.full(20, 0.2), len(best))
-    ) @ model.topics.T
+    stray = rng.dirichlet(np.full(20, 0.2), len(best))
+    on_topics = (0.95 * posterior + 0.05 * stray) @ model.topics.T
     on_words = best * np.exp(0.3 * rng.normal(size=best.shape))
-    for noise, f in {
-        "noise on topics": on_topics,
-        "noise on words": on_words / on_words.sum(axis=1, keepdims=True),
-    }.items():
+    on_words /= on_words.sum(axis=1, keepdims=True)
+    for noise, f in {"noise on topics": on_topics, "noise on words": on_words}.items():
         bounds = pd.DataFrame(
-            robustness_bounds(model.topics, beta, best, f) for beta in np.eye(20)
+            robustness_bounds(model.topics, e, best, f) for e in np.eye(20)
         )
         yield {"predictor": noise, "α": alpha, **bounds.mean()}
 
@@ -542,11 +530,13 @@ glue("useful_1", float(useful[1]), display=False)
 glue("useful_9", float(useful[9]), display=False)
 
 # %% [markdown]
-# The printed bound beats the trivial value 1 only when $\epsilon < 1 / (2\kappa^2)$: below {glue:text}`useful_1:.4f` nats at
-# $\alpha = 1$ and {glue:text}`useful_9:.4f` at $\alpha = 9$. The theorem shows that the read-out degrades gradually. It does not
-# say how accurate a given network will be.
+# The printed bound beats the trivial value 1 only when $\epsilon < 1 / (2\kappa^2)$: below
+# {glue:text}`useful_1:.4f` nats at $\alpha = 1$ and {glue:text}`useful_9:.4f` at
+# $\alpha = 9$. The theorem shows that the read-out degrades gradually. It does not say how
+# accurate a given network will be.
 #
 # ## What to try
 #
 # - Raise `max_length`. The identities stay exact, and the controls' residuals grow.
-# - In `looseness`, shrink the noise. The true error and $\epsilon$ both fall; see which falls faster.
+# - In `looseness`, shrink the noise. The true error and $\epsilon$ both fall; see which
+#   falls faster.

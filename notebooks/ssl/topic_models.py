@@ -11,22 +11,24 @@
 #
 # *One Objective for All Models, sections 2.1 and 5.1 and appendix C.1.*
 #
-# **What should a representation of a document know?** In a topic model it should know the posterior of the
-# document's topic proportions. That posterior depends on the prior, so inference under a wrong prior gives a
-# wrong answer. This chapter builds the paper's four priors and the exact posteriors against which the next
-# two chapters check its theorems. Every cell runs live.
+# **What should a representation of a document know?** In a topic model it should know the
+# posterior of the document's topic proportions. That posterior depends on the prior, so
+# inference under a wrong prior gives a wrong answer. This chapter builds the paper's four
+# priors and the exact posteriors against which the next two chapters check its theorems.
+# Every cell runs live.
 
 # %% tags=["parameters"]
 seed = 0
 profile = "quick"  # "quick", "cpu" or "paper": how many documents are simulated
 device = "auto"  # this chapter computes on the CPU
-alpha = 1.0  # how much the full-size topics overlap; the paper uses 1, 3, 5, 7 and 9
+alpha = 1.0  # how much topics overlap; the paper uses 1, 3, 5, 7 and 9
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+
 from paperlib.posterior.exact import moment_tensor
 from paperlib.publish.chapter import Chapter, fails, holds
 from paperlib.publish.display import PRIOR_COLOURS, figure, table
@@ -39,20 +41,21 @@ rng = np.random.default_rng(seed)
 # %% [markdown]
 # ## One recipe for every topic model
 #
-# There are $V$ words and $K$ topics. Column $k$ of the $V \times K$ **topic matrix** $A$ is topic $k$'s
-# distribution over words.
+# There are $V$ words and $K$ topics. Column $k$ of the $V \times K$ **topic matrix** $A$ is
+# topic $k$'s distribution over words.
 #
 # :::{admonition} Definition 1 (general topic model)
-# To make a document, draw proportions $w$ from a **prior** on the simplex. Then draw each word independently
-# from the mixture $Aw$.
+# To make a document, draw proportions $w$ from a **prior** on the simplex. Then draw each
+# word independently from the mixture $Aw$.
 # :::
 #
-# Models differ only in the prior. Word order carries no information, so a document is a row of counts. The
-# paper writes the simplex both as $\Delta^K$ and as $\Delta^{K-1}$, and the prior as $\Delta(K)$.
+# Models differ only in the prior. Word order carries no information, so a document is a row
+# of counts. The paper writes the simplex both as $\Delta^K$ and as $\Delta^{K-1}$, and the
+# prior as $\Delta(K)$.
 #
 # Our running example is small enough to list every document.
 
-# %%
+# %% tags=["hide-input"]
 topic_names = ["topic 0", "topic 1", "topic 2"]
 table(
     pd.DataFrame(TOPICS, index=list("abcd"), columns=topic_names),
@@ -100,15 +103,16 @@ figure(
 # Given $A$, the prior and a document $x$, find the distribution of $w$ given $x$.
 # :::
 #
-# The likelihood $L_x(w) = \prod_i (Aw)_{x_i}$ is a polynomial in $w$. So for any polynomial $P$,
+# The likelihood $L_x(w) = \prod_i (Aw)_{x_i}$ is a polynomial in $w$. So for any polynomial
+# $P$,
 #
 # $$
 # \mathbb{E}[P(w) \mid x] = \frac{\mathbb{E}[P(w)\, L_x(w)]}{\mathbb{E}[L_x(w)]}
 # $$ (posterior)
 #
-# is a ratio of sums of the prior's moments. Pure, LDA and PAM have those in closed form. CTM does not, so we
-# replace it by a Gauss-Hermite rule. That is a prior with finitely many points in its own right, and its
-# posteriors are exact.
+# is a ratio of sums of the prior's moments. Pure, LDA and PAM have those in closed form.
+# CTM does not, so we replace it by a Gauss-Hermite rule. That is a prior with finitely many
+# points in its own right, and its posteriors are exact.
 
 # %%
 document = np.array([[2, 0, 0, 1]])  # the words a, a, d
@@ -120,9 +124,10 @@ table(
 )
 
 # %% [markdown]
-# The same three words mean different things under different priors. To check {eq}`posterior` by a route that
-# shares no code with it, simulate many three-word documents, keep those that read "a a d" in any order, and
-# average the $w$ that made them. The CTM documents come from the true Gaussian, not from the rule.
+# The same three words mean different things under different priors. To check
+# {eq}`posterior` by a route that shares no code with it, simulate many three-word
+# documents, keep those that read "a a d" in any order, and average the $w$ that made them.
+# The CTM documents come from the true Gaussian, not from the rule.
 
 
 # %%
@@ -135,24 +140,22 @@ def simulated_mean(prior):
 
 simulated = {name: simulated_mean(prior) for name, prior in priors.items()}
 gaps = [(means[name] - mean) / error for name, (mean, error) in simulated.items()]
-holds("Exact posteriors agree with simulation", gaps, 5, "largest gap in standard errors")
+measure = "largest gap in standard errors"
+holds("Exact posteriors agree with simulation", gaps, 5, measure)
 
 mean, error = simulated["CTM"]
-fails(
-    "Control: LDA's posterior for CTM's documents",
-    (means["LDA"] - mean) / error,
-    5,
-    "largest gap in standard errors",
-)
+gaps = (means["LDA"] - mean) / error
+fails("Control: LDA's posterior for CTM's documents", gaps, 5, measure)
 
 # %% [markdown]
-# Lines like these two appear throughout the book. A ✓ is a claim that must hold. A ✗ is a control or a
-# counterexample that must fail. If either comes out the other way, the cell raises and the book does not build.
+# Lines like these two appear throughout the book. A ✓ is a claim that must hold. A ✗ is a
+# control or a counterexample that must fail. If either comes out the other way, the cell
+# raises and the book does not build.
 #
 # ## The paper's models at full size
 #
-# The experiments use $K = 20$ and $V = 5000$. The paper fixes only part of its generator, so every comparison
-# in this book is on the following reconstruction.
+# The experiments use $K = 20$ and $V = 5000$. The paper fixes only part of its generator,
+# so every comparison in this book is on the following reconstruction.
 #
 # | | From the paper | Our choice where it is silent |
 # |---|---|---|
@@ -227,7 +230,8 @@ drawn = pd.DataFrame(counts.toarray(), columns=list("abcd")).join(
 table(drawn, "Three documents' counts, and the proportions that made them.", ".2f")
 
 # %% [markdown]
-# Exact posteriors also need a `moments` method. Without one, stand in a finite sample for the prior:
+# Exact posteriors also need a `moments` method. Without one, stand in a finite sample for
+# the prior:
 
 # %%
 stand_in = TopicModel(TOPICS, Discrete(TwoTopics().sample(5000, rng)))
@@ -240,4 +244,5 @@ table(mine, "The posterior mean for “a a d” under the new prior.", ".3f")
 # ## What to try
 #
 # - Raise `alpha` to 9 and watch the similarities in Figure 1 grow.
-# - Add `stand_in` to `models` in the next chapter. The theorems hold for any prior, so its checks must pass.
+# - Add `stand_in` to `models` in the next chapter. The theorems hold for any prior, so its
+#   checks must pass.

@@ -51,6 +51,16 @@ def fails(claim: str, errors: ArrayLike, beyond: float = 1e-6, measure: str = "l
     record({claim: error}, tolerance=max(beyond, 1e-3))
 
 
+def bounded(claim: str, ratios: ArrayLike) -> None:
+    """Check an inequality, given the ratios of its left side to its right."""
+    holds(claim, ratios, 1, "largest ratio to the bound")
+
+
+def exceeds(claim: str, ratios: ArrayLike) -> None:
+    """Check that an inequality is broken at least once."""
+    fails(claim, ratios, 1, "largest ratio to the bound")
+
+
 def _largest(claim: str, errors: ArrayLike) -> float:
     values = np.abs(np.asarray(errors, dtype=float))
     if not values.size or np.isnan(values).any():
