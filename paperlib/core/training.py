@@ -101,7 +101,10 @@ def _save(
         for name, value in values.items()
     }
     details = {"history": history, "groups": state["param_groups"], "schedule": schedule.state_dict()}
-    write_archive(path, "checkpoint", details, weights_of(network) | moments)
+    try:
+        write_archive(path, "checkpoint", details, weights_of(network) | moments)
+    except OSError as error:
+        warnings.warn(f"Training goes on without a checkpoint: {error}", stacklevel=2)
 
 
 def _resume(

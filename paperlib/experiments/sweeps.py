@@ -57,7 +57,8 @@ def run_sweep(
                     print(f"{'recorded' if recorded else 'to run  '}  {name}")
             if runs and not dry_run:
                 store.prepare()
-                size = min(workers or cluster.default_workers(), len(runs))
+                # Not the number of runs left: a resumed run should have the threads, and the cache, it had.
+                size = workers or min(cluster.default_workers(), tally.total)
                 client = client or stack.enter_context(cluster.connect(None, size))
                 bar = stack.enter_context(
                     tqdm(total=len(runs), desc=sweep.notebook.name, unit="run", smoothing=0)

@@ -40,6 +40,16 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_checkpoint_that_cannot_be_written_does_not_stop_training(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.warns(UserWarning, match="without a checkpoint.*No space"):
+        assert fit(tmp_path / "checkpoint")[1] == fit()[1]
+
+
 def test_batches_hold_the_chosen_rows(rng):
     dense = rng.poisson(0.4, size=(30, 6))
     dense[[0, 29]] = 0
