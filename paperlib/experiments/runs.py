@@ -86,6 +86,8 @@ def execute(run: Run, *, batch: bool, environment: Mapping[str, str] | None = No
             **({"TQDM_DISABLE": "1"} if batch else {}),
             **(environment or {}),
         }
+        # Dask sets this for its workers. In a kernel it makes every large tensor a fresh system call.
+        variables.pop("MALLOC_TRIM_THRESHOLD_", None)
         try:
             papermill.execute_notebook(
                 source,

@@ -68,6 +68,7 @@ def alive(process):
 def test_failures_are_named_and_finished_runs_are_skipped(write_notebook, paperlib_command):
     body = """
     import os
+    assert "MALLOC_TRIM_THRESHOLD_" not in os.environ
     assert seed != 1, "unlucky seed"
     if seed == 2:
         os.kill(os.getpid(), 9)
