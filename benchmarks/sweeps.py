@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 CHAPTER = Path(__file__).resolve().parents[1] / "notebooks/kdstm/method.py"
-RUNS = 8
+RUNS = 6
 
 
 def seconds(notebook: Path, workers: int) -> float:
