@@ -12,6 +12,8 @@ SUBPACKAGES = ("linalg", "ndimage", "optimize", "signal", "special", "stats")
 _CUT = re.compile(r"^\s*(See Also|References|Examples)\n\s*-{3,}.*?(?=^\s*Notes\n\s*-{3,}|\Z)", re.M | re.S)
 _QUALIFIER = re.compile(rf"\b(scipy\.)?({'|'.join(SUBPACKAGES)})\.(?=\w)|\bscipy\.\w+|>>> .*")
 _SUPPORT_TABLE = re.compile(r"\*\*Array API Standard Support\*\*.*", re.S)
+# SciPy prints Python sets into some docstrings, in an order that changes from process to process.
+_SET = re.compile(r"(?<=\{)'\w+'(, '\w+')+(?=\})")
 
 
 def scipy_docstrings() -> pd.DataFrame:
@@ -25,6 +27,7 @@ def scipy_docstrings() -> pd.DataFrame:
                 continue
             text = _SUPPORT_TABLE.sub("", _CUT.sub("", inspect.getdoc(value) or ""))
             text = _QUALIFIER.sub("", text).strip()
+            text = _SET.sub(lambda items: ", ".join(sorted(items[0].split(", "))), text)
             if len(text.split()) >= 20:
                 rows.append((text, name))
     return pd.DataFrame(rows, columns=["text", "label"]).drop_duplicates("text")

@@ -2,6 +2,8 @@ import gzip
 import hashlib
 import os
 import re
+import subprocess
+import sys
 import threading
 from collections import Counter
 from functools import partial
@@ -49,6 +51,13 @@ def test_builtin_has_six_classes_and_does_not_spell_them_out():
         re.search(rf"scipy\.{label}|import {label}", text)
         for text, label in zip(corpus.texts, corpus.labels, strict=True)
     )
+
+
+def test_builtin_is_the_same_in_every_process():
+    command = [sys.executable, "-c", "import paperlib.text as t; print(t.load_corpus('builtin').fingerprint)"]
+    for seed in "12":
+        found = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}, text=True)
+        assert found.strip() == load_corpus("builtin").fingerprint
 
 
 def test_a_local_file_is_read_as_text_and_fingerprinted(tmp_path, monkeypatch):
