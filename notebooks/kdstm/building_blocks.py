@@ -239,9 +239,8 @@ fails(
     measure="largest negative entry",
 )
 
-peak = np.array([3, -1, -1, -1]) / np.sqrt(
-    12
-)  # the unit vector whose softmax is most decisive
+# The unit vector whose softmax is most decisive:
+peak = np.array([3, -1, -1, -1]) / np.sqrt(12)
 caps = {f"softmax({scale} z)": special.softmax(scale * peak)[0] for scale in (1, 10)}
 table(pd.DataFrame(caps, index=["largest possible proportion"]), "With four topics.", ".5f")
 
@@ -450,7 +449,10 @@ fails(
 # With $\pi(g)$ the topic matched to $g$, the paper's equations 5 and 6 become
 #
 # $$
-# \hat y_g(x) = \frac{e^{s_g(x)/\tau}}{\sum_{g'} e^{s_{g'}(x)/\tau}}, \qquad
+# \hat y_g(x) = \frac{e^{s_g(x)/\tau}}{\sum_{g'} e^{s_{g'}(x)/\tau}},
+# $$ (teacher)
+#
+# $$
 # L_{\mathrm{KD}} = -\tau^2\; \mathrm{mean}_x \sum_g \mathbb{1}[s_g(x) \ge \mathit{thresh}]\; \hat y_g(x) \log \phi_{\pi(g)}(x) .
 # $$ (distillation)
 #

@@ -70,7 +70,7 @@ table(sizes.sort_index(), f"The corpus “{corpus}”.")
 # ## Stage 1: topics without labels
 #
 # An encoder maps a document's counts to a vMF distribution. A sample $z$ becomes topic
-# proportions, and each topic is a softmax over the frozen word vectors $e_W$ ([the last
+# proportions, and each topic is a softmax over the frozen word vectors $e_W$ ([the previous
 # chapter](building_blocks.py) has these parts):
 #
 # $$
@@ -229,7 +229,7 @@ if not runs.empty:
         long, x="classifier", y="accuracy (%)", color=PALETTE[0], size=2.5, warn_thresh=1
     )
     figure(
-        "Accuracy on AG News, one point for each seed and draw of labels.",
+        "Accuracy on AG News, one point for each seed and draw of labels. A column's height shows how much the choice of labels matters.",
         alt="A swarm of points for the teacher and for each of the three stages.",
     )
     by_seed = scores.groupby("seed").mean().rename(index="seed {}".format)
@@ -250,7 +250,9 @@ if not runs.empty:
         )
 
 # %% [markdown]
-# A difference between two stages also includes a few more epochs of ordinary training.
+# Stage 1's score includes our k-means start, which the paper does not describe. The paper
+# credits distillation with a gain, and the last line above measures it. A difference
+# between two stages also includes a few more epochs of ordinary training.
 #
 # ## What to try
 #

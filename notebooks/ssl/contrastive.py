@@ -99,8 +99,8 @@ documents = all_documents(lda, 5)
 # $$ (odds)
 #
 # So each $x'$ reveals the posterior mean of one polynomial of degree $t$: its own
-# likelihood. As in [the last chapter](reconstruction.py), we minimise the loss over a free
-# table and compare.
+# likelihood. As in [the previous chapter](reconstruction.py), we minimise the loss over a
+# free table and compare.
 
 
 # %%
@@ -132,18 +132,12 @@ fails("Control: absolute loss", blunt - exact["LDA", 2] / (1 + exact["LDA", 2]))
 # With two topics and both words as $x'$, no read-out survives:
 
 # %%
-coin, two_words = (
-    TopicModel([[0.75, 0.25], [0.25, 0.75]], Pure(2)),
-    np.array([[2, 0], [1, 1], [0, 2]]),
-)
+coin = TopicModel([[0.75, 0.25], [0.25, 0.75]], Pure(2))
+two_words = np.array([[2, 0], [1, 1], [0, 2]])
 together, apart = training_pairs(two_words, coin, 1)
-never_equal = (
-    2 * apart - together
-)  # an independent w' is w half of the time, and otherwise the other topic
-f, target = (
-    minimise_contrastive(together, never_equal),
-    moment_tensor(two_words, coin)[:, 0],
-)
+# An independent w' is w half of the time, and otherwise the other topic.
+f = minimise_contrastive(together, 2 * apart - together)
+target = moment_tensor(two_words, coin)[:, 0]
 odds = pd.DataFrame(
     f / (1 - f), index=["a a", "a b", "b b"], columns=["g(x, a)", "g(x, b)"]
 )
@@ -172,8 +166,8 @@ holds(
 # matrix need not be invertible.
 #
 # **The smallest counterexample.** Topic 0 says "a" or "b", and topic 1 says "c". If the two
-# landmarks are "a" and "b", neither says anything about topic 1. The document "c" is
-# represented by zeros, although it surely has that topic.
+# landmarks are "a" and "b", topic 1 can produce neither. The document "c" is represented by
+# zeros, although it surely has that topic.
 
 # %%
 split, words = TopicModel([[0.5, 0], [0.5, 0], [0, 1]], Pure(2)), np.eye(3, dtype=int)
@@ -215,11 +209,8 @@ fails(
 # %%
 dense = TopicModel([[0.6, 0.1], [0.3, 0.4], [0.1, 0.5]], LDA([1, 1]))
 seen, candidates = all_documents(dense, 5), sequences(3, 2)
-g, moments, rows = (
-    kernel(seen, candidates, dense),
-    moment_tensor(seen, dense, 2),
-    kronecker_power(dense.topics, 2),
-)
+g, moments = kernel(seen, candidates, dense), moment_tensor(seen, dense, 2)
+rows = kronecker_power(dense.topics, 2)
 sets = pd.DataFrame(
     {
         "residual": linear_residual(g[:, chosen], moments),

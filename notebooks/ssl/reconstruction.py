@@ -107,9 +107,9 @@ table(
 # $\mathrm{KL}(\mathbb{P}(\cdot \mid x) \,\|\, f(x))$, which is zero only there. The paper
 # says "for all $x$", but the loss cannot constrain a document of probability zero.
 #
-# We do not assume the minimiser. On the tiny models of [the last chapter](topic_models.py),
-# $f$ is a free table with a row for each of {glue:text}`n_documents` documents. It starts
-# uniform and descends the exact loss:
+# We do not assume the minimiser. On the tiny models of [the previous
+# chapter](topic_models.py), $f$ is a free table with a row for each of
+# {glue:text}`n_documents` documents. It starts uniform and descends the exact loss:
 #
 # ```{source} paperlib.theory.objectives.minimise_reconstruction
 # ```

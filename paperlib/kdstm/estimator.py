@@ -48,10 +48,8 @@ class KDSTM(ClassifierMixin, BaseEstimator):
     :param cache_dir: a folder for word vectors, stage 1 and checkpoints. Runs with the same texts, settings
         and `random_state` share what is there, and an interrupted one resumes.
 
-    :ivar classes_: the sorted labels.
-    :ivar plans_: the transport plan (classes, topics) after each stage.
-    :ivar class_topics_: the topic of each class.
-    :ivar vocabulary_: the words that the model knows.
+    A fitted model has `vocabulary_`, the sorted `classes_`, each one's topic in `class_topics_`, and in
+    `plans_` the transport plan (classes, topics) after each stage.
     """
 
     def __init__(

@@ -83,11 +83,10 @@ def sample(mu: Tensor, kappa: Tensor, rng: np.random.Generator) -> Tensor:
     sine = 2 * torch.sqrt(b) * torch.sqrt(noise * (1 - noise)) / (1 - (1 - b) * noise)
 
     normal = torch.from_numpy(rng.standard_normal(mu.shape)).to(mu)
-    for _ in range(2):  # the second pass removes what rounding leaves when the draw is nearly along μ
+    for _ in range(2):  # twice, because rounding spoils a draw nearly along μ
         normal = normalize(normal - (normal * mu).sum(dim=1, keepdim=True) * mu, dim=1)
-    weights = (
-        torch.stack([cosine, sine], dim=1).to(mu.dtype).to(mu.device)
-    )  # in two steps: MPS has no float64
+    # The type changes before the device does: MPS has no float64.
+    weights = torch.stack([cosine, sine], dim=1).to(mu.dtype).to(mu.device)
     return weights[:, :1] * mu + weights[:, 1:] * normal
 
 

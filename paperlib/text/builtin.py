@@ -10,7 +10,7 @@ SUBPACKAGES = ("linalg", "ndimage", "optimize", "signal", "special", "stats")
 
 # Examples import the subpackage by name, and cross-references spell it out: both would give the label away.
 _CUT = re.compile(r"^\s*(See Also|References|Examples)\n\s*-{3,}.*?(?=^\s*Notes\n\s*-{3,}|\Z)", re.M | re.S)
-_QUALIFIER = re.compile(rf"\b(scipy\.)?({'|'.join(SUBPACKAGES)})\.(?=\w)|\bscipy\.\w+|>>> .*")
+_QUALIFIER = re.compile(rf"\b(scipy\.)?({'|'.join(SUBPACKAGES)})\.(?=\w)|\bscipy\.\w+|>>> .*|:ref:`[^`]*`")
 _SUPPORT_TABLE = re.compile(r"\*\*Array API Standard Support\*\*.*", re.S)
 # SciPy prints Python sets into some docstrings, in an order that changes from process to process.
 _SET = re.compile(r"(?<=\{)'\w+'(, '\w+')+(?=\})")

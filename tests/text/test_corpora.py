@@ -48,7 +48,7 @@ def test_builtin_has_six_classes_and_does_not_spell_them_out():
     assert min(sizes.values()) > 50
     assert 900 < len(set(corpus.texts)) == len(corpus.texts) < 1300
     assert not any(
-        re.search(rf"scipy\.{label}|import {label}", text)
+        re.search(rf"scipy\.{label}|import {label}|:ref:`{label}", text)
         for text, label in zip(corpus.texts, corpus.labels, strict=True)
     )
 
