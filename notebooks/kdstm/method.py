@@ -154,6 +154,8 @@ table(
     ".1%",
 )
 record(accuracy, tolerance=0.03)
+if profile == "quick":  # one labelled text near a border can swing a short run's teacher
+    record({"teacher": accuracy["teacher"]}, tolerance=0.2)
 
 # %% tags=["hide-input"]
 few = len(model.classes_) <= 10
