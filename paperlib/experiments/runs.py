@@ -72,7 +72,7 @@ def execute(run: Run, *, batch: bool, environment: Mapping[str, str] | None = No
 
     notebook = nbformat.reads(run.notebook.content, as_version=4)
     if batch:
-        notebook.cells = [cell for cell in notebook.cells if "recorded" not in cell.metadata.get("tags", [])]
+        notebook.cells = _live_cells(notebook)
     notebook.cells.append(nbformat.v4.new_code_cell(_LAST_CELL))
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # its failures reach us as exceptions
 
@@ -120,8 +120,11 @@ def execute(run: Run, *, batch: bool, environment: Mapping[str, str] | None = No
 
 def outputs(notebook: Any) -> list[Any]:
     """Return what the notebook's live cells displayed, leaving out those tagged `recorded`."""
-    cells = [cell for cell in notebook["cells"] if "recorded" not in cell["metadata"].get("tags", [])]
-    return [output for cell in cells for output in cell.get("outputs", [])]
+    return [output for cell in _live_cells(notebook) for output in cell.get("outputs", [])]
+
+
+def _live_cells(notebook: Any) -> list[Any]:
+    return [cell for cell in notebook["cells"] if "recorded" not in cell["metadata"].get("tags", [])]
 
 
 def _record(run: Run, reports: list[dict[str, Any]], seconds: float) -> Record:
@@ -146,9 +149,8 @@ def _kernel_manager(variables: dict[str, str], folder: Path) -> type:
         def __init__(self, **options: Any) -> None:
             # With no folders to search, "python3" is this interpreter, whatever kernels the user installed.
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-            if (
-                os.name == "posix" and len(str(folder)) < 90
-            ):  # sockets in a private folder: no ports to race for
+            # Sockets in a private folder, if its path is short enough for one: no ports to race for.
+            if os.name == "posix" and len(str(folder)) < 90:
                 self.transport, self.ip = "ipc", str(folder / "kernel")
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]

@@ -27,14 +27,16 @@ class Transport:
 
     def loss(self, groups: Sequence[Tensor]) -> Tensor:
         """Return the term, given the directions μ of each class's documents."""
-        return self.weight * transport_loss(
-            transport_cost([mu.softmax(dim=1) for mu in groups]), self.sharpness
-        )
+        return self.weight * transport_loss(self._cost(groups), self.sharpness)
 
     def plan(self, directions: Tensor) -> Array:
         """Return the plan, given every document's direction."""
-        cost = transport_cost([directions[rows].softmax(dim=1) for rows in self.members])
+        cost = self._cost([directions[rows] for rows in self.members])
         return transport_plan(cost.cpu().numpy(), self.sharpness)
+
+    @staticmethod
+    def _cost(groups: Sequence[Tensor]) -> Tensor:
+        return transport_cost([mu.softmax(dim=1) for mu in groups])
 
 
 @dataclass(frozen=True)
