@@ -5,7 +5,11 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_HOMES = {"KDSTM": "paperlib.kdstm.estimator", "load": "paperlib.core.saving"}
+_HOMES = {
+    "TopicClassifier": "paperlib.classify.estimator",
+    "KDSTM": "paperlib.kdstm.estimator",
+    "load": "paperlib.core.saving",
+}
 __all__ = list(_HOMES)
 
 
