@@ -1,0 +1,101 @@
+"""A file's rows in memory, whatever its format."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from paperlib.text.tables.cells import as_text, folded, is_blank
+
+Row: TypeAlias = list[Any]
+
+MAX_BYTES = 2 * 10**9
+MAX_ROWS = 5_000_000
+MAX_CELLS = 200_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row of a file, titles and blank rows included. `rows[header]` names the columns."""
+
+    path: Path
+    rows: list[Row] = field(repr=False)
+    header: int
+    unit: str = "row"  # what messages call a row
+    first_number: int = 1  # 0 where the header is not a row of the file
+    delimiter: str = ","
+    for_excel: bool = False  # Excel takes a CSV file for UTF-8 only if it has a byte-order mark
+    notices: list[str] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The columns' names, with "" for a column that has none."""
+        width = max(map(len, self.rows[self.header :]))
+        return [as_text(cell) for cell in _padded(self.rows[self.header], width)]
+
+    @cached_property
+    def records(self) -> list[int]:
+        """The indices of the data rows: below the header, and neither blank nor a copy of it."""
+        header = self.rows[self.header]
+        return [
+            index
+            for index, row in enumerate(self.rows)
+            if index > self.header and row != header and not all(map(is_blank, row))
+        ]
+
+    def column(self, column: int) -> list[Any]:
+        """Return one cell for each record."""
+        rows = (self.rows[index] for index in self.records)
+        return [row[column] if column < len(row) else None for row in rows]
+
+    def number(self, record: int) -> int:
+        """Return the number that a spreadsheet, or for JSON Lines an editor, shows beside a record."""
+        return self.records[record] + self.first_number
+
+    def where(self, records: Iterable[int], most: int = 10) -> str:
+        """Name records for a message: "row 4", or "lines 2, 7"."""
+        numbers = [str(self.number(record)) for record in records]
+        return f"{self.unit}{'s' * (len(numbers) > 1)} {listed(numbers, most)}"
+
+    def with_columns(self, added: Mapping[str, Sequence[Any]]) -> Self:
+        """Append columns of one cell for each record. An older column of such a name gets a number."""
+        names, notices = list(self.names), []
+        for column, name in enumerate(names):
+            if folded(name) in added:
+                taken = set(map(folded, names))
+                free = next(number for number in count(1) if f"{folded(name)}_{number}" not in taken)
+                names[column] = f"{name.strip()}_{free}"
+                notices.append(f"The earlier column {name!r} is kept as {names[column]!r}.")
+        cells = dict(zip(self.records, zip(*added.values(), strict=True), strict=True))
+        rows = [*self.rows[: self.header], [*names, *added]]
+        for index in range(self.header + 1, len(self.rows)):
+            row = self.rows[index]
+            rows.append([*_padded(row, len(names)), *cells.get(index, [None] * len(added))] if row else row)
+        return replace(self, rows=rows, notices=notices)
+
+
+def _padded(row: Row, width: int) -> Row:
+    return row + [None] * (width - len(row))
+
+
+def listed(items: Sequence[str], most: int = 10) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def check_bytes(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"{path} holds {size / 1e9:.1f} GB; the limit is {MAX_BYTES / 1e9:g} GB. Split it.")
+
+
+def gather(path: Path, rows: Iterable[Row]) -> list[Row]:
+    """Return `rows` as a list, stopping as soon as they pass a limit."""
+    kept, width = [], 0
+    for row in rows:
+        kept.append(row)
+        width = max(width, len(row))
+        if len(kept) > MAX_ROWS or len(kept) * width > MAX_CELLS:
+            limit = f"{MAX_ROWS:,} rows" if len(kept) > MAX_ROWS else f"{MAX_CELLS:,} cells"
+            raise ValueError(f"{path} is over the limit of {limit}. Split it.")
+    return kept

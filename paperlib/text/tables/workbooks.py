@@ -1,0 +1,152 @@
+"""Excel workbooks."""
+
+import math
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+from paperlib.core.progress import progress
+from paperlib.text.tables.cells import Formatted, as_text
+from paperlib.text.tables.headers import SEARCHED_ROWS, Wanted, find_header
+from paperlib.text.tables.table import Row, Table, check_bytes, gather, listed
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+
+# XML cannot hold control characters, so Excel spells them like _x001B_.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SPELLED = re.compile(r"_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
+
+
+def read(path: Path, wanted: Wanted) -> Table:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_bytes(path, sum(part.file_size for part in archive.infolist()))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions that it skips
+            rows, notices = _read_best_sheet(path, wanted)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError) as error:
+        raise ValueError(f"{path} is not an xlsx workbook, or is damaged or has a password.") from error
+    while rows and not rows[-1]:
+        rows.pop()
+    rows = rows or [[]]
+    return Table(path, rows, find_header(rows, wanted), for_excel=True, notices=notices)
+
+
+def _read_best_sheet(path: Path, wanted: Wanted) -> tuple[list[Row], list[str]]:
+    def fit(sheet: Any) -> tuple[bool, int, int]:
+        rows = list(islice(_rows(sheet, []), SEARCHED_ROWS)) or [[]]
+        names = rows[find_header(rows, wanted)]
+        return sheet.sheet_state == "visible", wanted.score(names), min(len(names), 2)
+
+    notices, formulas = [], list[tuple[int, int]]()
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        sheet = max(book.worksheets, key=fit)
+        rows = gather(path, progress(_rows(sheet, formulas), "Reading rows"))
+        if others := [repr(other.title) for other in book.worksheets if other is not sheet]:
+            notices.append(f"Only the sheet {sheet.title!r} is read and copied, not {listed(others)}.")
+    if formulas:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            notices.append(_fill_results(rows, set(formulas), book[sheet.title]))
+    return rows, notices
+
+
+def _rows(sheet: Any, formulas: list[tuple[int, int]]) -> Iterator[Row]:
+    """Yield each row up to its last value, noting the row and column of each formula."""
+    sheet.reset_dimensions()  # some programs record a wrong size
+    for cells in sheet.iter_rows():
+        formulas += [(cell.row, cell.column) for cell in cells if cell.data_type == "f"]
+        row = [_value(cell) for cell in cells]
+        while row and row[-1] is None:
+            row.pop()
+        yield row
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if cell.data_type == "f":
+        return getattr(value, "text", value if isinstance(value, str) else None) or "="
+    if isinstance(value, str):
+        return _SPELLED.sub(lambda match: chr(int(match[1], 16)), value)
+    return value if value is None or cell.number_format == "General" else Formatted(value, cell.number_format)
+
+
+def _fill_results(rows: list[Row], formulas: set[tuple[int, int]], results: Any) -> str:
+    """Replace each formula by its stored result, and return a notice."""
+    results.reset_dimensions()
+    uncomputed = []
+    for number, cells in enumerate(results.iter_rows(), start=1):
+        for column, cell in enumerate(cells, start=1):
+            if (number, column) not in formulas:
+                continue
+            if cell.value is None and cell.data_type == "n":
+                uncomputed.append(cell.coordinate)
+            else:
+                rows[number - 1][column - 1] = _value(cell)
+    rest = f" Those with no stored result are kept as text: {listed(uncomputed)}." if uncomputed else ""
+    return f"Formulas are read and copied as their results.{rest}"
+
+
+def check(table: Table) -> None:
+    """Refuse a table that Excel would cut short, leaving room for two more columns."""
+    remedy = "Write a .csv or .jsonl file instead."
+    if len(table.rows) > EXCEL_ROWS or len(table.names) + 2 > EXCEL_COLUMNS:
+        raise ValueError(f"A sheet holds at most {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns. {remedy}")
+    for number, row in enumerate(table.rows, start=table.first_number):
+        for text in map(as_text, row):
+            if len(text) > EXCEL_CHARACTERS // 7 and _excel_length(text) > EXCEL_CHARACTERS:
+                raise ValueError(
+                    f"{table.path}, {table.unit} {number}: a text is longer than the {EXCEL_CHARACTERS:,} "
+                    f"characters that an xlsx cell holds. {remedy}"
+                )
+
+
+def _spelled(text: str) -> str:
+    return _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
+def _excel_length(text: str) -> int:
+    return len(_spelled(text).encode("utf-16-le")) // 2
+
+
+def write(table: Table, file: BinaryIO) -> None:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Texts")
+    sample = table.rows[table.header : table.header + SEARCHED_ROWS]
+    for column in range(len(table.names)):
+        longest = max((len(as_text(row[column])) for row in sample if column < len(row)), default=0)
+        sheet.column_dimensions[get_column_letter(column + 1)].width = min(longest + 5, 80)
+    sheet.freeze_panes = f"A{table.header + 2}"
+    sheet.auto_filter.ref = f"A{table.header + 1}:{get_column_letter(len(table.names))}{len(table.rows)}"
+    for index, row in enumerate(progress(table.rows, "Writing rows")):
+        cells = [_cell(sheet, value) for value in row]
+        for cell in cells if index == table.header else []:
+            cell.font = Font(name="Calibri", size=11, bold=True)
+        sheet.append(cells)
+    book.save(file)
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    if isinstance(value, Formatted):
+        cell = WriteOnlyCell(sheet, value.value)
+        cell.number_format = value.number_format
+        return cell
+    # Excel keeps 15 digits of a number, which would round a long identifier.
+    if (isinstance(value, int) and abs(value) < 10**15) or (
+        isinstance(value, float) and math.isfinite(value)
+    ):
+        return WriteOnlyCell(sheet, value)
+    cell = WriteOnlyCell(sheet, _spelled(as_text(value)) or None)
+    if cell.data_type in ("f", "e"):  # openpyxl takes "=A1" for a formula and "#N/A" for an error
+        cell.data_type, cell.quotePrefix = "s", True
+    return cell
