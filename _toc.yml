@@ -15,6 +15,7 @@ parts:
   - caption: Guide
     chapters:
       - file: book/guide/install
+      - file: book/guide/your_texts
       - file: book/guide/editing
       - file: book/guide/batch
       - file: book/guide/data

@@ -1,11 +1,14 @@
 """The `paperlib` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import io
 import json
 import random
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from paperlib import __version__
 from paperlib.core.extras import require
@@ -15,20 +18,64 @@ from paperlib.core.files import atomic_write
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand. Returns 0 on success, 1 if work failed, 2 for bad input and 130 after Ctrl-C."""
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show every script
     try:
         return options.command(options)
     except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"paperlib: {error}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("paperlib: there is not enough memory for this.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("paperlib: interrupted. What had finished is kept.", file=sys.stderr)
         return 130
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="paperlib", description="Build the book and run its chapters.")
+    parser = argparse.ArgumentParser(
+        prog="paperlib", description="Sort your own texts, build the book and run its chapters."
+    )
     parser.add_argument("--version", action="version", version=f"paperlib {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_file_commands(commands)
+    _add_book_commands(commands)
+    return parser
+
+
+def _add_file_commands(commands: Any) -> None:
+    """Each of these calls its namesake in `paperlib.publish.file_commands`, with its options as keywords."""
+    arguments: dict[str, dict[str, Any]] = {
+        "model_file": {"type": Path, "metavar": "MODEL", "help": "a saved TopicClassifier or KDSTM"},
+        "file": {"type": Path, "metavar": "FILE", "help": "a CSV, TSV, xlsx or JSON Lines file of texts"},
+        "-o": {
+            "dest": "output",
+            "type": Path,
+            "required": True,
+            "metavar": "OUT",
+            "help": "the file to write: .csv, .tsv, .xlsx or .jsonl",
+        },
+        "-n": {"type": _count, "default": 20, "help": "how many rows (default: 20)"},
+        "--text": {"metavar": "COL", "help": "the name or number of the column of texts, if not obvious"},
+        "--label": {"metavar": "COL", "help": "likewise the column of labels, empty where unlabelled"},
+        "--report": {"type": Path, "metavar": "OUT.html", "help": "also write a page about the classes"},
+        "--save": {"type": Path, "metavar": "MODEL", "help": "also save the model, for predict"},
+        "--seed": {"type": _seed, "default": 0, "metavar": "N", "help": "the random seed (default: 0)"},
+    }
+    for name, purpose, names in (
+        ("classify", "sort a partly labelled file", "file -o --text --label --report --save --seed"),
+        ("predict", "sort a file with a saved model", "model_file file -o --text"),
+        ("suggest", "choose which rows to label first, or next", "file -o -n --text --label --seed"),
+        ("example", "write a partly labelled file to try classify on", "-o --seed"),
+    ):
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        for argument in names.split():
+            command.add_argument(argument, **arguments[argument])
+        command.set_defaults(command=partial(_file_command, name))
+
+
+def _add_book_commands(commands: Any) -> None:
     results = argparse.ArgumentParser(add_help=False)
     results.add_argument(
         "--results", type=Path, default="runs", metavar="DIR", help="the folder of records (default: runs)"
@@ -88,13 +135,25 @@ def _parser() -> argparse.ArgumentParser:
     recheck.add_argument("--profile", help="only records of this profile, such as cpu")
     recheck.add_argument("--seed", type=int, help="fix which records are drawn")
     recheck.set_defaults(command=_recheck)
-    return parser
 
 
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
     return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {2**32 - 1}, not {text!r}")
+    return int(text)
+
+
+def _file_command(name: str, options: argparse.Namespace) -> int:
+    from paperlib.publish import file_commands
+
+    getattr(file_commands, name)(**{key: value for key, value in vars(options).items() if key != "command"})
+    return 0
 
 
 def _book(options: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
 """Finding the columns of texts and of labels."""
 
 import re
+from statistics import median
 
 from paperlib.text.tables.cells import as_text, folded, is_blank
 from paperlib.text.tables.headers import LABEL_NAMES, TEXT_NAMES
@@ -19,8 +20,7 @@ def text_column(table: Table, given: str | None) -> int:
         for column, name in enumerate(table.names)
         if (cells := _sample(table, column)) and (folded(name) in TEXT_NAMES or _is_prose(cells))
     ]
-    # A sentence at the top of the column may be a survey's question, or the first text of a headless file.
-    if len(found) == 1 and len(tokenize(table.names[found[0]])) <= 3:
+    if len(found) == 1 and _has_name(table, found[0]):
         return found[0]
     raise unclear(table, "text", found)
 
@@ -30,9 +30,10 @@ def label_column(table: Table, given: str | None, text: int) -> int | None:
     if given is not None:
         found = [_given(table, given, "--label")]
     else:
-        named = _named(table, {"label"}) or _named(table, LABEL_NAMES)
-        found = named or [
-            column for column in range(len(table.names)) if column != text and _is_sparse(table, column)
+        found = _named(table, {"label"}) or [
+            column
+            for column, name in enumerate(table.names)
+            if column != text and (folded(name) in LABEL_NAMES or _is_sparse(table, column))
         ]
     if found == [text]:
         raise ValueError(f"The column {describe(table, text)} cannot hold both the texts and the labels.")
@@ -82,6 +83,14 @@ def _sample(table: Table, column: int) -> list[str]:
     return [as_text(row[column]) for row in rows if column < len(row) and not is_blank(row[column])]
 
 
+def _has_name(table: Table, column: int) -> bool:
+    """Whether the column's top cell is a name, and not the first text of a file with no header."""
+    name = folded(table.names[column])
+    return name in TEXT_NAMES or (
+        len(name.split()) <= 3 and 2 * len(name) < median(map(len, _sample(table, column)))
+    )
+
+
 def _is_prose(cells: list[str]) -> bool:
     """Mostly different cells of several words each, unlike names, addresses and identifiers."""
     wordy = {cell for cell in cells if (" " in cell or not cell.isascii()) and len(tokenize(cell[:200])) > 2}
@@ -89,8 +98,8 @@ def _is_prose(cells: list[str]) -> bool:
 
 
 def _is_sparse(table: Table, column: int) -> bool:
-    """Partly empty, with values that recur."""
+    """Mostly empty, with values that recur."""
     if _WRITTEN_BY_US.fullmatch(folded(table.names[column])):
         return False
     cells = [folded(cell) for cell in table.column(column) if not is_blank(cell)]
-    return 1 < len(set(cells)) < len(cells) <= 0.8 * len(table.records)
+    return 1 < len(set(cells)) < len(cells) <= len(table.records) / 2

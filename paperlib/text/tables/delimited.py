@@ -23,7 +23,9 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 def read(path: Path, wanted: Wanted) -> Table:
     file, notices = open_text(path)
-    hint = re.fullmatch(r'"?sep=(.)"?[\r\n]+', file.readline(), re.IGNORECASE)  # Excel's, and not shown by it
+    hint = re.fullmatch(
+        r'"?sep=([,;\t|])"?[\r\n]+', file.readline(), re.IGNORECASE
+    )  # Excel's, and not shown by it
     start = file.tell() if hint else 0
     with _long_cells():
         delimiters = hint[1] if hint else "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"

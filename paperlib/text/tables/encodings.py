@@ -16,7 +16,7 @@ def open_text(path: Path) -> tuple[TextIO, list[str]]:
     for signature, kind in _BINARY.items():
         if data.startswith(signature):
             raise ValueError(f"{path} is {kind} file, whatever its name says. {_SAVE_AGAIN}")
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     try:
         data.decode(encoding)
     except UnicodeDecodeError as error:

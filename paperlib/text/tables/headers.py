@@ -37,7 +37,8 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
     unless a row that names the wanted columns, or a full one after a blank row, has better names.
     """
     rows = rows[:SEARCHED_ROWS]
-    filled = [sum(not is_blank(cell) for cell in row) for row in rows]
+    # A column of row numbers often has no name, so the first cell counts in any row that is not blank.
+    filled = [any(cells) + sum(cells[1:]) for cells in ([not is_blank(cell) for cell in row] for row in rows)]
     scores = [wanted.score(row) for row in rows]
     fullest = filled.index(max(filled))
     candidates = [

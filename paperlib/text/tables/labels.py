@@ -26,7 +26,7 @@ def read_labels(table: Table, column: int) -> tuple[list[Label | None], list[str
                 f"The column {table.names[column]!r} of {table.path} has over {MAX_CLASSES:,} different "
                 "labels, which is the limit. If it is the wrong column, choose another with --label."
             )
-    names, notices = {}, []
+    names, notices = dict[Label, Label](), []
     for key, group in spellings.items():
         name = group[0].strip() if isinstance(group[0], str) else group[0]
         names |= dict.fromkeys(group, name)

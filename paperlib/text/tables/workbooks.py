@@ -51,7 +51,7 @@ def _read_best_sheet(path: Path, wanted: Wanted) -> tuple[list[Row], list[str]]:
 
     notices, formulas = [], list[tuple[int, int]]()
     with closing(openpyxl.load_workbook(path, read_only=True)) as book:
-        sheet = max(book.worksheets, key=fit)
+        sheet = sorted(book.worksheets, key=fit, reverse=True)[0]
         rows = gather(path, progress(_rows(sheet, formulas), "Reading rows"))
         if others := [repr(other.title) for other in book.worksheets if other is not sheet]:
             notices.append(f"Only the sheet {sheet.title!r} is read and copied, not {listed(others)}.")
