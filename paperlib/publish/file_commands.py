@@ -1,6 +1,7 @@
 """The commands that work on a user's file: classify, predict, suggest and example."""
 
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -103,7 +104,9 @@ def suggest(file: Path, output: Path, text: str | None, label: str | None, n: in
     column = "'label'" if source.label_column is None else describe(source.table, source.label_column)
     print(f"\nTo label: {source.table.where(sorted(rows), most=100)} of {file}.")
     print(f"Wrote {output}, where the column 'to_label' numbers these {len(rows):,}.")
-    print(f"Fill in their column {column} there, then run `paperlib classify` on it.")
+    given = [f"--{option}={name}" for option, name in (("text", text), ("label", label)) if name is not None]
+    print(f"Fill in their column {column} there, then run:")
+    print(f"  paperlib classify {shlex.join([str(output), *given])} -o OUT")
 
 
 def example(output: Path, seed: int) -> None:

@@ -87,4 +87,4 @@ def _excerpt(text: str) -> str:
 
 
 def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return "<1%" if 0 < share < 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import TruncatedSVD
 
 import paperlib
 from paperlib.classify import TopicClassifier
@@ -124,6 +125,13 @@ def test_predict_takes_a_kdstm_once_it_has_labels(root, capsys):
     model.save("model")
     assert run("predict model in.csv -o out.jsonl") == 2
     assert "KDSTM, which was saved before it had labels" in capsys.readouterr().err
+
+
+def test_predict_refuses_a_model_of_another_kind(monkeypatch, capsys):
+    Path("model").touch()
+    monkeypatch.setattr(file_commands, "load", lambda _: TruncatedSVD())
+    assert run("predict model in.csv -o out.csv") == 2
+    assert "TruncatedSVD, which does not classify texts" in capsys.readouterr().err
 
 
 def test_suggestions_are_filled_in_and_go_back_into_classify(rows, capsys):

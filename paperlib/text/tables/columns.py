@@ -58,8 +58,10 @@ def unclear(table: Table, role: str, candidates: list[int]) -> ValueError:
 
 def _choices(table: Table, candidates: list[int]) -> str:
     names = listed([describe(table, column) for column in candidates or range(len(table.names))], 30)
-    header = f" Row {table.header + 1} is taken as the header." if table.first_number else ""
-    return f"The {'candidates' if candidates else 'columns'} are {names}.{header}"
+    header = f" Row {table.header + 1} is taken as the header. If the file has no header, add one."
+    return (
+        f"The {'candidates' if candidates else 'columns'} are {names}.{header if table.first_number else ''}"
+    )
 
 
 def _given(table: Table, given: str, option: str) -> int:

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, TextIO
 from paperlib.text.tables.cells import as_text, is_blank, plain
 from paperlib.text.tables.encodings import open_text
 from paperlib.text.tables.headers import SEARCHED_ROWS, Wanted, find_header
-from paperlib.text.tables.table import MAX_BYTES, Row, Table, gather
+from paperlib.text.tables.table import MAX_BYTES, Row, Table, check_rows, gather
 
 # A spreadsheet would compute such a cell, so it is written behind an apostrophe, which reading removes.
 # Signed numbers and bare signs are harmless.
@@ -33,6 +33,8 @@ def read(path: Path, wanted: Wanted) -> Table:
         delimiter = max(samples, key=lambda delimiter: _fit(samples[delimiter], wanted))
         names = samples[delimiter][find_header(samples[delimiter], wanted)]
         spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+        file.seek(start)
+        check_rows(path, csv.reader(file, delimiter=delimiter))
         rows = _parse(path, file, start, delimiter=delimiter, skipinitialspace=spaced) or [[]]
     header = find_header(rows, wanted)
     _check_widths(path, rows, header, delimiter)

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from paperlib.text.tables.cells import as_text, plain
 from paperlib.text.tables.encodings import open_text
 from paperlib.text.tables.headers import Wanted
-from paperlib.text.tables.table import Row, Table, gather
+from paperlib.text.tables.table import Row, Table, check_rows, gather
 
 
 class _Absent(str):
@@ -22,6 +22,9 @@ def read(path: Path, wanted: Wanted) -> Table:
     file, notices = open_text(path)
     is_array = file.read(1000).lstrip().startswith("[")
     file.seek(0)
+    if not is_array:
+        check_rows(path, file)
+        file.seek(0)
     unit, keys = "item" if is_array else "line", dict[str, None]()
 
     def rows() -> Iterator[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -89,13 +89,19 @@ def check_bytes(path: Path, size: int) -> None:
         raise ValueError(f"{path} holds {size / 1e9:.1f} GB; the limit is {MAX_BYTES / 1e9:g} GB. Split it.")
 
 
+def check_rows(path: Path, rows: Iterable[Any]) -> None:
+    """Count `rows` without keeping them, which is many times quicker than reading them in."""
+    if next(islice(rows, MAX_ROWS, None), None) is not None:
+        raise ValueError(f"{path} is over the limit of {MAX_ROWS:,} rows. Split it.")
+
+
 def gather(path: Path, rows: Iterable[Row]) -> list[Row]:
     """Return `rows` as a list, stopping as soon as they pass a limit."""
     kept, width = [], 0
-    for row in rows:
+    for row in islice(rows, MAX_ROWS + 1):
         kept.append(row)
         width = max(width, len(row))
-        if len(kept) > MAX_ROWS or len(kept) * width > MAX_CELLS:
-            limit = f"{MAX_ROWS:,} rows" if len(kept) > MAX_ROWS else f"{MAX_CELLS:,} cells"
-            raise ValueError(f"{path} is over the limit of {limit}. Split it.")
+        if len(kept) * width > MAX_CELLS:
+            raise ValueError(f"{path} is over the limit of {MAX_CELLS:,} cells. Split it.")
+    check_rows(path, kept)
     return kept
