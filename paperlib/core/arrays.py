@@ -41,10 +41,13 @@ def check_distributions(name: str, values: ArrayLike, part: str = "row") -> Arra
     return matrix / sums
 
 
-def check_counts(counts: Any, n_words: int) -> Counts:
-    """Return `counts` as a CSR matrix of whole, non-negative numbers with `n_words` columns."""
-    if np.ndim(counts) != 2 or np.shape(counts)[1] != n_words:
-        raise ValueError(f"counts must have shape (documents, {n_words}), not {np.shape(counts)}.")
+def check_counts(counts: Any, n_words: int | None = None) -> Counts:
+    """Return `counts` as a CSR matrix of whole, non-negative numbers, with `n_words` columns if given."""
+    counts = counts if sparse.issparse(counts) else np.asarray(counts)
+    if counts.ndim != 2 or n_words not in (None, counts.shape[1]):
+        raise ValueError(f"counts must have shape (documents, {n_words or 'words'}), not {counts.shape}.")
+    if counts.dtype.kind not in "biuf":
+        raise ValueError(f"counts must be numbers, not of type {counts.dtype}.")
     matrix = sparse.csr_matrix(counts)
     bad = np.flatnonzero(~np.isfinite(matrix.data) | (matrix.data < 0) | (matrix.data != matrix.data.round()))
     if bad.size:

@@ -1,14 +1,16 @@
-"""The training loop: Adam under a one-cycle schedule, seeded epoch by epoch so that it can resume."""
+"""The training loop, seeded epoch by epoch so that it can resume."""
 
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LRScheduler, OneCycleLR, ReduceLROnPlateau
 
 from paperlib.core.arrays import Array
 from paperlib.core.devices import mixed_precision
@@ -38,46 +40,59 @@ def set_weights(network: nn.Module, weights: Mapping[str, Array]) -> None:
     network.load_state_dict({name: torch.from_numpy(weights[name]) for name in network.state_dict()})
 
 
+def one_cycle(network: nn.Module, peak_rate: float, steps: int) -> LRScheduler:
+    """Return Adam on all of the network's weights, under PyTorch's one-cycle schedule."""
+    return OneCycleLR(
+        torch.optim.Adam(network.parameters(), fused=True), peak_rate, total_steps=max(steps, 1)
+    )
+
+
 def train(
     network: nn.Module,
-    losses: Callable[[np.random.Generator], Iterator[Tensor]],
+    losses: Callable[[int, np.random.Generator], Iterator[Tensor]],
+    schedule: LRScheduler,
     *,
     epochs: int,
     steps: int,
-    peak_rate: float,
     seed: int,
     description: str,
     verbose: bool = True,
     checkpoint: Path | None = None,
+    after_epoch: Callable[[int], Any] = lambda epoch: None,
 ) -> list[float]:
     """Train `network` in place and return each epoch's mean loss.
 
-    `losses(rng)` is called once an epoch and must yield the losses of at least `steps` batches. Training
-    resumes from `checkpoint` if that file exists, keeps it fresh and removes it at the end. Its name must
-    identify the run.
+    `losses(epoch, rng)` must yield the losses of at least `steps` batches. `after_epoch` is told how many
+    epochs are done, and returns the validation loss if `schedule` needs one. Training resumes from
+    `checkpoint` if that file exists, keeps it fresh and removes it at the end. Its name must identify the
+    run.
     """
     device = next(network.parameters()).device
-    optimiser = torch.optim.Adam(network.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, peak_rate, total_steps=max(epochs * steps, 1))
+    optimiser, by_epoch = schedule.optimizer, isinstance(schedule, ReduceLROnPlateau)
     history = _resume(checkpoint, network, optimiser, schedule) if checkpoint else []
     saved_at = time.monotonic()
-    network.train()
     for epoch in progress(range(len(history), epochs), description, shown=verbose):
+        network.train()
         rng = np.random.default_rng([seed, epoch])
         total = torch.zeros((), device=device)
         with seeded_torch(rng, device):
-            batches = losses(rng)
+            batches = losses(epoch, rng)
             for _ in range(steps):
                 with mixed_precision(device):
                     loss = next(batches)
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
-                schedule.step()
+                if not by_epoch:
+                    schedule.step()
                 total += loss.detach()
         history.append(float(total) / steps)
         if not np.isfinite(history[-1]):
             raise FloatingPointError(f"{description} diverged in epoch {epoch + 1}. Lower the learning rate.")
+        network.eval()
+        validation = after_epoch(epoch + 1)
+        if isinstance(schedule, ReduceLROnPlateau):
+            schedule.step(validation)
         if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
             _save(checkpoint, network, optimiser, schedule, history)
             saved_at = time.monotonic()
@@ -91,7 +106,7 @@ def _save(
     path: Path,
     network: nn.Module,
     optimiser: torch.optim.Optimizer,
-    schedule: torch.optim.lr_scheduler.LRScheduler,
+    schedule: LRScheduler,
     history: list[float],
 ) -> None:
     state = optimiser.state_dict()
@@ -111,7 +126,7 @@ def _resume(
     path: Path,
     network: nn.Module,
     optimiser: torch.optim.Optimizer,
-    schedule: torch.optim.lr_scheduler.LRScheduler,
+    schedule: LRScheduler,
 ) -> list[float]:
     try:
         _, details, arrays = read_archive(path)

@@ -1,7 +1,6 @@
 """Training KDSTM: stage 1 without labels, then stages 2 and 3 with them."""
 
 import copy
-from functools import partial
 
 import numpy as np
 import torch
@@ -9,7 +8,7 @@ import torch
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.batches import DeviceCounts
 from paperlib.core.cache import cached
-from paperlib.core.training import seeded_torch, train, weights_of
+from paperlib.core.training import one_cycle, seeded_torch, train, weights_of
 from paperlib.kdstm.embeddings import train_embeddings
 from paperlib.kdstm.losses import group_similarity, match_topics
 from paperlib.kdstm.network import TopicNetwork
@@ -94,12 +93,13 @@ def _train_stage(
     transport: Transport | None = None,
     distillation: Distillation | None = None,
 ) -> None:
+    epochs, steps = settings.epochs[stage - 1], max(-(-len(rows) // settings.batch_size), MIN_STEPS)
     train(
         network,
-        partial(stage_losses, network, data, rows, settings.batch_size, transport, distillation),
-        epochs=settings.epochs[stage - 1],
-        steps=max(-(-len(rows) // settings.batch_size), MIN_STEPS),
-        peak_rate=settings.peak_rate if stage == 1 else settings.learning_rate,
+        lambda _, rng: stage_losses(network, data, rows, settings.batch_size, transport, distillation, rng),
+        one_cycle(network, settings.peak_rate if stage == 1 else settings.learning_rate, epochs * steps),
+        epochs=epochs,
+        steps=steps,
         seed=4 * settings.seed + stage,
         description=f"Stage {stage}",
         verbose=settings.verbose,

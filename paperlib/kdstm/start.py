@@ -16,7 +16,7 @@ from torch import Tensor
 
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.batches import DeviceCounts, shuffled_batches
-from paperlib.core.training import train
+from paperlib.core.training import one_cycle, train
 from paperlib.kdstm.network import TopicNetwork
 
 MAX_DOCUMENTS = 20_000
@@ -29,16 +29,16 @@ def start_at_clusters(network: TopicNetwork, counts: Counts, rng: np.random.Gene
     network.topic_vectors.data[:] = torch.as_tensor(3 * centres, dtype=torch.float32)
     data, targets = DeviceCounts(sample, device), torch.as_tensor(assigned, dtype=torch.int64, device=device)
 
-    def losses(rng: np.random.Generator) -> Iterator[Tensor]:
+    def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
         for rows in shuffled_batches(np.arange(len(data)), 256, rng):
             yield torch.nn.functional.cross_entropy(network.encode(data[rows])[0], targets[rows])
 
     train(
         network,
         losses,
+        one_cycle(network, 0.01, 50),
         epochs=1,
         steps=50,
-        peak_rate=0.01,
         seed=int(rng.integers(2**32)),
         verbose=False,
         description="The start",

@@ -12,16 +12,18 @@ def fit(checkpoint=None, crash_in=None, dropout=0.2):
     torch.manual_seed(0)
     network, epochs = torch.nn.Sequential(torch.nn.Dropout(dropout), torch.nn.Linear(3, 1, bias=False)), []
 
-    def losses(rng):
-        epochs.append(1)
+    def losses(epoch, rng):
+        epochs.append(epoch)
         if len(epochs) == crash_in:
             raise KeyboardInterrupt
         while True:
             x = torch.tensor(rng.normal(size=(32, 3)), dtype=torch.float32)
             yield ((network(x)[:, 0] - x @ torch.tensor([1.0, -2, 3])) ** 2).mean()
 
-    options = {"epochs": 6, "steps": 40, "peak_rate": 0.2, "seed": 1, "description": "toy"}
-    history = training.train(network, losses, checkpoint=checkpoint, **options)
+    options = {"epochs": 6, "steps": 40, "seed": 1, "description": "toy"}
+    history = training.train(
+        network, losses, training.one_cycle(network, 0.2, 240), checkpoint=checkpoint, **options
+    )
     return network[1].weight.detach().numpy()[0], history, len(epochs)
 
 
