@@ -68,10 +68,10 @@ def posterior_moments(counts: Any, model: TopicModel, exponents: Array) -> Array
     """Return E[∏ w_k ** e_k | x] for each document (rows) and each row e of `exponents` (columns)."""
     if isinstance(model.prior, Discrete):
         monomials = np.column_stack([np.prod(model.prior.points**row, axis=1) for row in exponents])
-        return _point_posterior(counts, model.topics, model.prior) @ monomials
+        return point_posterior(counts, model.topics, model.prior) @ monomials
     coefficients, powers = likelihood_polynomials(counts, model.topics)
     total = coefficients @ model.prior.moments(powers)
-    _refuse_impossible(total == 0, counts, model.topics)
+    refuse_impossible(total == 0, counts, model.topics)
     shifted = np.column_stack([model.prior.moments(powers + row) for row in exponents])
     return coefficients @ shifted / total[:, None]
 
@@ -81,14 +81,16 @@ def moment_tensor(counts: Any, model: TopicModel, t: int = 1) -> Array:
     return posterior_moments(counts, model, sequences(model.prior.n_topics, t))
 
 
-def _point_posterior(counts: Any, topics: Array, prior: Discrete) -> Array:
+def point_posterior(counts: Any, topics: Array, prior: Discrete) -> Array:
+    """Return each document's posterior chance of each of the prior's points."""
     with np.errstate(divide="ignore"):
         scores = check_counts(counts, len(topics)) @ np.log(topics @ prior.points.T) + np.log(prior.weights)
-    _refuse_impossible(np.isneginf(scores).all(axis=1), counts, topics)
+    refuse_impossible(np.isneginf(scores).all(axis=1), counts, topics)
     return softmax(scores, axis=1)
 
 
-def _refuse_impossible(impossible: Array, counts: Any, topics: Array) -> None:
+def refuse_impossible(impossible: Array, counts: Any, topics: Array) -> None:
+    """Raise an error about the first document that is `impossible`, if there is one."""
     if impossible.any():
         row = int(impossible.argmax())
         words = check_counts(counts, len(topics))[row].indices

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +27,17 @@ class Prior(ABC):
             f"{type(self).__name__} has no `moments` method, which exact posteriors need. "
             "Write one, or stand in a finite sample for it: Discrete(prior.sample(1000, rng))."
         )
+
+    def pymc_proportions(self, n: int) -> Any:
+        """Declare `n` draws in the open PyMC model and return them, (n, K). Optional: `infer` needs it."""
+        raise NotImplementedError(
+            f"{type(self).__name__} has no `pymc_proportions` method, which NUTS and VI need. "
+            "Write one, or stand in a finite sample for it: Discrete(prior.sample(100_000, rng))."
+        )
+
+    def _is_built_in(self) -> bool:
+        """Say whether this is one of paperlib's own distributions, not a subclass that samples otherwise."""
+        return type(self).sample.__module__ == __name__
 
 
 class Discrete(Prior):
@@ -83,12 +95,12 @@ class CTM(Prior):
         if not np.allclose(self.covariance, self.covariance.T):
             raise ValueError("covariance must be symmetric.")
         try:
-            self._factor = np.linalg.cholesky(self.covariance)
+            self.factor = np.linalg.cholesky(self.covariance)
         except np.linalg.LinAlgError:
             raise ValueError("covariance must be positive definite.") from None
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
-        return softmax(self.mean + rng.standard_normal((n, self.n_topics)) @ self._factor.T, axis=1)
+        return softmax(self.mean + rng.standard_normal((n, self.n_topics)) @ self.factor.T, axis=1)
 
     def quadrature(self, nodes: int = 40) -> Discrete:
         """Return the Gauss-Hermite rule for this prior, which has no closed-form moments. For tiny K only."""

@@ -1,0 +1,104 @@
+"""Metropolis sampling for CTM with any covariance, with the words' topics summed out."""
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from paperlib.core.arrays import Array
+from paperlib.synthetic import CTM
+
+MAX_JUMP = 1e6  # a move may not change Σ exp(η) by more than this factor either way, lest sums cancel
+
+
+class Metropolis:
+    """Moves the Gaussian η along one line at a time, with proposals that leave the prior unchanged.
+
+    The lines are the axes, which move one topic, and the covariance's columns, which take a topic's
+    correlated partners along. Only the likelihood then decides whether a move is accepted.
+    """
+
+    def __init__(self, prior: CTM) -> None:
+        deviations = np.sqrt(np.diag(prior.covariance))
+        correlations = prior.covariance / np.outer(deviations, deviations)
+        partners = np.where(np.abs(correlations) > 0.1, prior.covariance, 0)
+        lines = np.vstack([np.eye(prior.n_topics), partners, np.ones(prior.n_topics)])
+        precision = np.linalg.inv(prior.covariance)
+        lines /= np.sqrt(np.einsum("ij,jk,ik->i", lines, precision, lines))[:, None]  # one prior deviation
+        self.prior, self.lines, self.positions = prior, sparse.csr_matrix(lines), lines @ precision
+
+    def chain(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        start = self.prior.mean + self.prior.factor @ rng.standard_normal(self.prior.n_topics)
+        lines = (self.lines.indptr, self.lines.indices, self.lines.data, self.positions)
+        draws = _chain(np.ascontiguousarray(likelihoods.T), self.prior.mean, start, *lines, sweeps, rng)
+        return draws, draws.T @ draws / sweeps
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _chain(
+    by_topic: Array,
+    mean: Array,
+    eta: Array,
+    starts: Array,
+    topics: Array,
+    lengths: Array,
+    positions: Array,
+    sweeps: int,
+    rng: np.random.Generator,
+) -> Array:
+    n_topics, n_words = by_topic.shape
+    weights, changes, kept = np.empty(n_topics), np.empty(n_topics), np.empty((sweeps, n_topics))
+    chances, proposed = np.empty(n_words), np.empty(n_words)
+    for sweep in range(-(sweeps // 4), sweeps):
+        top, total = eta.max(), 0.0
+        chances[:] = 1e-300
+        for topic in range(n_topics):
+            weights[topic] = np.exp(eta[topic] - top)
+            total += weights[topic]
+            for word in range(n_words):
+                chances[word] += weights[topic] * by_topic[topic, word]
+        if sweep >= 0:
+            kept[sweep] = weights / total
+        current = _log_likelihood(chances, total)
+
+        for line in range(len(starts) - 1):
+            entries = range(starts[line], starts[line + 1])
+            position = 0.0
+            for topic in range(n_topics):
+                position += positions[line, topic] * (eta[topic] - mean[topic])
+            # Half of the steps are fresh draws from the prior; the rest suit a topic that the words pin down.
+            size = min(1.0, 2 * rng.random()) ** 2
+            step = (np.sqrt(1 - size**2) - 1) * position + size * rng.standard_normal()
+            new_total = total
+            for word in range(n_words):
+                proposed[word] = chances[word]
+            for entry in entries:
+                topic = topics[entry]
+                change = changes[topic] = np.exp(eta[topic] + step * lengths[entry] - top) - weights[topic]
+                new_total += change
+                for word in range(n_words):
+                    proposed[word] += change * by_topic[topic, word]
+            if not total / MAX_JUMP < new_total < total * MAX_JUMP:
+                continue
+            candidate = _log_likelihood(proposed, new_total)
+            if current - candidate < rng.standard_exponential():
+                current, total = candidate, new_total
+                for word in range(n_words):
+                    chances[word] = proposed[word]
+                for entry in entries:
+                    eta[topics[entry]] += step * lengths[entry]
+                    weights[topics[entry]] += changes[topics[entry]]
+    return kept
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", inline="always")
+def _log_likelihood(chances: Array, total: float) -> float:
+    """Return Σ log(chances / total), with one logarithm unless the product underflows."""
+    product, scale = 1.0, 1 / total
+    for word in range(len(chances)):
+        product *= abs(chances[word]) * scale
+    if product > 1e-280:
+        return np.log(product)
+    result = 0.0
+    for chance in chances:
+        result += np.log(abs(chance) * scale)
+    return result
