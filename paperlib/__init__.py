@@ -8,6 +8,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "TopicClassifier": "paperlib.classify.estimator",
     "KDSTM": "paperlib.kdstm.estimator",
+    "infer": "paperlib.posterior.inference",
+    "posterior_mean": "paperlib.posterior.inference",
+    "ReconstructionModel": "paperlib.selfsupervised.reconstruction",
+    "ContrastiveModel": "paperlib.selfsupervised.contrastive",
     "load": "paperlib.core.saving",
 }
 __all__ = list(_HOMES)

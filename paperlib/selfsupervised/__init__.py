@@ -1,0 +1,1 @@
+"""Learning from documents alone, by predicting hidden words or telling true pairs from false."""

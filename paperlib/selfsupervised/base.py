@@ -1,0 +1,92 @@
+"""What the two self-supervised estimators share: seeding, checkpoints, saving, and running a network."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor, nn
+
+from paperlib.core.arrays import Array, Counts, check_counts, check_integer
+from paperlib.core.devices import resolve_device
+from paperlib.core.files import digest, source_digest
+from paperlib.core.saving import write_archive
+from paperlib.core.training import set_weights, weights_of
+from paperlib.selfsupervised.bags import Bags, whole_documents
+from paperlib.selfsupervised.feed import Feed
+
+_CODE = source_digest("core", "selfsupervised")
+
+
+class SelfSupervised(TransformerMixin, BaseEstimator):
+    """A subclass builds its network from `shape_`, and keeps its other fitted arrays in `_arrays`."""
+
+    device: str
+    random_state: int | None
+    checkpoint_dir: str | Path | None
+
+    @staticmethod
+    def _build(shape: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to one file, which `paperlib.load` opens on any device."""
+        check_is_fitted(self)
+        parameters = self.get_params() | {"checkpoint_dir": None}
+        details = {"parameters": parameters, "shape": self.shape_, "losses": self.losses_}
+        weights = {f"network/{name}": value for name, value in weights_of(self._network).items()}
+        write_archive(path, type(self).__name__, details, weights | self._arrays)
+
+    @classmethod
+    def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:
+        with torch.random.fork_rng([]):
+            network = cls._build(details["shape"])
+        set_weights(network, {name.removeprefix("network/"): value for name, value in arrays.items()})
+        others = {name: value for name, value in arrays.items() if not name.startswith("network/")}
+        model = cls(**details["parameters"] | {"device": device, "checkpoint_dir": None})
+        return model._keep(network.to(resolve_device(device)), details["shape"], details["losses"], others)
+
+    def _keep(
+        self, network: nn.Module, shape: dict[str, Any], losses: list[float], arrays: dict[str, Array]
+    ) -> Self:
+        """Replace the fitted state all at once, so that a failed fit leaves the old model whole."""
+        self._network: Any = network.eval()
+        self.shape_, self.losses_, self.n_features_in_, self._arrays = shape, losses, shape["n_words"], arrays
+        return self
+
+    def _seed(self) -> int:
+        fresh = int(np.random.default_rng().integers(2**32))
+        return fresh if self.random_state is None else check_integer("random_state", self.random_state, 0)
+
+    def _checkpoint(self, feed: Feed, seed: int) -> Path | None:
+        if self.checkpoint_dir is None:
+            return None
+        settings = self.get_params() | dict.fromkeys(["checkpoint_dir", "verbose", "device"])
+        return (
+            Path(self.checkpoint_dir) / f"checkpoint-{digest(settings, feed.fingerprint(), seed, _CODE)}.npz"
+        )
+
+    def _checked(self, counts: Any) -> Counts:
+        check_is_fitted(self)
+        return check_counts(counts, self.n_features_in_)
+
+
+@torch.no_grad()
+def apply(function: Callable[[Bags], Tensor], counts: Counts, network: nn.Module) -> Array:
+    """Return `function`'s row for each document, computed in batches on the network's device."""
+    device = next(network.parameters()).device
+    width = function(Bags.from_tokens(np.zeros((1, 1), dtype=np.int64), device)).shape[1]
+    result = np.empty((counts.shape[0], width), dtype=np.float32)
+    for rows, bags in whole_documents(counts, device):
+        result[rows] = function(bags).cpu().numpy()
+    return result
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value

@@ -1,0 +1,234 @@
+"""Learning to predict a document's hidden words (One Objective for All Models, equation 1)."""
+
+import copy
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor
+
+from paperlib.core.arrays import Array, Counts, check_integer
+from paperlib.core.devices import resolve_device
+from paperlib.core.training import seeded_torch, train
+from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of, split_batches
+from paperlib.selfsupervised.base import SelfSupervised, apply, check_choice
+from paperlib.selfsupervised.feed import Feed
+from paperlib.selfsupervised.mixture import Mixture
+from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
+from paperlib.selfsupervised.recipes import DEFAULTS, SIZES, Recipe
+from paperlib.selfsupervised.start import starting_topics
+
+REPRESENTATIONS = ("hidden", "softmax", "words")
+MAX_OUTPUTS = 1_000_000  # of a network's last layer
+MAX_NUMBERS = 2_000_000_000  # that predict_words returns at once: 8 GB
+
+
+class ReconstructionModel(SelfSupervised):
+    """A network f that predicts `t` hidden words from the rest of a document. It sees word counts only.
+
+    Whatever prior made the documents, the best f is A E[w | x] (Theorem 3). A parameter left at None
+    takes the value that `recipe` gives it.
+
+    :param n_topics: K, for the mixture. The other networks ignore it.
+    :param architecture: our "mixture", or the paper's "residual" or "attention".
+    :param representation: what `transform` returns: the second-to-last layer ("hidden"; for the mixture,
+        topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
+    :param recipe: "fast" is Adam under one cycle, on about 1.8 million documents, with networks sized for
+        a CPU. "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
+        with the rate halved after ten epochs in which the validation loss does not fall.
+    :param residual: whether the "residual" network keeps its residual connections.
+    :param hidden_words: a number to hide in each training document (6 for "paper"), or a mean share (0.3).
+    :param epoch_size: how many documents to ask a function for at once. For a matrix, an epoch is one pass.
+    :param device: "auto", "cpu", "cuda" or "mps".
+    :param checkpoint_dir: a folder from which an interrupted fit with the same `random_state` resumes.
+
+    A fitted model has each epoch's training loss in `losses_`, and the network's sizes in `shape_`.
+    """
+
+    def __init__(
+        self,
+        n_topics: int = 20,
+        *,
+        architecture: str = "mixture",
+        t: int = 1,
+        representation: str = "hidden",
+        recipe: str = "fast",
+        width: int | None = None,
+        depth: int | None = None,
+        residual: bool = True,
+        hidden_words: float | None = None,
+        epochs: int | None = None,
+        epoch_size: int = 60_000,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        weight_decay: float = 0,
+        device: str = "auto",
+        random_state: int | None = None,
+        checkpoint_dir: str | Path | None = None,
+        verbose: bool = True,
+    ) -> None:
+        self.n_topics = n_topics
+        self.architecture = architecture
+        self.t = t
+        self.representation = representation
+        self.recipe = recipe
+        self.width = width
+        self.depth = depth
+        self.residual = residual
+        self.hidden_words = hidden_words
+        self.epochs = epochs
+        self.epoch_size = epoch_size
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.device = device
+        self.random_state = random_state
+        self.checkpoint_dir = checkpoint_dir
+        self.verbose = verbose
+
+    def fit(
+        self, counts: Any, y: None = None, *, on_epoch: Callable[[int, Self], None] | None = None
+    ) -> Self:
+        """Train on a matrix (documents, V), or on a function that returns `n` fresh documents as one.
+
+        `on_epoch(epoch, model)` gets a copy of the model as it stands after each epoch.
+        """
+        recipe, shape, device, seed = self._recipe(), self._shape(), resolve_device(self.device), self._seed()
+        rng, by_paper = np.random.default_rng(seed), recipe.name == "paper"
+        feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
+        shape["n_words"], checkpoint = feed.n_words, self._checkpoint(feed, seed)
+        validation = feed.hold_out(rng) if by_paper else None
+        steps = feed.steps(recipe.batch_size)
+        epochs = recipe.n_epochs(steps)
+        with seeded_torch(rng, torch.device("cpu")):
+            network = self._build(shape)
+        _start(network, feed, epochs, rng)
+        network.to(device)
+        typical = feed.counts[rng.permutation(feed.size)[:5000]]
+
+        def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
+            batches = feed.batches(epoch, recipe.how_many, recipe.batch_size, rng)
+            return (_loss(network, shown, hidden, self.t) for shown, hidden in batches)
+
+        def after_epoch(epoch: int) -> float | None:
+            if on_epoch:
+                on_epoch(epoch, copy.copy(self)._keep(copy.deepcopy(network), shape, [], {}))
+            return None if validation is None else _validation_loss(network, validation, recipe, seed)
+
+        history = train(
+            network,
+            losses,
+            recipe.schedule(network, epochs * steps),
+            epochs=epochs,
+            steps=steps,
+            seed=seed,
+            description="Reconstruction",
+            verbose=self.verbose,
+            checkpoint=checkpoint,
+            after_epoch=after_epoch,
+        )
+        return self._keep(network, shape, history, _averages(network, typical))
+
+    def predict_words(self, counts: Any) -> Array:
+        """Return f(x), of shape (documents, V**t), with rows that sum to 1.
+
+        An empty document gets the mean prediction for the training documents, which is the prior's.
+        """
+        counts, network = self._checked(counts), self._network
+        if counts.shape[0] * (outputs := self.n_features_in_ ** self.shape_["t"]) > MAX_NUMBERS:
+            raise ValueError(
+                f"{counts.shape[0]:,} documents by {outputs:,} outputs is too large. Pass fewer."
+            )
+        chances = apply(lambda bags: network.words(network(bags)), counts, network)
+        if (empty := counts.getnnz(axis=1) == 0).any() and self._arrays:
+            hidden = torch.as_tensor(self._arrays["hidden"][None], device=next(network.parameters()).device)
+            chances[empty] = self._arrays.get("words", network.words(hidden).detach().cpu().numpy())
+        return chances
+
+    def transform(self, counts: Any) -> Array:
+        """Return each document's `representation`."""
+        if check_choice("representation", self.representation, REPRESENTATIONS) == "words":
+            return self.predict_words(counts)
+        counts = self._checked(counts)
+        hidden = apply(self._network, counts, self._network)
+        if self._arrays:
+            hidden[counts.getnnz(axis=1) == 0] = self._arrays["hidden"]
+        already = self.representation == "hidden" or isinstance(self._network, Mixture)
+        return hidden if already else softmax(hidden, axis=1)
+
+    def _recipe(self) -> Recipe:
+        defaults = DEFAULTS[check_choice("recipe", self.recipe, tuple(DEFAULTS))]
+        chosen = {
+            name: value if getattr(self, name) is None else getattr(self, name)
+            for name, value in defaults.items()
+        }
+        return Recipe(self.recipe, check_integer("t", self.t), weight_decay=self.weight_decay, **chosen)
+
+    def _shape(self) -> dict[str, Any]:
+        check_choice("representation", self.representation, REPRESENTATIONS)
+        sizes = SIZES[self.recipe]
+        width, depth = sizes[check_choice("architecture", self.architecture, tuple(sizes))]
+        return {
+            "architecture": self.architecture,
+            "n_topics": check_integer("n_topics", self.n_topics, minimum=2),
+            "t": int(self.t),
+            "width": check_integer("width", width if self.width is None else self.width),
+            "depth": check_integer("depth", depth if self.depth is None else self.depth),
+            "residual": bool(self.residual),
+        }
+
+    @staticmethod
+    def _build(shape: dict[str, Any]) -> Mixture | Softmax:
+        kind, n_words, t, width, depth = (
+            shape[name] for name in ("architecture", "n_words", "t", "width", "depth")
+        )
+        if (outputs := (shape["n_topics"] if kind == "mixture" else n_words) ** t) > MAX_OUTPUTS:
+            raise ValueError(f"With t={t} the {kind} network would have {outputs:,} outputs: over a million.")
+        if kind == "mixture":
+            return Mixture(n_words, shape["n_topics"], t, width, depth)
+        if kind == "attention":
+            return Softmax(Attention(n_words, width, depth), width, n_words, t)
+        return Softmax(FullyConnected(n_words, width, depth, shape["residual"]), width, n_words, t)
+
+
+@torch.no_grad()
+def _start(network: Mixture | Softmax, feed: Feed, epochs: int, rng: np.random.Generator) -> None:
+    """Start the mixture at topics found in word pairs, and a softmax at the words' frequencies."""
+    frequencies = np.asarray(feed.counts.sum(axis=0)).ravel()
+    if isinstance(network, Mixture):
+        documents = feed.sample(min(epochs * feed.size, 1_000_000), rng)
+        topics = starting_topics(documents, frequencies, len(network.logits), rng)
+        network.logits.copy_(torch.from_numpy(np.log(topics.T)))
+    elif len(network.place_values) == 1:
+        network.last.bias.copy_(torch.from_numpy(np.log((frequencies + 0.5) / frequencies.mean())))
+
+
+def _loss(network: Mixture | Softmax, shown: Array, hidden: Array, t: int) -> Tensor:
+    """Return equation 1 averaged over the batch's hidden words, taken `t` at a time."""
+    device, groups = next(network.parameters()).device, hidden.reshape(len(hidden), -1, t)
+    documents, places = np.nonzero(groups[:, :, 0] >= 0)
+    targets = torch.as_tensor(groups[documents, places], device=device)
+    bags = Bags.from_tokens(shown, device)
+    return -network.log_chances(bags, torch.as_tensor(documents, device=device), targets).mean()
+
+
+@torch.no_grad()
+def _validation_loss(network: Mixture | Softmax, counts: Counts, recipe: Recipe, seed: int) -> float:
+    rng = np.random.default_rng(seed)  # the same hidden words after every epoch
+    hidden = recipe.how_many(lengths_of(counts).clip(max=MAX_TOKENS), rng)
+    batches = split_batches(counts, hidden, recipe.batch_size, rng)
+    return float(np.mean([float(_loss(network, *batch, recipe.t)) for batch in batches]))
+
+
+@torch.no_grad()
+def _averages(network: Mixture | Softmax, counts: Counts) -> dict[str, Array]:
+    """Return the mean hidden layer and, unless it follows from that, the mean prediction."""
+    hidden = apply(network, counts, network)
+    if isinstance(network, Mixture):
+        return {"hidden": hidden.mean(axis=0)}
+    parts = torch.as_tensor(hidden, device=network.last.bias.device).split(128)
+    total = torch.stack([network.words(part).sum(dim=0) for part in parts]).sum(dim=0)
+    return {"hidden": hidden.mean(axis=0), "words": total.cpu().numpy() / len(hidden)}

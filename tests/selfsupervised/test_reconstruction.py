@@ -1,0 +1,181 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from paperlib import ReconstructionModel, load
+from paperlib.core import training
+from paperlib.posterior.exact import moment_tensor
+from paperlib.selfsupervised import bags, start
+from paperlib.selfsupervised.networks import Attention
+from paperlib.selfsupervised.recipes import Recipe
+from paperlib.synthetic import LDA, TopicModel, paper_model
+from paperlib.theory.examples import TOPICS
+from paperlib.theory.polynomials import kronecker_power
+
+TINY = TopicModel(TOPICS, LDA([0.6, 0.2, 0.3]), mean_length=8)
+ARCHITECTURES = ["mixture", "residual", "attention"]
+
+
+def source(model=TINY):
+    rng = np.random.default_rng(0)
+    return lambda n: model.sample(n, rng)[0]
+
+
+def small(**options):
+    settings = {"width": 16, "depth": 2, "epochs": 1, "epoch_size": 300, "batch_size": 64, "random_state": 0}
+    return ReconstructionModel(3, **settings | options)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "t"), [*((name, 1) for name in ARCHITECTURES), ("mixture", 2), ("residual", 2)]
+)
+def test_training_approaches_theorem_3s_minimiser(architecture, t):
+    network = small(
+        architecture=architecture, t=t, epochs=3, epoch_size=30_000, batch_size=512, learning_rate=0.02
+    )
+    counts = np.vstack([TINY.sample(50, 1, length=6)[0].toarray(), np.zeros(4)])
+    best = moment_tensor(counts, TINY, t) @ kronecker_power(TOPICS, t).T
+    errors = np.abs(network.fit(source()).predict_words(counts) - best).sum(axis=1) / 2
+    assert errors.mean() < 0.2 * np.abs(best - best[-1]).sum(axis=1).mean() / 2
+    assert errors[-1] < 0.025  # the empty document gets the prior's prediction
+
+
+@pytest.mark.parametrize("most", [6000, 150])
+def test_the_start_finds_the_topics_from_word_pairs(most, rng, monkeypatch):
+    monkeypatch.setattr(start, "MAX_WORDS", most)
+    model = paper_model("lda", 2, n_topics=5, n_words=200, random_state=0)
+    counts = model.sample(20_000, 1)[0]
+    found = start.starting_topics([counts], np.asarray(counts.sum(axis=0)).ravel(), 5, rng)
+    distances = np.abs(found[:, :, None] - model.topics[:, None]).sum(axis=0) / 2
+    assert distances[linear_sum_assignment(distances)].max() < 0.12
+
+
+def test_hiding_keeps_every_word_and_is_uniform(rng):
+    counts, hidden = sparse.csr_matrix(np.tile([3, 0, 1, 2], (6000, 1))), Counter()
+    for shown, targets in bags.split_batches(counts, np.full(6000, 2), 500, rng, pool=4):
+        assert (np.sort(np.hstack([shown, targets])) == [0, 0, 0, 2, 3, 3]).all()
+        hidden.update(targets.ravel().tolist())
+    np.testing.assert_allclose(
+        np.array([hidden[0], hidden[2], hidden[3]]) / 12_000, [3 / 6, 1 / 6, 2 / 6], atol=0.015
+    )
+
+
+def test_a_long_document_is_cropped_for_training(rng):
+    ((shown, hidden),) = bags.split_batches(
+        sparse.csr_matrix([[9000, 1000], [1, 1]]), np.array([6, 1]), 4, rng
+    )
+    assert sorted((shown >= 0).sum(axis=1) + (hidden >= 0).sum(axis=1)) == [2, bags.MAX_TOKENS]
+
+
+def test_attention_on_counts_equals_attention_on_repeated_words():
+    network, cpu = Attention(5, 8, 2).eval(), torch.device("cpu")
+    repeated = network(bags.Bags.from_tokens(np.array([[3, 1, 3, 3, -1]]), cpu))
+    torch.testing.assert_close(
+        repeated, network(bags.Bags(torch.tensor([[1, 3]]), torch.tensor([[1.0, 3.0]])))
+    )
+
+
+def test_the_papers_recipe_halves_the_rate_after_ten_epochs_without_gain():
+    schedule = Recipe("paper", 1, 6, 128, 2e-4, 200, 0).schedule(torch.nn.Linear(1, 1), 1000)
+    rates = []
+    for _ in range(11):
+        schedule.step(1.0)
+        rates.append(schedule.optimizer.param_groups[0]["lr"])
+    assert rates == [2e-4] * 10 + [1e-4]
+    assert schedule.optimizer.param_groups[0]["amsgrad"]
+
+
+def test_the_papers_recipe_draws_new_documents_every_second_epoch():
+    asked, draw = [], source()
+    small(architecture="residual", recipe="paper", epochs=6).fit(lambda n: asked.append(n) or draw(n))
+    assert asked.count(300) == 3
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_predictions_survive_saving_and_ignore_the_other_documents(architecture, tmp_path):
+    network = small(architecture=architecture).fit(TINY.sample(65, 0)[0])
+    counts = np.array([[0, 0, 0, 0], [1, 0, 0, 0], [3, 1, 2, 1], [0, 900, 0, 5]])
+    network.save(tmp_path / "model")
+    chances = load(tmp_path / "model", "cpu").predict_words(counts)
+    np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(
+        chances, np.vstack([network.predict_words(row[None]) for row in counts]), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_an_interrupted_fit_resumes_to_the_same_model(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    network, seen = small(epochs=5, recipe=recipe, checkpoint_dir=tmp_path, device="cpu"), []
+
+    def stop(epoch, _):
+        if epoch == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        network.fit(source(), on_epoch=stop)
+    network.fit(source(), on_epoch=lambda epoch, _: seen.append(epoch))
+    assert seen == [4, 5]
+    np.testing.assert_allclose(
+        network.transform(np.eye(4)), clone(network).fit(source()).transform(np.eye(4)), atol=1e-5
+    )
+
+
+def test_the_three_representations():
+    network, counts = small(architecture="residual").fit(source()), np.eye(4)
+    hidden = network.transform(counts)
+    softened = network.set_params(representation="softmax").transform(counts)
+    np.testing.assert_allclose(softened, torch.tensor(hidden).softmax(dim=1), atol=1e-6)
+    np.testing.assert_array_equal(
+        network.set_params(representation="words").transform(counts), network.predict_words(counts)
+    )
+
+
+@pytest.mark.parametrize("counts", [[[2, 1, 0, 1, 0], [0, 1, 1, 0, 0]], [[1, 1, 1, 1, 0]] * 3, 5 * np.eye(5)])
+def test_degenerate_corpora_give_distributions(counts):
+    chances = small().fit(counts).predict_words(np.eye(5))
+    assert (chances > 0).all()
+    np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "counts", "message"),
+    [
+        ({}, [1, 2, 3], r"shape \(documents, words\)"),
+        ({}, [[1, 2, 3, 0.5]] * 2, "whole"),
+        ({}, np.eye(4), "two documents of 2 or more words; 0 of these 4"),
+        ({}, [[1, 1, 0, 0]] * 2, "2 different words: too few for 3 topics"),
+        ({"architecture": "lstm"}, None, "one of mixture, residual, attention"),
+        ({"recipe": "slow"}, None, "one of fast, paper"),
+        ({"representation": "last"}, None, "one of hidden, softmax, words"),
+        ({"hidden_words": 1.5}, None, "a share below 1"),
+        ({"hidden_words": 1, "t": 2}, None, "at least 2"),
+        ({"architecture": "residual", "t": 2}, np.ones((2, 5000)), "25,000,000 outputs"),
+    ],
+)
+def test_bad_input_names_its_cause(options, counts, message):
+    with pytest.raises(ValueError, match=message):
+        small(**options).fit(counts)
+
+
+def test_prediction_needs_a_fit_and_the_same_words():
+    with pytest.raises(NotFittedError):
+        small().predict_words(np.eye(4))
+    with pytest.raises(ValueError, match=r"shape \(documents, 4\)"):
+        small().fit(source()).transform(np.eye(5))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_model_trained_on_cuda_loads_on_the_cpu(architecture, tmp_path):
+    network = small(architecture=architecture, device="cuda").fit(source())
+    network.save(tmp_path / "model")
+    np.testing.assert_allclose(
+        load(tmp_path / "model", "cpu").predict_words(np.eye(4)), network.predict_words(np.eye(4)), atol=1e-3
+    )
