@@ -1,0 +1,51 @@
+"""Our recorded numbers beside the papers' printed ones."""
+
+import pandas as pd
+
+from paperlib.publish.display import PALETTE
+from paperlib.publish.sources import installed_sources
+
+PRIOR_NAMES = {"pure": "Pure", "lda": "LDA", "ctm": "CTM", "pam": "PAM"}
+OURS, THEIRS = PALETTE[3], PALETTE[7]
+
+
+def printed(table: str, **conditions: object) -> pd.DataFrame:
+    """Return the rows of a table of the first paper, such as "1" or "C.4", that meet the `conditions`."""
+    numbers = pd.read_csv(installed_sources() / "book/results/papers/one_objective.csv", dtype={"table": str})
+    for name, value in {"table": table, **conditions}.items():
+        numbers = numbers[numbers[name] == value]
+    return numbers
+
+
+def measured(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:
+    """Return a metric's `value` and `half_width` for each setting of `by`, from the lowest seed that has it.
+
+    Intervals are over one run's test documents, as in the paper, so runs are not pooled.
+    """
+    if runs.empty:
+        return pd.DataFrame(columns=[*by, "value", "half_width"])
+    values = runs[runs["metric"] == metric].sort_values("seed").drop_duplicates(by)
+    halves = runs[runs["metric"] == f"{metric} ±"].set_index("run")["value"]
+    return values[[*by, "value"]].assign(half_width=values["run"].map(halves))
+
+
+def side_by_side(
+    sources: dict[str, pd.DataFrame], index: list[str], columns: str, digits: int = 3
+) -> pd.DataFrame:
+    """Lay out frames of `value` and `half_width` as one table of text, with a row for each source."""
+    long = pd.concat([frame.assign(source=name) for name, frame in sources.items() if len(frame)])
+    long["text"] = [
+        f"{value:.{digits}f}" + ("" if pd.isna(half) else f" ± {half:.{digits}f}")
+        for value, half in zip(long["value"], long["half_width"], strict=True)
+    ]
+    for name in [*index, columns, "source"]:
+        if pd.api.types.is_numeric_dtype(long[name]):
+            labels = {value: f"{value:g}" for value in sorted(set(long[name]))}
+        else:
+            labels = PRIOR_NAMES | {value: value for value in long[name] if value not in PRIOR_NAMES}
+        long[name] = pd.Categorical(long[name], list(labels)).rename_categories(labels)
+    wide = long.pivot_table(
+        "text", [*index, "source"], columns, aggfunc="first", observed=True, fill_value=""
+    )
+    names = {"alpha": "α", "source": None, "prior": "documents"}
+    return wide.rename_axis(index=names, columns=names)
