@@ -1,0 +1,128 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Depth, width and residual connections
+#
+# *One Objective for All Models, appendix C.5.*
+#
+# **How much does the network's design matter?** The paper finds that deep fully connected
+# networks fail without residual connections, that they do poorly on correlated topics, and
+# that a transformer gains little from width. This chapter trains one small network live,
+# then shows the corners of the paper's grids. Our networks are 32 times narrower than the
+# paper's and train for minutes, so compare the patterns, not the levels.
+
+# %% tags=["parameters"]
+seed = 0  # seeds the topics, the documents, the chains and the training
+profile = "quick"  # "paper" trains at the width below; "quick" and "cpu" at 1/32 of it
+device = "auto"  # "auto", "cpu", "cuda" or "mps"
+prior = "lda"  # makes the documents: "pure", "lda", "ctm" or "pam"
+alpha = 1.0  # α: a larger one makes the topics overlap more
+layers = "residual"  # or "plain", with no residual connections, or "attention"
+width = 1024  # in the paper's units
+depth = 3
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+
+from paperlib import ReconstructionModel
+from paperlib.core.files import cache_folder
+from paperlib.experiments import record
+from paperlib.experiments.recovery import Cell, clipped, record_scores, total_variation
+from paperlib.publish.chapter import Chapter
+from paperlib.publish.comparison import OURS
+from paperlib.publish.display import figure, note
+
+chapter = Chapter(profile, device)
+if layers not in ("residual", "plain", "attention"):
+    raise ValueError(f"layers must be residual, plain or attention, not {layers!r}.")
+
+# %% [markdown]
+# ## The paper's networks and recipe
+#
+# The fully connected network sums its words' vectors and passes them through ReLU layers:
+#
+# ```{source} paperlib.selfsupervised.networks.FullyConnected.forward
+# ```
+#
+# The attention network is a transformer with one head, and batch normalisation in place of
+# layer normalisation.
+
+# %% tags=["hide-input"]
+steps = ["word\nvectors", "one-head\nattention", "add,\nbatch norm", "feed\nforward"]
+steps += ["add,\nbatch norm", "mean over\nwords", "linear,\nsoftmax"]
+_, axis = plt.subplots(figsize=(7.4, 1.7))
+arrow = {"arrowstyle": "->", "color": "0.2"}
+for place, step in enumerate(steps):
+    box = {"boxstyle": "round", "fc": "white", "ec": "0.2"}
+    axis.text(place, 0, step, ha="center", va="center", bbox=box, size=8)
+    if place:
+        axis.annotate("", (place - 0.36, 0), (place - 0.64, 0), arrowprops=arrow)
+for start in (0.5, 2.5):
+    skip = arrow | {"connectionstyle": "arc3,rad=-0.35"}
+    axis.annotate("", (start + 1.5, 0.22), (start, 0.05), arrowprops=skip)
+axis.add_patch(plt.Rectangle((0.45, -0.4), 4.05, 1.15, color="0.92", zorder=0))
+axis.text(2.5, -0.6, "one block, repeated depth times", ha="center", size=8)
+axis.set(xlim=(-0.5, 6.5), ylim=(-0.7, 0.8))
+axis.axis("off")
+figure(
+    "The paper's Figure C.3, drawn from its description. Curved arrows are residual connections.",
+    alt="A flow chart from word vectors through repeated attention blocks to a softmax over words.",
+)
+
+# %% [markdown]
+# | | The paper, and the `paper` profile | The `cpu` profile |
+# |---|---|---|
+# | Target | 6 hidden words a document, each predicted alone | The same |
+# | Optimiser | AMSGrad at 0.0002, halved after 10 epochs without a better validation loss | At 0.001; 0.005 for attention |
+# | Documents | 60,000 fresh ones every 2 epochs | 50,000; 10,000 for attention |
+# | Epochs | 200 | 8 |
+#
+# The paper does not give the rest, so it is our choice: batches of 128, 2,000 validation
+# documents, a feed-forward layer as wide as the attention, and no positional encoding.
+
+# %%
+attention = layers == "attention"
+narrow = {"width": max(width // 32, 1), "learning_rate": 0.005 if attention else 0.001}
+size = 10_000 if attention else 50_000
+network = ReconstructionModel(
+    architecture="attention" if attention else "residual",
+    residual=layers != "plain",
+    recipe="paper",
+    depth=depth,
+    device=device,
+    random_state=seed,
+    checkpoint_dir=cache_folder() / "work",
+    **chapter.size(
+        quick=narrow | {"epochs": 6, "epoch_size": size // 3},
+        cpu=narrow | {"epochs": 8, "epoch_size": size},
+        paper={"width": width},
+    ),
+)
+cell = Cell(prior, alpha, seed, chapter.size(quick=50, cpu=200))
+reference, curve = cell.posterior(tolerance=0.008), {}
+
+
+def errors(model):
+    return total_variation(clipped(cell.estimates(model)), reference)
+
+
+network.fit(
+    cell.training_documents(),
+    on_epoch=lambda epoch, model: curve.update({epoch: errors(model).mean()}),
+)
+note("Error of the live run:", record_scores("error", errors(network), 0.04))
+record({"trained width": network.shape_["width"]})
+
+# %% tags=["hide-input"]
+plt.plot(list(curve), list(curve.values()), "o-", color=OURS)
+plt.gca().set(xlabel="epoch", ylabel="total variation from the posterior", ylim=(0, None))
+figure(
+    f"The live run: {depth} {layers} layers, {network.shape_['width']} wide. A curve that still falls at the end means that the budget, not the design, limits the result.",
+    alt="The network's error after each epoch.",
+)

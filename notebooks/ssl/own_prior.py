@@ -1,0 +1,118 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # A prior of your own
+#
+# **Does the same network cope with a prior that the paper never tried?** Here we write one,
+# get its true posterior from NUTS, and train the network with no change of settings. To try
+# yours, replace the class below.
+
+# %% tags=["parameters"]
+seed = 0  # seeds the topics, the documents, the chains and the training
+profile = "quick"  # "cpu" and "paper" train on a million documents and test on 40
+device = "auto"  # "auto", "cpu", "cuda" or "mps"
+alpha = 1.0  # α: a larger one makes the topics overlap more
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from paperlib import ReconstructionModel, infer, posterior_mean
+from paperlib.experiments.recovery import clipped, record_scores, recovered, total_variation
+from paperlib.publish.chapter import Chapter
+from paperlib.publish.comparison import OURS, PRIOR_NAMES
+from paperlib.publish.display import PRIOR_COLOURS, figure, table
+from paperlib.synthetic import Prior, TopicModel, paper_model
+
+chapter = Chapter(profile, device)
+
+# %% [markdown]
+# ## Topics in order of precedence
+#
+# The first topic takes a random share of the document, the second a share of what is left,
+# and so on. Early topics are common and late ones are rare, whereas the paper's four priors
+# make all topics equally common. `sample` makes documents. `pymc_proportions` states the
+# same distribution to PyMC, for NUTS.
+
+
+# %%
+class StickBreaking(Prior):
+    n_topics = 20
+
+    def sample(self, n, rng):
+        shares = rng.beta(0.5, 4, size=(n, self.n_topics - 1))
+        left = np.cumprod(1 - shares, axis=1)
+        return -np.diff(left, prepend=1, append=0)
+
+    def pymc_proportions(self, n):
+        import pymc as pm
+
+        shares = pm.Beta("shares", 0.5, 4, shape=(n, self.n_topics - 1))
+        left = pm.math.exp(pm.math.cumsum(pm.math.log(1 - shares), axis=1))
+        before = pm.math.concatenate([np.ones((n, 1)), left[:, :-1]], axis=1)
+        return pm.math.concatenate([before * shares, left[:, -1:]], axis=1)
+
+
+# %%
+rng = np.random.default_rng(seed)
+topics = paper_model("lda", alpha, random_state=rng).topics
+model = TopicModel(topics, StickBreaking(), mean_length=60)
+counts, _ = model.sample(chapter.size(quick=8, cpu=40), rng)
+
+truth = infer(counts, topics, model.prior, random_state=rng)
+table(
+    truth.diagnostics.agg(["min", "max"]),
+    "NUTS's diagnostics over the test documents.",
+    ".4g",
+)
+
+# %% [markdown]
+# ## The network, and the paper's priors
+#
+# The network gets a fixed matrix of counts and the number of topics.
+
+# %%
+training, _ = model.sample(chapter.size(quick=100_000, cpu=1_000_000), rng)
+network = ReconstructionModel(
+    n_topics=20, epochs=chapter.size(quick=3, cpu=None), device=device, random_state=seed
+).fit(training)
+
+means = {"network": clipped(recovered(network.predict_words(counts), topics))}
+for name in ("lda", "ctm", "pam"):
+    wrong = paper_model(name).prior
+    means[PRIOR_NAMES[name]] = posterior_mean(
+        counts, topics, wrong, tolerance=0.015, random_state=rng
+    )
+
+# %% tags=["hide-input"]
+errors = {name: total_variation(mean, truth.mean) for name, mean in means.items()}
+scores = {name: record_scores(name, values, 0.02) for name, values in errors.items()}
+table(
+    pd.DataFrame(scores, index=["error"]),
+    f"The live run, trained on {training.shape[0]:,} documents: total variation from the true posterior mean, with 95% intervals.",
+)
+
+for place, (name, values) in enumerate(errors.items()):
+    plt.plot(
+        values,
+        np.full(len(values), place),
+        "o",
+        color=PRIOR_COLOURS.get(name, OURS),
+        alpha=0.6,
+    )
+plt.yticks(range(len(errors)), errors)
+plt.gca().set(
+    xlabel="total variation from the true posterior mean", xlim=(0, None), ylim=(3.5, -0.5)
+)
+plt.gcf().set_figheight(2.2)
+figure(
+    "One point for each test document. The network is compared with exact inference under each of the paper's priors, all wrong here. Further left is better.",
+    alt="Four rows of points, for the network and three wrong priors.",
+)

@@ -1,0 +1,143 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Computing the true posterior
+#
+# *One Objective for All Models, section 5.2.*
+#
+# **What do we score a network against, and how good is that yardstick?** The paper takes
+# NUTS as the truth and does not state its error. We use samplers written for the three
+# priors, check them against enumeration and against NUTS, and run each document until its
+# error is small. Variational inference, the paper's other baseline, has a bias that no run
+# length removes.
+
+# %% tags=["parameters"]
+seed = 0  # seeds the topics, the documents and the chains
+profile = "quick"  # "cpu" and "paper" add NUTS and VI, which take minutes to compile
+device = "auto"  # unused: the samplers run on the CPU
+prior = "lda"  # "lda", "ctm" or "pam"
+
+# %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from paperlib import infer
+from paperlib.experiments import record
+from paperlib.experiments.recovery import total_variation
+from paperlib.posterior.exact import moment_tensor, multisets
+from paperlib.publish.chapter import Chapter, holds
+from paperlib.publish.display import PALETTE, figure, table
+from paperlib.synthetic import paper_model
+from paperlib.theory.examples import CORRELATED, tiny_models
+
+chapter = Chapter(profile, device)
+if prior not in ("lda", "ctm", "pam"):
+    raise ValueError(f"prior must be lda, ctm or pam, not {prior!r}.")
+methods = chapter.size(quick=["auto"], cpu=["auto", "nuts", "vi"])
+rng = np.random.default_rng(seed)
+
+# %% [markdown]
+# ## Three methods
+#
+# `infer(counts, topics, prior, method=...)` returns each document's posterior mean and
+# second moments.
+#
+# | Method | Prior | How |
+# |---|---|---|
+# | any | Pure | Bayes' rule over the $K$ topics |
+# | `"auto"` | LDA, PAM | Gibbs sampling of each word's topic with $w$ integrated out. Given the topics, $w$'s moments have a closed form, so only they are averaged |
+# | `"auto"` | CTM | Metropolis steps on the Gaussian, along each axis and each column of the covariance |
+# | `"auto"` | [your own](own_prior.py) | NUTS |
+# | `"nuts"` | any | The PyMC model, compiled once by nutpie; four chains, judged by ArviZ |
+# | `"vi"` | any | PyMC's mean-field ADVI on the same model |
+#
+# The compiled samplers run eight chains and lengthen them until the spread of their means
+# puts the error below `tolerance`:
+#
+# ```{source} paperlib.posterior.chains.sample_until
+# ```
+#
+# ## Against enumeration
+#
+# With three topics and four words the posterior is known exactly. We try every document of
+# three words.
+
+# %%
+tiny, short = tiny_models()[prior.upper()], multisets(4, 3)
+exact = moment_tensor(short, tiny)
+assumed = CORRELATED if prior == "ctm" else tiny.prior  # tiny has CTM's quadrature rule
+
+rows = {}
+for method in methods:
+    result = infer(short, tiny.topics, assumed, method=method, random_state=rng)
+    rows[method] = {
+        "actual error": total_variation(result.mean, exact).mean(),
+        "reported error": result.diagnostics["error"].mean(),
+    }
+
+# %% tags=["hide-input"]
+table(
+    pd.DataFrame(rows).T.fillna(""),
+    f"Mean total variation from the exact posterior mean, over {len(short)} documents.",
+)
+for method, row in rows.items():
+    record({f"{method}: {name}": value for name, value in row.items()}, tolerance=0.002)
+    if method != "vi":
+        ratio = row["actual error"] / row["reported error"]
+        holds(
+            f"{method} is exact to Monte Carlo error",
+            ratio,
+            2,
+            "ratio of actual to reported error",
+        )
+
+# %% [markdown]
+# ## At the paper's size
+#
+# With 20 topics and 5,000 words nothing is exact. But two unbiased estimates with
+# independent errors $e_1$ and $e_2$ differ by about $\sqrt{e_1^2 + e_2^2}$, and a bias in
+# either would show as more. We compare each method with an independent run of `"auto"`.
+
+# %%
+rows = {}
+for alpha in (1, 9):
+    model = paper_model(prior, alpha, random_state=seed)
+    counts, _ = model.sample(10, rng)
+    first = infer(counts, model.topics, model.prior, random_state=rng)
+    for method in methods:
+        other = infer(counts, model.topics, model.prior, method=method, random_state=rng)
+        checks = other.diagnostics
+        rows[f"{method} at α = {alpha}"] = {
+            "difference": total_variation(first.mean, other.mean).mean(),
+            "expected": np.hypot(first.diagnostics["error"], checks["error"]).mean(),
+            "worst R-hat": checks["r_hat"].max(),
+            "least ESS": checks["ess"].min(),
+            "divergences": checks["divergences"].sum(min_count=1),
+        }
+        if method != "vi":
+            latest = other
+
+# %% tags=["hide-input"]
+table(pd.DataFrame(rows).T.fillna(""), "Ten documents at full size.", ".4g")
+for name, row in rows.items():
+    record({f"{name}: {column}": value for column, value in row.items()}, tolerance=5)
+    record({f"{name}: difference": row["difference"]}, tolerance=0.004)
+    if not name.startswith("vi"):
+        ratio = row["difference"] / row["expected"]
+        holds(f"{name} agrees", ratio, 2, "ratio of the difference to the expected one")
+
+plt.figure(figsize=(4.2, 3.6))
+plt.axline((0.1, 0.1), (1, 1), color="0.7", linewidth=1, zorder=0)
+plt.loglog(first.mean.ravel(), latest.mean.ravel(), ".", color=PALETTE[0])
+plt.gca().set(xlabel="auto", ylabel="nuts" if "nuts" in methods else "auto, other chains")
+figure(
+    "Posterior means of each topic in ten documents at α = 9, from two independent runs. Even the smallest lie near the diagonal.",
+    alt="A scatter plot on logarithmic axes whose points follow the diagonal.",
+)

@@ -1,0 +1,9 @@
+# The corners of Tables C.5 to C.8, at 1/32 of each width.
+notebook: notebooks/ssl/ablations.py
+parameters: {profile: cpu}
+grid:
+  - {prior: [lda], layers: [plain, residual], depth: [3, 6], width: [1024, 4096]}
+  - {prior: [ctm], layers: [plain, residual], depth: [3, 6], width: [4096]}
+  - {prior: [ctm], layers: [attention], alpha: [1, 5], depth: [4, 8], width: [768, 1024]}
+  - {prior: [ctm], layers: [attention], alpha: [3], depth: [4], width: [768, 2048]}
+  - {prior: [ctm], layers: [attention], alpha: [5], depth: [4], width: [2048]}
