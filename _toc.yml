@@ -7,6 +7,11 @@ parts:
       - file: notebooks/ssl/topic_models
       - file: notebooks/ssl/reconstruction
       - file: notebooks/ssl/contrastive
+      - file: notebooks/ssl/posteriors
+      - file: notebooks/ssl/synthetic
+      - file: notebooks/ssl/ablations
+      - file: notebooks/ssl/own_prior
+      - file: notebooks/ssl/representations
   - caption: KDSTM
     numbered: 1
     chapters:

@@ -34,9 +34,9 @@ from paperlib import ReconstructionModel
 from paperlib.core.files import cache_folder
 from paperlib.experiments import record
 from paperlib.experiments.recovery import Cell, clipped, record_scores, total_variation
-from paperlib.publish.chapter import Chapter
-from paperlib.publish.comparison import OURS
-from paperlib.publish.display import figure, note
+from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import OURS, measured, printed, side_by_side
+from paperlib.publish.display import figure, note, table
 
 chapter = Chapter(profile, device)
 if layers not in ("residual", "plain", "attention"):
@@ -126,3 +126,54 @@ figure(
     f"The live run: {depth} {layers} layers, {network.shape_['width']} wide. A curve that still falls at the end means that the budget, not the design, limits the result.",
     alt="The network's error after each epoch.",
 )
+
+# %% [markdown]
+# ## Tables C.5 to C.8
+#
+# Each entry is the total variation from the posterior mean, over 200 test documents.
+# Columns carry the paper's widths. We train each network once, and the 95% intervals cover
+# the test documents only, so a small difference between two of our cells may be the luck of
+# training. `notebooks/sweeps/ablations_paper.yml` has every cell at full size.
+
+# %% tags=["recorded", "hide-input"]
+found = {
+    "ours, 1/32 as wide": recorded("ssl/ablations", profile="cpu"),
+    "ours, full size": recorded("ssl/ablations", profile="paper"),
+}
+setting = ["prior", "alpha", "layers", "depth", "width"]
+
+
+def compare(number, index, columns, caption):
+    paper = printed(number).rename(columns={"method": "layers"})
+    sources = {"paper": paper}
+    for name, runs in found.items():
+        if not runs.empty:
+            sources[name] = measured(runs, "error", setting).merge(paper[setting])
+    table(side_by_side(sources, index, columns), f"Table {number}: {caption}")
+
+
+compare(
+    "C.5", ["layers", "depth"], "width", "fully connected networks on LDA documents, α = 1."
+)
+compare(
+    "C.6",
+    ["depth"],
+    "layers",
+    "fully connected networks of width 4,096 on CTM documents, α = 1.",
+)
+compare("C.7", ["alpha", "width"], "depth", "attention on CTM documents.")
+compare("C.8", ["alpha"], "width", "four layers of attention on CTM documents.")
+
+# %% [markdown]
+# FINDINGS
+#
+# The paper scored Tables C.7 and C.8 against a coarser reference than its other tables. One
+# network appears in both C.7 and Table 1 (attention, 768 wide, 8 deep, $\alpha = 1$), with
+# the paper's errors of 0.081 and 0.055, so the reference's own error may be a large part of
+# those entries. Table C.5's best cell is also Table C.4's result for LDA, which suggests
+# that the size was chosen on the test documents.
+#
+# ## What to try
+#
+# - Set `layers` to `plain` and `depth` to 12, and see how long the curve stays flat.
+# - Set `prior` to `ctm`, and compare `residual` with `attention` at equal running time.

@@ -26,8 +26,8 @@ import pandas as pd
 
 from paperlib import ReconstructionModel, infer, posterior_mean
 from paperlib.experiments.recovery import clipped, record_scores, recovered, total_variation
-from paperlib.publish.chapter import Chapter
-from paperlib.publish.comparison import OURS, PRIOR_NAMES
+from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import OURS, PRIOR_NAMES, measured, side_by_side
 from paperlib.publish.display import PRIOR_COLOURS, figure, table
 from paperlib.synthetic import Prior, TopicModel, paper_model
 
@@ -116,3 +116,24 @@ figure(
     "One point for each test document. The network is compared with exact inference under each of the paper's priors, all wrong here. Further left is better.",
     alt="Four rows of points, for the network and three wrong priors.",
 )
+
+# %% [markdown]
+# ## On a million documents
+
+# %% tags=["recorded", "hide-input"]
+runs = recorded("ssl/own_prior", profile="cpu")
+if not runs.empty:
+    sources = {name: measured(runs, name, ["alpha"]) for name in means}
+    long = pd.concat(frame.assign(method=name) for name, frame in sources.items())
+    table(
+        side_by_side({"error": long}, ["alpha"], "method"),
+        "The mixture's defaults, 64 wide, against the paper's priors on 40 test documents.",
+    )
+
+# %% [markdown]
+# ## What to try
+#
+# - Change both `0.5`s to 0.1 for sparser documents, and watch NUTS's diagnostics.
+# - Delete `pymc_proportions`, and pass `infer` the stand-in
+#   `Discrete(model.prior.sample(100_000, rng))`. That works for a few topics. How far off
+#   is it for twenty?

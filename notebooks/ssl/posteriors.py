@@ -32,8 +32,10 @@ from paperlib import infer
 from paperlib.experiments import record
 from paperlib.experiments.recovery import total_variation
 from paperlib.posterior.exact import moment_tensor, multisets
-from paperlib.publish.chapter import Chapter, holds
+from paperlib.publish.chapter import Chapter, holds, recorded
+from paperlib.publish.comparison import PRIOR_NAMES, measured
 from paperlib.publish.display import PALETTE, figure, table
+from paperlib.publish.sources import installed_sources
 from paperlib.synthetic import paper_model
 from paperlib.theory.examples import CORRELATED, tiny_models
 
@@ -141,3 +143,82 @@ figure(
     "Posterior means of each topic in ten documents at α = 9, from two independent runs. Even the smallest lie near the diagonal.",
     alt="A scatter plot on logarithmic axes whose points follow the diagonal.",
 )
+
+# %% [markdown]
+# ## NUTS and VI, recorded
+#
+# The same two checks with all three methods. In these tables, “auto” too is compared with
+# its own independent run.
+
+# %% tags=["recorded", "hide-input"]
+runs = recorded("ssl/posteriors", profile="cpu")
+if not runs.empty:
+    parts = runs["metric"].str.extract("(?P<method>.+): (?P<measure>.+)")
+    long = runs.assign(**parts, prior=runs["prior"].map(PRIOR_NAMES)).dropna(
+        subset="method"
+    )
+    wide = long.pivot_table(
+        "value", ["prior", "method"], "measure", sort=False
+    ).rename_axis(columns=None)
+    for columns, caption in [
+        (
+            ["actual error", "reported error"],
+            "Against enumeration. VI's error is its bias.",
+        ),
+        (
+            ["difference", "expected", "worst R-hat", "least ESS", "divergences"],
+            "At the paper's size, on ten documents. NUTS makes 4,000 draws for each.",
+        ),
+    ]:
+        part = wide[columns].dropna(how="all")
+        table(
+            part.map(
+                lambda value: (
+                    ""
+                    if np.isnan(value)
+                    else f"{value:,.0f}"
+                    if value >= 100
+                    else f"{value:.3g}"
+                )
+            ),
+            caption,
+        )
+
+# %% [markdown]
+# ## Speed
+#
+# `python benchmarks/posteriors.py` times one core on 12 documents, leaving out compilation.
+# NUTS is nutpie's, with one chain of 4,000 draws. It gets the forms of the priors that it
+# moves in best: a non-centred Gaussian, and each Dirichlet as normalised Gamma variables
+# with their sharp peak at zero factored out. `"auto"` is then asked for the error that NUTS
+# reached, and the speed-up compares time × error², which is constant for a Monte Carlo
+# method. The network's error is that of [the next chapter's](synthetic.py) recorded runs.
+
+# %% tags=["recorded", "hide-input"]
+speeds = pd.read_csv(
+    installed_sources() / "book/results/benchmarks/posteriors.csv", index_col=[0, 1]
+)
+trained = recorded("ssl/synthetic", {"documents": 0}, profile="cpu", architecture="mixture")
+errors = measured(trained, "network error", ["prior", "alpha"]).set_index(
+    ["prior", "alpha"]
+)
+speeds["network error"] = errors["value"].reindex(speeds.index)
+columns = {}
+for name in ("nuts", "auto", "network"):
+    columns[name, "ms"] = 1000 * speeds[f"{name} seconds"]
+    columns[name, "error"] = speeds[f"{name} error"]
+columns["auto over nuts", "speed-up"] = speeds["speed-up"]
+table(
+    pd.DataFrame(columns)
+    .rename(index=PRIOR_NAMES)
+    .rename_axis(["prior", "α"])
+    .map(lambda value: float(f"{value:.3g}")),
+    "Milliseconds per document and total variation from a long run, on an otherwise idle AMD EPYC.",
+    "g",
+)
+
+# %% [markdown]
+# ## What to try
+#
+# - Set `prior` to `ctm`, whose sampler takes any covariance.
+# - Pass `tolerance=0.001` to `infer`. A fifth of the error costs 25 times the sweeps.

@@ -31,7 +31,8 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from paperlib import ContrastiveModel, ReconstructionModel, infer
 from paperlib.experiments import record
 from paperlib.experiments.recovery import clipped, record_scores, total_variation
-from paperlib.publish.chapter import Chapter
+from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import PRIOR_NAMES, measured, side_by_side
 from paperlib.publish.display import PALETTE, figure, table
 from paperlib.synthetic import TopicModel, paper_model
 from paperlib.theory.landmarks import random_landmarks
@@ -215,3 +216,48 @@ figure(
     f"Ridge probes, each the median of {repeats} draws of labels. Features from t = 1 level off on the quadratic label, since it is not linear in the posterior mean.",
     alt="Two panels of falling curves, one for each kind of label.",
 )
+
+# %% [markdown]
+# ## Longer runs, under three priors
+#
+# The reconstruction networks are mixtures, 64 wide and 3 deep. The contrastive ones are 64
+# wide and 2 deep. Each sees 540,000 documents.
+
+# %% tags=["recorded", "hide-input"]
+runs = recorded("ssl/representations", profile="cpu")
+if not runs.empty:
+    sources = {name: measured(runs, name, ["prior"]) for name in estimates}
+    table(side_by_side(sources, [], "prior"), "Total variation from the second moments.")
+
+    def means_of(metrics):
+        part = runs[runs["metric"].isin(metrics)]
+        return (
+            part.pivot_table("value", "metric", "prior")
+            .reindex(metrics)
+            .rename(columns=PRIOR_NAMES)
+            .rename_axis(index=None, columns=None)
+        )
+
+    table(
+        means_of([*by_landmarks.add_suffix(" landmarks"), "reconstruction"]),
+        "Total variation from the posterior mean.",
+        ".3f",
+    )
+    probes = runs[runs["metric"].str.contains(": ")]
+    probes = probes.assign(
+        **probes["metric"].str.extract("(?P<label>.+): (?P<features>.+)"),
+        labels=probes["position"].map(dict(enumerate(sizes))),
+    )
+    table(
+        probes.pivot_table("value", ["label", "features"], "labels", sort=False),
+        "The probes' relative squared error, as a mean over the priors.",
+        ".3f",
+    )
+
+# %% [markdown]
+# ## What to try
+#
+# - Set `prior` to `pam`. Its paired topics move together, so how many landmarks does it
+#   need?
+# - Train `halves` on `source(20)`, so that its parts are half as long as the test
+#   documents.

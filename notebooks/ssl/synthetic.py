@@ -33,6 +33,8 @@ import time
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from scipy.stats import gmean, ttest_rel
 
 from paperlib import ReconstructionModel
 from paperlib.core.files import cache_folder
@@ -44,9 +46,17 @@ from paperlib.experiments.recovery import (
     top_overlap,
     total_variation,
 )
-from paperlib.publish.chapter import Chapter
-from paperlib.publish.comparison import OURS, PRIOR_NAMES
-from paperlib.publish.display import PRIOR_COLOURS, figure, note, table
+from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import (
+    OURS,
+    PRIOR_NAMES,
+    THEIRS,
+    by_network,
+    measured,
+    printed,
+    side_by_side,
+)
+from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, note, table
 from paperlib.theory.bounds import robustness_bounds
 
 chapter = Chapter(profile, device)
@@ -204,3 +214,349 @@ table(
     bounds.to_frame("mean over topics").T,
     "Excess loss, squared error, and the sharp and printed bounds on it.",
 )
+
+# %% [markdown]
+# ## Table 1
+#
+# From here on the numbers come from records. Each cell has one topic matrix and one
+# training run. Its 95% interval covers the test documents only, as the paper's does: 200 of
+# them, or 5,000 for the network on Pure. The paper's matrices are other draws than ours.
+
+# %% tags=["recorded", "hide-input"]
+runs = pd.concat([recorded("ssl/synthetic", profile=name) for name in ("cpu", "paper")])
+grid = ["prior", "alpha"]
+fresh = runs if runs.empty else runs[runs["documents"] == 0]
+mixture = fresh if fresh.empty else fresh[fresh["architecture"] == "mixture"]
+if not mixture.empty:
+    ours, theirs = measured(mixture, "network error", grid), printed("1", measure="error")
+    both = ours.merge(theirs, on=grid, suffixes=("", " printed"))
+    ratios = both["value"] / both["value printed"]
+    raw = measured(mixture, "unclipped error", grid).merge(theirs, on=grid)
+    raw = raw["value_x"] / raw["value_y"]
+    note(
+        "Against the paper:",
+        f"the mixture's error is lower in {(ratios < 1).sum()} of {len(ratios)} cells. Its ratio to the paper's has a geometric mean of {gmean(ratios):.2f} and is at most {ratios.max():.2f}. Unclipped, it is lower in {(raw < 1).sum()} cells, with a mean ratio of {gmean(raw):.2f}.",
+    )
+    facts = mixture.pivot_table("value", "run", "metric")
+    note(
+        "Cost and reference:",
+        f"a cell's network trained for at most {facts['training CPU seconds'].max():.0f} CPU seconds, on {(facts['epochs'] * facts['epoch size']).max():,.0f} fresh documents and up to a million more for its start. The paper's saw six million. The reference's own error is at most {facts['reference error'].max():.4f} in any cell.",
+    )
+
+    _, axes = plt.subplots(1, 4, figsize=(7.4, 2.7), sharey=True)
+    for axis, (key, name) in zip(axes, PRIOR_NAMES.items(), strict=True):
+        for label, frame, style in [
+            ("paper", theirs, {"color": THEIRS, "fmt": "s--"}),
+            ("mixture", ours, {"color": OURS, "fmt": "o-"}),
+        ]:
+            part = frame[frame["prior"] == key].sort_values("alpha")
+            axis.errorbar(
+                part["alpha"],
+                part["value"],
+                part["half_width"],
+                label=label,
+                markersize=4,
+                **style,
+            )
+        axis.set(title=name, xlabel="α", xticks=[1, 3, 5, 7, 9])
+    axes[0].set(ylabel="total variation", ylim=(0, None))
+    axes[0].legend()
+    figure(
+        "Table 1 as a picture: the error of the recovered posterior mean. Lower is better.",
+        alt="Four panels, one for each prior, of the paper's error and ours against alpha.",
+    )
+
+# %% tags=["recorded", "hide-input"]
+if not fresh.empty:
+    sources = {"paper": printed("1", measure="error")} | by_network(
+        fresh, "network error", grid
+    )
+    sources["mixture, unclipped"] = measured(mixture, "unclipped error", grid)
+    table(side_by_side(sources, ["alpha"], "prior"), "Table 1, left: the error.")
+    sources = {"paper": printed("1", measure="major")} | by_network(
+        fresh, "network major", grid
+    )
+    table(side_by_side(sources, ["alpha"], "prior"), "Table 1, right: major topics.")
+
+# %% [markdown]
+# The paper's own networks are 4,096 wide and 6 deep (residual) and 768 wide and 8 deep
+# (attention), and train for 200 epochs. The `cpu` records run them far narrower, for 16
+# shorter epochs, so their rows show that the recipe learns and not what it can reach.
+# `notebooks/sweeps/synthetic_paper.yml` has them at full size.
+#
+# ## Wrong priors: Tables 2 and C.1
+#
+# Table 2 is the $\alpha = 1$ part of Tables C.1 and C.2. These cells involve no network, so
+# they also test our reconstruction of the generator.
+
+
+# %% tags=["recorded", "hide-input"]
+def assumed(measure, suffix="", names=("lda", "ctm", "pam")):
+    parts = [
+        measured(mixture, f"{name}{suffix} {measure}", grid).assign(assumed=name)
+        for name in names
+    ]
+    return pd.concat(parts)
+
+
+def theirs_assumed(number):
+    numbers = printed(number).rename(columns={"method": "assumed"})
+    return numbers[numbers["assumed"].isin(PRIOR_NAMES)]
+
+
+if not mixture.empty:
+    wrong_priors = assumed("error").query("assumed != prior")
+    sources = {"paper": theirs_assumed("C.1"), "ours": wrong_priors}
+    gaps = wrong_priors.merge(sources["paper"], on=[*grid, "assumed"])
+    gaps = (gaps["value_x"] - gaps["value_y"]).abs().groupby(gaps["prior"]).max()
+    listed = [f"{name} {gaps[key]:.3f}" for key, name in PRIOR_NAMES.items() if key in gaps]
+    note("Largest gap from the paper, by column:", f"{', '.join(listed)}.")
+    table(
+        side_by_side(sources, ["alpha", "assumed"], "prior"),
+        "Table C.1: the error of exact inference under an assumed prior.",
+    )
+
+# %% [markdown]
+# ### Wrong family, or wrong pairs?
+#
+# CTM and PAM both tie topics in pairs. The paper says that their topic matrices differ by a
+# reordering, so one prior applied to the other's documents ties the *wrong* pairs. We call
+# that *crossed*. *Aligned* keeps the wrong family but gives it the true pairs.
+
+# %% tags=["recorded", "hide-input"]
+if not mixture.empty:
+    _, axes = plt.subplots(1, 2, figsize=(7.4, 3.3), sharey=True)
+    for axis, key, other in zip(axes, ("ctm", "pam"), ("pam", "ctm"), strict=True):
+        curves = {
+            "crossed": (assumed("error", names=[other]), PALETTE[0], "o-"),
+            "crossed, paper": (printed("C.1", method=other), PALETTE[0], "s--"),
+            "aligned": (assumed("error", names=["aligned"]), PALETTE[2], "^-"),
+            "mixture": (ours, OURS, "o-"),
+            "paper's network": (theirs, THEIRS, "s--"),
+        }
+        for label, (frame, colour, style) in curves.items():
+            part = frame[frame["prior"] == key].sort_values("alpha")
+            axis.errorbar(
+                part["alpha"],
+                part["value"],
+                part["half_width"],
+                fmt=style,
+                color=colour,
+                label=label,
+                markersize=4,
+            )
+        axis.set(
+            title=f"{key.upper()} documents, {other.upper()} assumed",
+            xlabel="α",
+            xticks=[1, 3, 5, 7, 9],
+        )
+    axes[0].set(ylabel="total variation", ylim=(0, None))
+    plt.figlegend(
+        *axis.get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=5,
+        columnspacing=1,
+    )
+    figure(
+        "The paper's numbers follow the crossed curves. With the true pairs, the wrong family is about as good as a network.",
+        alt="Two panels in which the crossed curves lie far above the aligned ones and the networks'.",
+    )
+    sources = {
+        "aligned": assumed("error", names=["aligned"]),
+        "mixture": ours.query("prior in ['ctm', 'pam']"),
+    }
+    table(side_by_side(sources, ["prior"], "alpha"), "The lower curves in numbers.")
+
+# %% [markdown]
+# ## Major topics: Tables C.2 and C.3
+#
+# The paper says that on CTM and PAM documents both its network and the right prior are
+# “significantly better” than the wrong priors. It gives no test. All methods see the same
+# documents, so a paired one is right.
+
+# %% tags=["recorded", "hide-input"]
+tests = {}
+for (key, level, _), run in [] if mixture.empty else mixture.groupby([*grid, "run"]):
+    if key in ("ctm", "pam") and level == 1:
+        each = run.pivot_table("value", "position", "metric").filter(like="major by")
+        each.columns = each.columns.str.removesuffix(" major by document")
+        for other in [name for name in ("lda", "ctm", "pam", "aligned") if name != key]:
+            row = tests[key.upper(), PRIOR_NAMES.get(other, other)] = {}
+            for label, better in [("mixture", "network"), ("right prior", key)]:
+                test = ttest_rel(each[better], each[other])
+                low, high = test.confidence_interval()
+                row[label] = (
+                    f"{(low + high) / 2:+.3f} ± {(high - low) / 2:.3f}, p = {test.pvalue:.1g}"
+                )
+if tests:
+    table(
+        pd.DataFrame(tests).T.rename_axis(["documents", "assumed"]),
+        "Gain in major topics over each wrong prior at α = 1: paired t intervals and p-values, not corrected for their number.",
+    )
+
+# %% tags=["recorded", "hide-input", "hide-output"]
+if not mixture.empty:
+    sources = {
+        "paper": theirs_assumed("C.2"),
+        "ours": assumed("major").query("prior != 'pure'"),
+    }
+    table(
+        side_by_side(sources, ["alpha", "assumed"], "prior"),
+        "Table C.2: major topics under exact inference.",
+    )
+    variational = assumed("major", " vi")
+    sources = {"paper": theirs_assumed("C.3"), "ours": variational}
+    table(
+        side_by_side(sources, ["alpha", "assumed"], "prior"),
+        f"Table C.3: major topics under variational inference. Ours is on up to {mixture['vi_documents'].max()} documents.",
+    )
+
+# %% [markdown]
+# The folded output above has Tables C.2 and C.3 in full. Figure C.2 asks for more than the
+# top pair.
+
+# %% tags=["recorded", "hide-input"]
+if not mixture.empty:
+    _, axes = plt.subplots(1, 2, figsize=(7.4, 2.7), sharey=True)
+    for axis, key in zip(axes, ("ctm", "pam"), strict=True):
+        for k, style, colour in zip(
+            (2, 4, 6), ("o-", "s-", "^-"), sns.dark_palette(OURS, 3), strict=True
+        ):
+            part = (
+                measured(mixture, f"top {k}", grid)
+                .query("prior == @key")
+                .sort_values("alpha")
+            )
+            axis.errorbar(
+                part["alpha"],
+                part["value"],
+                part["half_width"],
+                fmt=style,
+                color=colour,
+                label=f"top {k}",
+            )
+        axis.set(
+            title=f"{key.upper()} documents",
+            xlabel="α",
+            xticks=[1, 3, 5, 7, 9],
+            ylim=(0.5, 1),
+        )
+    axes[0].set_ylabel("overlap with the true topics")
+    plt.figlegend(*axis.get_legend_handles_labels(), loc="outside right center")
+    least = [
+        measured(mixture, f"top {k}", grid).query("prior in ['ctm', 'pam']")["value"].min()
+        for k in (4, 6)
+    ]
+    figure(
+        f"Figure C.2 for the mixture. The paper reports overlaps above 66% for the top 4 and above 62% for the top 6. Our lowest are {least[0]:.0%} and {least[1]:.0%}.",
+        alt="Two panels of the overlap of the top two, four and six topics against alpha.",
+    )
+
+# %% [markdown]
+# ## Less training, and fewer documents
+#
+# Table C.4 scores the network after 25, 50, 100 and 200 epochs. We score checkpoints at the
+# same shares of one run. Our learning rate falls only towards the end, so a run that was
+# planned to be that short would do better than its checkpoint.
+
+# %% tags=["recorded", "hide-input", "hide-output"]
+if not fresh.empty:
+    shares = {
+        "1/8": "error at 1/8",
+        "1/4": "error at 1/4",
+        "1/2": "error at 1/2",
+        "all": "network error",
+    }
+    stages = {share: by_network(fresh, metric, grid) for share, metric in shares.items()}
+    sources = {
+        "paper": printed("C.4").assign(
+            training=lambda rows: rows["epochs"].map(
+                dict(zip((25, 50, 100, 200), shares, strict=True))
+            )
+        )
+    }
+    for name in stages["all"]:
+        sources[name] = pd.concat(
+            frames[name].assign(training=share) for share, frames in stages.items()
+        )
+    table(
+        side_by_side(sources, ["prior", "alpha"], "training"),
+        "Table C.4: the error after a share of the training.",
+    )
+
+# %% [markdown]
+# Its last column should repeat Table 1, but the paper's two tables differ for LDA and PAM.
+
+# %% tags=["recorded", "hide-input"]
+twice = printed("C.4", epochs=200).merge(printed("1", measure="error"), on=grid)
+gaps = (twice["value_x"] - twice["value_y"]).abs()
+note(
+    "In the paper:",
+    f"{(gaps > 0).sum()} of the {len(gaps)} cells differ, by up to {gaps.max():.4f}.",
+)
+
+for size in [] if runs.empty else sorted(set(runs["documents"]) - {0}):
+    sources = by_network(runs[runs["documents"] == size], "network error", grid)
+    number, method = ("C.1", "network 120K") if size == 120_000 else ("1", "network")
+    levels = list(runs.loc[runs["documents"] == size, "alpha"].unique())
+    paper = printed(number, method=method, measure="error").query("alpha in @levels")
+    table(
+        side_by_side({f"paper, Table {number}": paper} | sources, ["alpha"], "prior"),
+        f"The error from a fixed matrix of {size:,} documents.",
+    )
+    if size == 120_000:
+        paper = printed("C.2", method=method).query("alpha in @levels")
+        sources = by_network(runs[runs["documents"] == size], "network major", grid)
+        table(
+            side_by_side({"paper, Table C.2": paper} | sources, ["alpha"], "prior"),
+            "Major topics, from the same runs.",
+        )
+
+# %% [markdown]
+# ## Trained networks against Theorem 4
+
+# %% tags=["recorded", "hide-input"]
+if not runs.empty:
+    facts = runs.pivot_table("value", ["run", "architecture"], "metric").reset_index()
+    plt.figure(figsize=(6, 3.8))
+    for side, label, colour in [
+        ("printed", "printed bound", THEIRS),
+        ("sharp", "sharp bound", PALETTE[0]),
+    ]:
+        plt.loglog(
+            facts["bound excess"],
+            facts[f"bound {side}"],
+            "_",
+            color=colour,
+            markersize=9,
+            markeredgewidth=2,
+            label=label,
+        )
+    for (name, part), marker in zip(facts.groupby("architecture"), "^os", strict=False):
+        colour = OURS if name == "mixture" else "0.2"
+        plt.loglog(
+            part["bound excess"],
+            part["bound error"],
+            marker,
+            color=colour,
+            markersize=4,
+            label=f"error, {name}",
+        )
+    plt.gca().set(xlabel="excess loss ε (nats)", ylabel="squared error of a topic's share")
+    plt.figlegend(loc="outside right center")
+    slack = {
+        side: (facts[f"bound {side}"] / facts["bound error"]).min()
+        for side in ("printed", "sharp")
+    }
+    figure(
+        f"Every recorded network, with its two bounds above it. The printed bound is at least {slack['printed']:,.0f} times the error, and the sharp one {slack['sharp']:,.0f} times. No squared error can pass 1, so a bound above 1 says nothing.",
+        alt="Errors and bounds against excess loss on logarithmic axes, with the bounds far above.",
+    )
+
+# %% [markdown]
+# ## What to try
+#
+# - Run a whole cell:
+#   `paperlib run notebooks/ssl/synthetic.py -p profile cpu -p prior ctm -p alpha 9`.
+# - Set `documents` to 20000, and see which wrong prior then beats the network.
+# - On a GPU, set `profile` to `paper` and `architecture` to `attention`.

@@ -26,6 +26,8 @@ _LIBRARIES = {
     "torch": "torch",
     "sklearn": "scikit-learn",
     "ot": "POT",
+    "pymc": "pymc",
+    "nutpie": "nutpie",
 }
 
 

@@ -29,6 +29,18 @@ def measured(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:
     return values[[*by, "value"]].assign(half_width=values["run"].map(halves))
 
 
+def by_network(runs: pd.DataFrame, metric: str, by: list[str]) -> dict[str, pd.DataFrame]:
+    """Return `measured` for each network in runs of the synthetic chapter, under a name with its size."""
+    facts = runs.pivot_table("value", "run", "metric")
+    sizes = facts["width"].map("{:g} wide".format) + facts["depth"].map(", {:g} deep".format)
+    names = runs["architecture"] + " (" + runs["run"].map(sizes) + ")"
+    return {name: measured(runs[names == name], metric, by) for name in sorted(set(names), key=_ours_first)}
+
+
+def _ours_first(name: str) -> tuple[bool, str]:
+    return not name.startswith("mixture"), name
+
+
 def side_by_side(
     sources: dict[str, pd.DataFrame], index: list[str], columns: str, digits: int = 3
 ) -> pd.DataFrame:

@@ -32,4 +32,6 @@ def test_the_records_are_exactly_the_sweeps_points(root, monkeypatch):
     ]
     records = read_records("book/results").values()
     found = [(record.notebook, notebooks[record.notebook].resolved(record.parameters)) for record in records]
+    # A `paper` point needs a GPU, so it may be left unrun.
+    wanted = [point for point in wanted if point in found or point[1]["profile"] != "paper"]
     assert sorted(found, key=str) == sorted(wanted, key=str)
