@@ -6,26 +6,38 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.classify.doubts import LabelWarning, RowError
+from paperlib.classify.doubts import LabelWarning
+from paperlib.classify.em import Labels
+from paperlib.classify.learning import Sorter, learn
+from paperlib.classify.rows import check_size, choose_examples, distinct_texts, generator
+from paperlib.classify.rules import Rule
 from paperlib.classify.space import Space, learn_space
+from paperlib.classify.terms import Terms, holds_any, learn_terms
 from paperlib.core.arrays import Array, Counts, check_integer
 from paperlib.core.saving import write_archive
-from paperlib.text.inputs import check_labels, check_texts
-from paperlib.text.vocabulary import Vocabulary, prune, read_all
+from paperlib.text.inputs import check_labels, likeliest_classes
 
 Texts: TypeAlias = Iterable[str | None]
+BATCH = 50_000
 
 
 class TopicClassifier(ClassifierMixin, BaseEstimator):
-    """Sorts texts from a few labels per class, with nothing pretrained and nothing to tune.
+    """Sorts texts in any language from a few labels per class, with nothing pretrained and nothing to tune.
 
-    A fitted model has `vocabulary_` and the sorted `classes_`. For the texts that it was given it has
-    `label_distributions_`, their `predict_proba`; `transduction_`, their `predict`; and `doubtful_rows_`.
+    It learns word vectors from all the texts, fits a logistic regression to the labelled ones, and lets EM
+    grow one topic per class around that. Repeated texts count once. It takes up to 10 million texts,
+    2 billion characters, 1,000 classes, and 200 million for texts times classes.
+
+    :param random_state: seeds the word vectors and the samples. With one, results repeat.
+    :param verbose: whether long work shows a progress bar.
+
+    A fitted model has the sorted `classes_`, and `vocabulary_`: words, and stems that end in a hyphen.
+    For the texts that it was given, `label_distributions_` is their `predict_proba` and `transduction_`
+    their `predict`. `doubtful_rows_` are the labelled rows that disagree with the topics found, which a
+    `LabelWarning` also names. These three are not saved.
     """
 
     def __init__(self, *, random_state: int | None = None, verbose: bool = True) -> None:
@@ -34,28 +46,29 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, texts: Texts, labels: Iterable[Any]) -> Self:
         """Learn from all texts. `labels[i]` is None where text i is unlabelled."""
-        texts = check_texts(texts)
-        classes, groups = check_labels(labels, len(texts))
-        vocabulary, documents = prune(*read_all(texts), min_count=1, min_documents=1 + (len(texts) > 200))
-        counts = documents.counts()
-        return self._learn(vocabulary, learn_space(counts, self.random_state), counts, classes, groups)
+        rng, (distinct, copies) = generator(self.random_state), distinct_texts(texts)
+        classes, groups = check_labels(labels, len(copies))
+        check_size(len(copies), len(classes))
+        terms, counts = learn_terms(distinct)
+        return self._learn(terms, learn_space(counts, terms.whole, rng), counts, copies, classes, groups)
 
     def relabel(self, texts: Texts, labels: Iterable[Any]) -> Self:
-        """Learn other labels with the stored word vectors. Earlier labels leave no trace."""
+        """Learn other labels with the stored terms and word vectors. Earlier labels leave no trace."""
         check_is_fitted(self)
-        counts = self.vocabulary_.counts(texts)
-        return self._learn(self.vocabulary_, self._space, counts, *check_labels(labels, counts.shape[0]))
+        distinct, copies = distinct_texts(texts)
+        classes, groups = check_labels(labels, len(copies))
+        check_size(len(copies), len(classes))
+        counts = self.vocabulary_.counts(distinct)
+        return self._learn(self.vocabulary_, self._space, counts, copies, classes, groups)
 
     def predict(self, texts: Texts) -> Array:
-        """Return each text's class: None if the model knows none of its words."""
-        check_is_fitted(self)
-        counts = self.vocabulary_.counts(texts)
-        return self._named(self._chances(counts), counts)
+        """Return each text's class: None if the model knows none of its words, stop words aside."""
+        chances, known = self._read_and_sort(texts)
+        return likeliest_classes(self.classes_, chances, known)
 
     def predict_proba(self, texts: Texts) -> Array:
         """Return the chance of each class (texts, classes): equal ones for a text with no known word."""
-        check_is_fitted(self)
-        return self._chances(self.vocabulary_.counts(texts))
+        return self._read_and_sort(texts)[0]
 
     def score(self, texts: Texts, labels: Iterable[Any]) -> float:
         """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
@@ -64,64 +77,86 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
 
     def top_words(self, n: int = 10) -> dict[Any, list[str]]:
-        """Return the `n` words that best set each class apart."""
+        """Return up to `n` words for each class: common in it, and more so than in the others."""
         check_is_fitted(self)
-        excess = self._words - self._words.mean(axis=1, keepdims=True)
-        ranked = np.argsort(-excess * np.exp(-self._space.idf)[:, None], axis=0)[: check_integer("n", n)]
+        words = np.flatnonzero(self.vocabulary_.whole & self._telling)
+        chances = self._sorter.topics[words]
+        salience = chances * np.log(chances / chances.mean(axis=1, keepdims=True))
+        ranked = np.argsort(-salience, axis=0, kind="stable")[: check_integer("n", n)]
         return {
-            name: [self.vocabulary_.words[i] for i in ranked[:, k]] for k, name in enumerate(self.classes_)
+            name: [self.vocabulary_.words[word] for word in words[best]]
+            for name, best in zip(self.classes_, ranked.T, strict=True)
         }
 
     def save(self, path: str | Path) -> None:
-        """Write the model to one file, which `paperlib.load` opens."""
+        """Write the model to one file, which `paperlib.load` opens. It holds words, but no text."""
         check_is_fitted(self)
-        details = {"parameters": self.get_params(), "words": self.vocabulary_.words, "classes": self.classes_}
-        arrays = vars(self._space) | {"words": self._words, "centroids": self._centroids}
-        write_archive(path, "TopicClassifier", details, arrays)
+        details = {
+            "parameters": self.get_params(),
+            "terms": self.vocabulary_.words,
+            "n_shared": self.vocabulary_.n_shared,
+            "classes": self.classes_.tolist(),
+        }
+        sorter = vars(self._sorter.rule) | {"bias": self._sorter.bias, "topics": self._sorter.topics}
+        write_archive(
+            path, "TopicClassifier", details, vars(self._space) | sorter | {"telling": self._telling}
+        )
 
     @classmethod
     def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:
-        model = cls(**details["parameters"])
-        model.vocabulary_, model.classes_ = Vocabulary(details["words"]), np.array(details["classes"], object)
-        model._space = Space(arrays["idf"], arrays["word_vectors"], arrays["centre"])
-        model._words, model._centroids = arrays["words"], arrays["centroids"]
-        return model
+        return cls(**details["parameters"])._keep(
+            Terms(details["terms"], details["n_shared"]),
+            Space(arrays["idf"], arrays["word_vectors"], arrays["centre"]),
+            Sorter(Rule(arrays["terms"], arrays["axes"]), arrays["bias"], arrays["topics"]),
+            arrays["telling"],
+            np.array(details["classes"], dtype=object),
+        )
 
     def _learn(
-        self, vocabulary: Vocabulary, space: Space, counts: Counts, classes: Array, groups: Array
+        self, terms: Terms, space: Space, counts: Counts, copies: Array, classes: Array, groups: Array
     ) -> Self:
-        known = counts.getnnz(axis=1) > 0
-        rows = np.flatnonzero((groups >= 0) & known)
-        for number in np.setdiff1d(np.arange(len(classes)), groups[rows]):
-            reason = f"No labelled text of the class {classes[number]!r} has a word in the vocabulary."
-            raise RowError(reason, np.flatnonzero(groups == number))
-        weights, vectors = space.place(counts)
-        given = np.eye(len(classes), dtype=np.float32)[groups[rows]]
-        anchor_words, anchors = normalize(weights[rows].T @ given, axis=0), normalize(given.T @ vectors[rows])
-        words, centroids = 10 * anchor_words, 10 * anchors
-        for _ in range(8):
-            shares = softmax(weights @ words + vectors @ centroids.T, axis=1)
-            shares[rows] = given
-            mass = weights.T @ shares + 0.1
-            words = 10 * anchor_words + np.log(mass / mass.sum(axis=0))
-            centroids = 5 * (anchors + normalize(shares.T @ vectors))
-        self.vocabulary_, self.classes_ = vocabulary, classes
-        self._space, self._words, self._centroids = space, words, centroids
-        self.label_distributions_ = self._chances(counts)
-        self.transduction_ = self._named(self.label_distributions_, counts)
-        self.doubtful_rows_ = rows[self.label_distributions_[rows, groups[rows]] < 0.05]
-        if self.doubtful_rows_.size:
-            reason = "Some labelled texts read like another class than their own."
-            warnings.warn(LabelWarning(reason, self.doubtful_rows_), stacklevel=3)
+        examples = choose_examples(terms, counts, copies, classes, groups)
+        texts = space.features(counts[copies[examples.rows]])
+        sorter, doubted = learn(
+            texts, Labels.from_groups(examples.groups), generator(self.random_state), self.verbose
+        )
+        del texts  # the largest thing in memory
+        doubtful_rows = examples.with_copies(doubted)
+        # Warnings come before any change, since they may be set to raise.
+        if examples.ignored.size:
+            reason = "Labelled texts with no known word are ignored."
+            warnings.warn(LabelWarning(reason, examples.ignored), stacklevel=3)
+        if doubtful_rows.size:
+            reason = (
+                "Some labels disagree with the topics found. "
+                "Check them; if they are right, label more texts like them."
+            )
+            warnings.warn(LabelWarning(reason, doubtful_rows), stacklevel=3)
+
+        self._keep(terms, space, sorter.reordered(examples.places), examples.telling, classes)
+        chances, known = self._sort(counts)
+        self.label_distributions_, self.doubtful_rows_ = chances[copies], doubtful_rows
+        self.transduction_ = likeliest_classes(classes, self.label_distributions_, known[copies])
         return self
 
-    def _chances(self, counts: Counts) -> Array:
-        weights, vectors = self._space.place(counts)
-        scores = (weights @ self._words + vectors @ self._centroids.T).astype(float)
-        return softmax(scores * (counts.getnnz(axis=1) > 0)[:, None], axis=1)
+    def _keep(self, terms: Terms, space: Space, sorter: Sorter, telling: Array, classes: Array) -> Self:
+        """Replace the fitted state all at once, so that a failed fit leaves the old model whole."""
+        self.vocabulary_, self.classes_ = terms, classes
+        self._space, self._sorter, self._telling = space, sorter, telling
+        return self
 
-    def _named(self, chances: Array, counts: Counts) -> Array:
-        predicted, known = self.classes_[chances.argmax(axis=1)], counts.getnnz(axis=1) > 0
-        predicted[~known] = None
-        numeric = known.all() and not any(isinstance(label, str) for label in self.classes_)
-        return np.array(predicted.tolist()) if numeric else predicted
+    def _read_and_sort(self, texts: Texts) -> tuple[Array, Array]:
+        check_is_fitted(self)
+        distinct, copies = distinct_texts(texts)
+        check_size(len(copies), len(self.classes_))
+        chances, known = self._sort(self.vocabulary_.counts(distinct))
+        return chances[copies], known[copies]
+
+    def _sort(self, counts: Counts) -> tuple[Array, Array]:
+        """Return each text's chances, and whether it has a known word."""
+        chances, known = np.empty((counts.shape[0], len(self.classes_))), holds_any(counts, self._telling)
+        for start in range(0, len(chances), BATCH):
+            batch = slice(start, start + BATCH)
+            chances[batch] = self._sorter.chances(self._space.features(counts[batch]))
+        chances[~known] = 1 / len(self.classes_)
+        return chances, known

@@ -1,34 +1,126 @@
-"""What is learned without labels: a weight and a vector for each word."""
+"""What is learned without labels: a weight for each term and a vector for each word."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from scipy import sparse
 
 from paperlib.core.arrays import Array, Counts
+
+DIMENSIONS = 100  # of each of the two views
+VIEW_SHARES = np.array([0.7, 0.3], dtype=np.float32)
+WORDS_WITH_VECTORS = 20_000
+CONTEXTS = 2_000
+MOST_TEXTS, MOST_PAIRS = 100_000, 10**9  # past either, the vectors are learned from a sample
+BLOCK = 4_096
+
+
+@dataclass(frozen=True)
+class Features:
+    """Texts as unit tf-idf `weights` (texts, terms) and dense unit `vectors` (texts, dimensions)."""
+
+    weights: Counts
+    vectors: Array
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return type(self)(self.weights[rows], self.vectors[rows])
 
 
 @dataclass(frozen=True)
 class Space:
+    """Each term's `idf`, `word_vectors` (first terms, views, dimensions), and the texts' `centre`."""
+
     idf: Array
     word_vectors: Array
     centre: Array
 
-    def place(self, counts: Counts) -> tuple[Counts, Array]:
-        weights = counts.astype(np.float32)
-        weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]
-        weights = normalize(weights)
-        return weights, normalize(normalize(weights @ self.word_vectors) - self.centre)
+    def features(self, counts: Counts) -> Features:
+        """Place each text at the weighted sum of its terms' vectors, less what all texts have in common."""
+        weights = _tf_idf(counts, self.idf)
+        vectors = np.empty((counts.shape[0], self.centre.size), dtype=np.float32)
+        for start in range(0, len(vectors), BLOCK):
+            views = _views(weights[start : start + BLOCK], self.word_vectors)
+            views = (
+                unit(views - self.centre) * views.any(axis=2, keepdims=True) * np.sqrt(VIEW_SHARES)[:, None]
+            )
+            vectors[start : start + BLOCK] = views.reshape(len(views), -1)
+        return Features(weights, vectors)
 
 
-def learn_space(counts: Counts, seed: int | None) -> Space:
-    present = (counts > 0).astype(np.float32)
-    idf = (1 + np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0)))).astype(np.float32)
-    pairs = (present.T @ present[:, :3000]).tocoo()
-    rows, columns = (np.asarray(pairs.sum(axis=axis)).ravel() for axis in (1, 0))
-    pairs.data = np.maximum(np.log(pairs.data * rows.sum() / rows[pairs.row] / columns[pairs.col]), 0)
-    left, values, _ = randomized_svd(pairs.tocsr(), min(100, *pairs.shape), n_iter=2, random_state=seed)
-    vectors = normalize(left * np.sqrt(values))
-    uncentred = Space(idf, vectors, np.zeros(vectors.shape[1], np.float32))
-    return Space(idf, vectors, uncentred.place(counts)[1].mean(axis=0))
+def learn_space(counts: Counts, whole: Array, rng: np.random.Generator) -> Space:
+    """Learn vectors for the terms of `counts` that are `whole` words. Its columns run from common to rare.
+
+    There are two views of a word: the company it keeps (positive PMI), and the texts it is in (LSA).
+    """
+    idf = (0.5 + np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0)))).astype(np.float32)
+    placed = np.flatnonzero(whole)[:WORDS_WITH_VECTORS]
+    sample = _tf_idf(_affordable(counts[:, placed], rng), idf[placed])
+    by_term = sample.T.tocsr()
+    word_vectors = np.zeros((placed[-1] + 1, 2, DIMENSIONS), dtype=np.float32)
+    word_vectors[placed, 0] = leading_factors(positive_pmi(by_term, CONTEXTS), rng)
+    word_vectors[placed, 1] = leading_factors(sample.T, rng, passes=3)
+    return Space(idf, word_vectors, _views(sample, word_vectors[placed]).mean(axis=0))
+
+
+def positive_pmi(by_term: Counts, contexts: int) -> Array:
+    """Return max(0, log p(a, b) / p(a) p(b)) for each term a and each of the first `contexts` terms b.
+
+    p(a, b) is in proportion to the inner product of rows a and b of `by_term`, and is zero where a is b.
+    """
+    common = by_term[:contexts].T.tocsr()
+    pairs = np.empty((by_term.shape[0], common.shape[1]), dtype=np.float32)
+    for start in range(0, len(pairs), BLOCK):
+        pairs[start : start + BLOCK] = (by_term[start : start + BLOCK] @ common).toarray()
+    np.fill_diagonal(pairs, 0)
+    rows, columns = pairs.sum(axis=1) + 1e-9, pairs.sum(axis=0) + 1e-9
+    pairs /= rows[:, None]
+    pairs *= columns.sum() / columns
+    return np.log(np.maximum(pairs, 1, out=pairs), out=pairs)
+
+
+def leading_factors(matrix: Any, rng: np.random.Generator, passes: int = 2) -> Array:
+    """Return U √S (rows, DIMENSIONS) of a truncated SVD, by subspace iteration. Zeros pad a lower rank."""
+    basis = rng.standard_normal((matrix.shape[1], DIMENSIONS + 10), dtype=np.float32)
+    for _ in range(passes):
+        basis = _rescaled(matrix.T @ (matrix @ basis), 0)
+    return _rescaled(matrix @ basis, 0.5)[:, :DIMENSIONS]
+
+
+def _rescaled(tall: Array, power: float) -> Array:
+    """Return U Sᵖ, where U S Vᵀ is the SVD of `tall`."""
+    precise = tall.astype(float)
+    squares, right = np.linalg.eigh(precise.T @ precise)
+    real = squares > 1e-11 * squares[-1]
+    scales = np.zeros(len(squares))
+    scales[real] = squares[real] ** ((power - 1) / 2)
+    return tall @ (right * scales)[:, ::-1].astype(np.float32)
+
+
+def unit(vectors: Array) -> Array:
+    """Scale `vectors` to length 1 along their last axis, and leave zeros as they are."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / np.maximum(lengths, 1e-6)
+
+
+def _tf_idf(counts: Counts, idf: Array) -> Counts:
+    values = (1 + np.log(counts.data)) * idf[counts.indices]
+    squares = sparse.csr_matrix((values**2, counts.indices, counts.indptr), shape=counts.shape)
+    values /= np.repeat(np.sqrt(squares @ np.ones_like(idf)), np.diff(counts.indptr))
+    return sparse.csr_matrix((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def _views(weights: Counts, word_vectors: Array) -> Array:
+    sums = weights[:, : len(word_vectors)] @ word_vectors.reshape(len(word_vectors), -1)
+    return unit(sums.reshape(-1, *word_vectors.shape[1:]))
+
+
+def _affordable(counts: Counts, rng: np.random.Generator) -> Counts:
+    """Return the rows that hold a term or, if counting their pairs would take long, a sample of them."""
+    lengths = counts.getnnz(axis=1).astype(np.int64)
+    order = rng.permutation(np.flatnonzero(lengths))[:MOST_TEXTS]
+    pairs = np.cumsum((lengths * np.minimum(lengths, CONTEXTS))[order])
+    return counts[np.sort(order[pairs <= MOST_PAIRS])]

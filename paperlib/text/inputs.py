@@ -52,6 +52,14 @@ def usable_labels(counts: Counts, classes: Array, groups: Array) -> Array:
     return usable
 
 
+def likeliest_classes(classes: Array, chances: Array, known: Array) -> Array:
+    """Return the likeliest of `classes` for each row of `chances`, or None where a text is not `known`."""
+    predicted = classes[chances.argmax(axis=1)]
+    predicted[~known] = None
+    numeric = known.all() and not any(isinstance(label, str) for label in classes)
+    return np.array(predicted.tolist()) if numeric else predicted
+
+
 def _listed(chosen: Array) -> str:
     rows = np.flatnonzero(chosen)
     return ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10} more" if len(rows) > 10 else "")

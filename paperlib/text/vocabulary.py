@@ -94,7 +94,7 @@ def prune(
     """Keep the words that pass the limits of `Vocabulary.from_texts`, and renumber the documents."""
     if not 0 < max_share <= 1:
         raise ValueError(f"max_share must be above 0 and at most 1, not {max_share!r}.")
-    words, counts, stops = vocabulary.words, documents.counts(), _stop_list(stop_words)
+    words, counts, stops = vocabulary.words, documents.counts(), stop_list(stop_words)
     totals, spread = np.bincount(documents.tokens, minlength=len(words)), counts.getnnz(axis=0)
     passes = (
         (totals >= check_integer("min_count", min_count))
@@ -122,7 +122,8 @@ def _encode(texts: Iterable[str | None], number_of: Callable[[str], int | None],
     return Documents(np.asarray(tokens, dtype=np.int32), np.array(offsets), n_words)
 
 
-def _stop_list(stop_words: Iterable[str] | None) -> set[str]:
+def stop_list(stop_words: Iterable[str] | None) -> set[str]:
+    """Return the tokens that `stop_words` stands for: "english", a list of words, or None."""
     if stop_words is None:
         return set()
     if not isinstance(stop_words, str):

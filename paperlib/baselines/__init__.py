@@ -1,0 +1,1 @@
+"""The methods that ours and the papers' are compared with."""

@@ -1,0 +1,140 @@
+"""Two classic classifiers on tf-idf: logistic regression, and naive Bayes with EM."""
+
+from collections.abc import Iterable
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import check_is_fitted
+
+from paperlib.core.arrays import Array, Counts, check_integer, check_positive
+from paperlib.text.inputs import check_labels, check_texts, likeliest_classes, usable_labels
+from paperlib.text.vocabulary import Vocabulary, prune, read_all
+
+Texts: TypeAlias = Iterable[str | None]
+
+
+class _LinearInTfidf(ClassifierMixin, BaseEstimator):
+    """A softmax over sublinear, unit-length tf-idf. A subclass says how to find its coefficients."""
+
+    min_documents: int
+    max_share: float
+    stop_words: str | None
+
+    def fit(self, texts: Texts, labels: Iterable[Any]) -> Self:
+        """Learn from all texts. `labels[i]` is None where text i is unlabelled."""
+        texts = check_texts(texts)
+        classes, groups = check_labels(labels, len(texts))
+        vocabulary, counts = self.read(texts)
+        tfidf, groups = TfidfTransformer(sublinear_tf=True), usable_labels(counts, classes, groups)
+        self.coef_, self.intercept_ = self.solve(tfidf.fit_transform(counts), groups)
+        self.vocabulary_, self.classes_, self._tfidf = vocabulary, classes, tfidf
+        return self
+
+    def read(self, texts: Texts) -> tuple[Vocabulary, Counts]:
+        """Return the words that this model would keep, and their counts."""
+        vocabulary, documents = prune(
+            *read_all(texts),
+            min_count=1,
+            min_documents=self.min_documents,
+            max_share=self.max_share,
+            stop_words=self.stop_words,
+        )
+        return vocabulary, documents.counts()
+
+    def solve(self, weights: Counts, groups: Array) -> tuple[Array, Array]:
+        """Return coefficients (classes, words) and intercepts, given each text's class number or -1."""
+        raise NotImplementedError
+
+    def predict(self, texts: Texts) -> Array:
+        """Return each text's class: None if the model knows none of its words."""
+        chances, known = self._chances(texts)
+        return likeliest_classes(self.classes_, chances, known)
+
+    def predict_proba(self, texts: Texts) -> Array:
+        """Return the chance of each class (texts, classes): equal ones for a text with no known word."""
+        return self._chances(texts)[0]
+
+    def score(self, texts: Texts, labels: Iterable[Any]) -> float:
+        """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
+        predicted = self.predict(texts)
+        classes, groups = check_labels(labels, len(predicted), min_classes=1)
+        return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+
+    def _chances(self, texts: Texts) -> tuple[Array, Array]:
+        check_is_fitted(self)
+        counts = self.vocabulary_.counts(texts)
+        known = counts.getnnz(axis=1) > 0
+        weights = self._tfidf.transform(counts) if len(known) else counts
+        return softmax((weights @ self.coef_.T + self.intercept_) * known[:, None], axis=1), known
+
+
+class TfidfRegression(_LinearInTfidf):
+    """Logistic regression on the labelled texts. The others only supply the words' idf.
+
+    :param strength: scikit-learn's C, the inverse of the penalty.
+    :param min_documents: words in fewer texts are dropped, as are those in over `max_share` of them.
+    """
+
+    def __init__(
+        self,
+        *,
+        strength: float = 10,
+        min_documents: int = 2,
+        max_share: float = 1.0,
+        stop_words: str | None = "english",
+    ) -> None:
+        self.strength = strength
+        self.min_documents = min_documents
+        self.max_share = max_share
+        self.stop_words = stop_words
+
+    def solve(self, weights: Counts, groups: Array) -> tuple[Array, Array]:
+        labelled, n_classes = weights[groups >= 0], groups.max() + 1
+        seen = np.flatnonzero(labelled.getnnz(axis=0))  # the other words' coefficients are zero
+        model = LogisticRegression(C=check_positive("strength", self.strength), max_iter=1000)
+        model.fit(labelled[:, seen], groups[groups >= 0])
+        coefficients, intercepts = np.zeros((n_classes, weights.shape[1])), np.zeros(n_classes)
+        first = n_classes - len(model.coef_)  # of two classes, scikit-learn scores only the second
+        coefficients[first:, seen], intercepts[first:] = model.coef_, model.intercept_
+        return coefficients, intercepts
+
+
+class EMNaiveBayes(_LinearInTfidf):
+    """Naive Bayes that learns from unlabelled texts too (Nigam, McCallum, Thrun and Mitchell, 2000).
+
+    Classes are equally likely beforehand, and a labelled text always counts for its own class.
+
+    :param smoothing: added to each word's weight in each class.
+    :param rounds: of EM. With 0, this is naive Bayes on the labelled texts.
+    :param min_documents: words in fewer texts are dropped, as are those in over `max_share` of them.
+    """
+
+    def __init__(
+        self,
+        *,
+        smoothing: float = 0.1,
+        rounds: int = 15,
+        min_documents: int = 3,
+        max_share: float = 0.3,
+        stop_words: str | None = "english",
+    ) -> None:
+        self.smoothing = smoothing
+        self.rounds = rounds
+        self.min_documents = min_documents
+        self.max_share = max_share
+        self.stop_words = stop_words
+
+    def solve(self, weights: Counts, groups: Array) -> tuple[Array, Array]:
+        smoothing, labelled = check_positive("smoothing", self.smoothing), groups >= 0
+        given = np.eye(groups.max() + 1)[groups[labelled]]
+        members = np.zeros((len(groups), given.shape[1]))
+        for _ in range(check_integer("rounds", self.rounds, 0) + 1):
+            members[labelled] = given
+            mass = weights.T @ members + smoothing
+            log_topics = np.log(mass / mass.sum(axis=0))
+            members = softmax(weights @ log_topics, axis=1)
+        return log_topics.T, np.zeros(given.shape[1])
