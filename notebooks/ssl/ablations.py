@@ -81,7 +81,7 @@ figure(
 # | Target | 6 hidden words a document, each predicted alone | The same |
 # | Optimiser | AMSGrad at 0.0002, halved after 10 epochs without a better validation loss | At 0.001; 0.005 for attention |
 # | Documents | 60,000 fresh ones every 2 epochs | 50,000; 10,000 for attention |
-# | Epochs | 200 | 8 |
+# | Epochs | 200 | 6 |
 #
 # The paper does not give the rest, so it is our choice: batches of 128, 2,000 validation
 # documents, a feed-forward layer as wide as the attention, and no positional encoding.
@@ -100,7 +100,7 @@ network = ReconstructionModel(
     checkpoint_dir=cache_folder() / "work",
     **chapter.size(
         quick=narrow | {"epochs": 6, "epoch_size": size // 3},
-        cpu=narrow | {"epochs": 8, "epoch_size": size},
+        cpu=narrow | {"epochs": 6, "epoch_size": size},
         paper={"width": width},
     ),
 )
