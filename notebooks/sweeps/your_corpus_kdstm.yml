@@ -2,5 +2,5 @@
 notebook: notebooks/kdstm/method.py
 parameters: {profile: cpu, seed: 0}
 grid:
-  draw: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+  draw: [0, 1, 2, 3, 4]
   corpus: [20news4, dblp]

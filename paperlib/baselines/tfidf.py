@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive
 from paperlib.text.inputs import check_labels, check_texts, likeliest_classes, usable_labels
-from paperlib.text.vocabulary import Vocabulary, prune, read_all
+from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 
 Texts: TypeAlias = Iterable[str | None]
 
@@ -28,16 +28,17 @@ class _LinearInTfidf(ClassifierMixin, BaseEstimator):
         """Learn from all texts. `labels[i]` is None where text i is unlabelled."""
         texts = check_texts(texts)
         classes, groups = check_labels(labels, len(texts))
-        vocabulary, counts = self.read(texts)
+        vocabulary, counts = self.select(*read_all(texts))
         tfidf, groups = TfidfTransformer(sublinear_tf=True), usable_labels(counts, classes, groups)
         self.coef_, self.intercept_ = self.solve(tfidf.fit_transform(counts), groups)
         self.vocabulary_, self.classes_, self._tfidf = vocabulary, classes, tfidf
         return self
 
-    def read(self, texts: Texts) -> tuple[Vocabulary, Counts]:
+    def select(self, words: Vocabulary, documents: Documents) -> tuple[Vocabulary, Counts]:
         """Return the words that this model would keep, and their counts."""
         vocabulary, documents = prune(
-            *read_all(texts),
+            words,
+            documents,
             min_count=1,
             min_documents=self.min_documents,
             max_share=self.max_share,
@@ -116,7 +117,7 @@ class EMNaiveBayes(_LinearInTfidf):
     def __init__(
         self,
         *,
-        smoothing: float = 0.1,
+        smoothing: float = 0.01,
         rounds: int = 15,
         min_documents: int = 3,
         max_share: float = 0.3,

@@ -60,8 +60,8 @@ def anchored_em(
     plenty = labels.per_class / 5
     anchor = logistic_rule(texts[labels.rows], labels.given)
     anchor *= 1 / _spread(anchor.scores(texts))
-    scores, shares = 2 * max(1, plenty**0.5) * anchor.scores(texts), estimate
-    anchor *= mix[0] * plenty**0.5
+    start, pull = anchor.scores(texts), mix[0] * plenty**0.5
+    scores, shares = 2 * max(1, plenty**0.5) * start, estimate
 
     for _ in progress(range(rounds), "Sorting", shown=verbose):
         members = softmax(scores)
@@ -70,10 +70,12 @@ def anchored_em(
         members[labels.rows] = max(1, plenty) * labels.given
 
         chances_of_terms, axes = topics(texts, members), centroids(texts, members)
-        bayes = Rule(mix[1] * np.log(chances_of_terms), np.zeros_like(axes))
-        nearness = Rule(np.zeros_like(bayes.terms), mix[2] * axes / _spread(texts.vectors @ axes))
-        scores = (anchor + bayes + nearness).scores(texts)
-    return Parts((anchor, bayes, nearness), chances_of_terms, shares)
+        evidence, cosines = mix[1] * np.log(chances_of_terms), texts.vectors @ axes
+        scale = mix[2] / _spread(cosines)
+        scores = pull * start + texts.weights @ evidence + scale * cosines
+
+    bayes, nearness = Rule(evidence, np.zeros_like(axes)), Rule(np.zeros_like(evidence), scale * axes)
+    return Parts((anchor * pull, bayes, nearness), chances_of_terms, shares)
 
 
 def _spread(scores: Array) -> float:

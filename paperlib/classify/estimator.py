@@ -63,12 +63,12 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, texts: Texts) -> Array:
         """Return each text's class: None if the model knows none of its words, stop words aside."""
-        chances, known = self._read_and_sort(texts)
+        chances, known = self._sort(texts)
         return likeliest_classes(self.classes_, chances, known)
 
     def predict_proba(self, texts: Texts) -> Array:
         """Return the chance of each class (texts, classes): equal ones for a text with no known word."""
-        return self._read_and_sort(texts)[0]
+        return self._sort(texts)[0]
 
     def score(self, texts: Texts, labels: Iterable[Any]) -> float:
         """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
@@ -120,7 +120,6 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         sorter, doubted = learn(
             texts, Labels.from_groups(examples.groups), generator(self.random_state), self.verbose
         )
-        del texts  # the largest thing in memory
         doubtful_rows = examples.with_copies(doubted)
         # Warnings come before any change, since they may be set to raise.
         if examples.ignored.size:
@@ -134,7 +133,9 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(LabelWarning(reason, doubtful_rows), stacklevel=3)
 
         self._keep(terms, space, sorter.reordered(examples.places), examples.telling, classes)
-        chances, known = self._sort(counts)
+        chances = np.full((counts.shape[0], len(classes)), 1 / len(classes))
+        chances[copies[examples.rows]] = self._sorter.chances(texts)
+        known = holds_any(counts, examples.telling)
         self.label_distributions_, self.doubtful_rows_ = chances[copies], doubtful_rows
         self.transduction_ = likeliest_classes(classes, self.label_distributions_, known[copies])
         return self
@@ -145,18 +146,15 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         self._space, self._sorter, self._telling = space, sorter, telling
         return self
 
-    def _read_and_sort(self, texts: Texts) -> tuple[Array, Array]:
+    def _sort(self, texts: Texts) -> tuple[Array, Array]:
+        """Return each text's chances, and whether it has a known word."""
         check_is_fitted(self)
         distinct, copies = distinct_texts(texts)
         check_size(len(copies), len(self.classes_))
-        chances, known = self._sort(self.vocabulary_.counts(distinct))
-        return chances[copies], known[copies]
-
-    def _sort(self, counts: Counts) -> tuple[Array, Array]:
-        """Return each text's chances, and whether it has a known word."""
+        counts = self.vocabulary_.counts(distinct)
         chances, known = np.empty((counts.shape[0], len(self.classes_))), holds_any(counts, self._telling)
         for start in range(0, len(chances), BATCH):
             batch = slice(start, start + BATCH)
             chances[batch] = self._sorter.chances(self._space.features(counts[batch]))
         chances[~known] = 1 / len(self.classes_)
-        return chances, known
+        return chances[copies], known[copies]

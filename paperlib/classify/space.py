@@ -12,7 +12,7 @@ DIMENSIONS = 100  # of each of the two views
 VIEW_SHARES = np.array([0.7, 0.3], dtype=np.float32)
 WORDS_WITH_VECTORS = 20_000
 CONTEXTS = 2_000
-MOST_TEXTS, MOST_PAIRS = 100_000, 10**9  # past either, the vectors are learned from a sample
+MOST_TEXTS, MOST_PAIRS = 50_000, 10**9  # past either, the vectors are learned from a sample
 BLOCK = 4_096
 
 
@@ -62,7 +62,7 @@ def learn_space(counts: Counts, whole: Array, rng: np.random.Generator) -> Space
     by_term = sample.T.tocsr()
     word_vectors = np.zeros((placed[-1] + 1, 2, DIMENSIONS), dtype=np.float32)
     word_vectors[placed, 0] = leading_factors(positive_pmi(by_term, CONTEXTS), rng)
-    word_vectors[placed, 1] = leading_factors(sample.T, rng, passes=3)
+    word_vectors[placed, 1] = leading_factors(sample.T, rng)
     return Space(idf, word_vectors, _views(sample, word_vectors[placed]).mean(axis=0))
 
 
@@ -82,19 +82,19 @@ def positive_pmi(by_term: Counts, contexts: int) -> Array:
     return np.log(np.maximum(pairs, 1, out=pairs), out=pairs)
 
 
-def leading_factors(matrix: Any, rng: np.random.Generator, passes: int = 2) -> Array:
+def leading_factors(matrix: Any, rng: np.random.Generator) -> Array:
     """Return U √S (rows, DIMENSIONS) of a truncated SVD, by subspace iteration. Zeros pad a lower rank."""
-    basis = rng.standard_normal((matrix.shape[1], DIMENSIONS + 10), dtype=np.float32)
-    for _ in range(passes):
-        basis = _rescaled(matrix.T @ (matrix @ basis), 0)
-    return _rescaled(matrix @ basis, 0.5)[:, :DIMENSIONS]
+    basis = rng.standard_normal((matrix.shape[0], DIMENSIONS + 10), dtype=np.float32)
+    for power in (0, 0, 1 / 4):  # the last product is U S²
+        basis = _rescaled(matrix @ (matrix.T @ basis), power)
+    return basis[:, :DIMENSIONS]
 
 
 def _rescaled(tall: Array, power: float) -> Array:
     """Return U Sᵖ, where U S Vᵀ is the SVD of `tall`."""
     precise = tall.astype(float)
     squares, right = np.linalg.eigh(precise.T @ precise)
-    real = squares > 1e-11 * squares[-1]
+    real = squares > 1e-13 * squares[-1]  # the rest is rounding
     scales = np.zeros(len(squares))
     scales[real] = squares[real] ** ((power - 1) / 2)
     return tall @ (right * scales)[:, ::-1].astype(np.float32)

@@ -1,6 +1,7 @@
 """Splitting text of any script into tokens."""
 
 import html
+import re
 import unicodedata
 from html.entities import html5
 
@@ -34,7 +35,7 @@ _RUN = regex.compile(
     regex.VERSION1,
 )
 _CHARACTER = regex.compile(r"\p{L}\p{M}*")
-_ASCII_WORD = regex.compile(r"(?<![a-z0-9])[a-z][a-z0-9]*")
+_ASCII_WORD = re.compile(r"(?<![a-z0-9])[a-z][a-z0-9]*")  # re is the faster of the two
 
 
 def tokenize(text: str) -> list[str]:

@@ -117,7 +117,7 @@ def prune(
 def _encode(texts: Iterable[str | None], number_of: Callable[[str], int | None], n_words: int) -> Documents:
     tokens, offsets = array("i"), [0]
     for text in check_texts(texts):
-        tokens.extend([number for number in map(number_of, tokenize(text)) if number is not None])
+        tokens.fromlist([number for number in map(number_of, tokenize(text)) if number is not None])
         offsets.append(len(tokens))
     return Documents(np.asarray(tokens, dtype=np.int32), np.array(offsets), n_words)
 

@@ -1,0 +1,409 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Your own corpus
+#
+# **How well can a laptop sort thousands of texts from five labels per class, with nothing
+# pretrained?** Better than KDSTM, if the labels shape the topics from the start and do not
+# merely name them. This chapter runs `TopicClassifier` live, takes it apart, and then shows
+# [recorded runs on eight corpora](#on-eight-corpora).
+
+# %% tags=["parameters"]
+seed = 0  # seeds the word vectors and the samples
+profile = "quick"  # "quick" runs 2 draws of labels; "cpu" and "paper" run `draws`
+device = "auto"  # this chapter always runs on the CPU
+corpus = "builtin"  # or "ag_news", "yoruba_news", ...; see the guide's data page
+file = ""  # your own CSV, TSV, xlsx or JSON Lines file, in place of `corpus`
+text_column = ""  # needed only if the file's columns are not obvious
+label_column = ""
+labels_per_class = 5
+draws = 10  # counted from 0
+most_texts = 0  # above 0, a larger corpus is sampled down to this
+studies = True  # False runs the comparison alone
+
+# %% tags=["hide-input"]
+import warnings
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from paperlib import TopicClassifier
+from paperlib.classify import LabelWarning, suggest_rows
+from paperlib.experiments import record
+from paperlib.experiments.few_labels import (
+    compare,
+    compare_suggestions,
+    draw_up_to,
+    skewed_rows,
+)
+from paperlib.experiments.protocols import mean_interval
+from paperlib.experiments.trials import ABLATIONS, BASELINES, OURS, Trial
+from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.display import PALETTE, figure, note, table
+from paperlib.publish.sources import shown_results
+from paperlib.text import load_corpus
+from paperlib.text.tables import read_labelled
+
+chapter = Chapter(profile, device)
+METHODS = [OURS, *BASELINES]
+COLOURS = dict(zip(METHODS, [PALETTE[i] for i in (0, 1, 2)], strict=True))
+
+# %% [markdown]
+# ## Sorting a corpus
+#
+# Where every text has a label, we hide all but a few and score on the rest. A `file` with
+# empty labels is sorted as it stands, and the live experiments further down are skipped.
+
+# %%
+if file:
+    data = read_labelled(file, text_column or None, label_column or None)
+else:
+    data = load_corpus(corpus)
+rows = np.sort(
+    np.random.default_rng(seed).permutation(len(data.texts))[: most_texts or None]
+)
+texts, truth = [data.texts[row] for row in rows], np.array(data.labels, dtype=object)[rows]
+scored = pd.notna(truth).all()
+labels = draw_up_to(truth, 0, labels_per_class) if scored else truth  # None where unknown
+
+with warnings.catch_warnings(record=True, action="always", category=LabelWarning) as caught:
+    model = TopicClassifier(random_state=seed).fit(texts, labels)
+
+# %% tags=["hide-input"]
+confidence = model.label_distributions_.max(axis=1)
+summary = {
+    "labelled": pd.Series(labels).value_counts(),
+    "predicted": pd.Series(model.transduction_).value_counts(),
+    **({"true": pd.Series(truth).value_counts()} if scored else {}),
+}
+table(
+    pd.DataFrame(summary)
+    .reindex(model.classes_)
+    .fillna(0)
+    .astype(int)
+    .assign(words=pd.Series(model.top_words(7)).str.join(", ")),
+    f"The classes of “{file or corpus}”: how many texts each has, and its words.",
+)
+for warning in caught:
+    note("Warning:", str(warning.message))
+
+judged = pd.isna(labels) & pd.notna(model.transduction_) if scored else slice(None)
+outcome = (
+    np.where(model.transduction_ == truth, "right", "wrong")[judged] if scored else None
+)
+sns.histplot(
+    x=confidence[judged],
+    hue=outcome,
+    hue_order=["right", "wrong"] if scored else None,
+    bins=np.linspace(0, 1, 21),
+    multiple="dodge" if scored else "layer",
+).set(xlabel="confidence", ylabel="texts", yscale="log")
+figure(
+    "How sure the model is of each text's class. The texts on the left are the ones to check.",
+    alt="A histogram of confidence, split into right and wrong where the truth is known.",
+)
+
+# %% [markdown]
+# ## How it works
+#
+# **1. Place the texts, without labels.** A text is a unit tf-idf vector $x$ over its words and
+# their first five letters. Two truncated SVDs give each word a vector: one of the positive
+# PMI between words, and one of the tf-idf matrix. The text's vector $d$ is the weighted sum
+# of its words' vectors, less the corpus's mean. Texts that share no word can now be close.
+#
+# **2. Fit an anchor.** A logistic regression on $x$ and $d$ learns from the labelled texts
+# alone. Call its score for class $c$ $a_c$.
+#
+# **3. Estimate the classes' sizes.** Five labels of each class say nothing of how common each
+# is, and EM left to itself splits a large class among the small ones. But the corpus's mean
+# is a mixture of the classes' means:
+#
+# $$
+# \sum_c \pi_c\,(\bar d_c - \bar d) = 0 .
+# $$
+#
+# If the labels' own shares satisfy this to within the noise of so few texts, we keep them.
+# Otherwise we solve it for the shares $\pi$.
+#
+# **4. Grow the topics by EM.** Each class gets a topic $\theta_c$, a distribution over terms,
+# and a centroid $\mu_c$. Every round shares the texts out by the softmax of
+#
+# $$
+# s_c = w_1\, a_c + w_2\, x^\top \log\theta_c + w_3\, d^\top \mu_c + b_c ,
+# $$
+#
+# and refits $\theta$ and $\mu$. The biases $b$ hold the classes near their shares. The anchor
+# never moves, which is what keeps the right name on each topic.
+#
+# ```{source} paperlib.classify.em.anchored_em
+# ```
+#
+# **5. Check against hidden labels.** Five short runs each hide a fifth of the labels. The
+# weights $w$ are then refitted to predict the hidden ones, which sets the confidence. A label
+# that these runs speak against is named in a warning. The result is linear in $x$ and $d$,
+# so a new text is sorted without the corpus.
+#
+# ## The comparison, live
+#
+# Both baselines use sublinear tf-idf. Logistic regression sees only the labelled texts; EM
+# naive Bayes (Nigam, McCallum, Thrun and Mitchell, 2000) learns from the others too. All
+# three methods have one setting for every corpus, chosen on draws 100 and up.
+#
+# The *calibration error* sorts texts into ten bins of confidence, and averages the gap
+# between a bin's confidence and its accuracy.
+
+# %%
+chosen = range(chapter.size(quick=2, cpu=draws))
+
+
+def run(study, measure):
+    """Measure on each draw, record the results, and return their means in percent."""
+    results = pd.DataFrame([measure(draw) for draw in chosen])
+    record({f"{study}/{name}": values for name, values in results.items()}, tolerance=0.03)
+    means = 100 * results.mean()
+    return means.set_axis(means.index.str.split("/", expand=True)).unstack(0, sort=False)
+
+
+def against(trial, truth, methods, per_class=labels_per_class):
+    return lambda draw: compare(trial, truth, draw_up_to(truth, draw, per_class), methods)
+
+
+if scored:
+    trial = Trial(texts, seed)  # reads the texts and learns the vectors once for all draws
+    means = run("all", against(trial, truth, METHODS + list(ABLATIONS) * studies))
+    table(
+        means.loc[METHODS],
+        f"Accuracy and calibration error in percent, over {len(chosen)} draws.",
+        ".1f",
+    )
+
+# %% [markdown]
+# ## What each part buys
+#
+# "Fixed weights" leaves out step 5, and every row below it leaves out one more thing besides.
+# "No anchor" still starts EM from the anchor, and "no EM" is the anchor alone.
+
+# %% tags=["hide-input"]
+if scored and studies:
+    table(means.loc[[OURS, *ABLATIONS]], "The ablation, in percent.", ".1f")
+
+# %% [markdown]
+# Next we thin the classes by factors from 1 to 20, and still label as many texts of each.
+
+# %%
+if scored and studies:
+    kept = skewed_rows(truth, seed)
+    uneven = Trial([texts[row] for row in kept], seed)
+    means = run("skewed", against(uneven, truth[kept], [*METHODS, "even sizes"]))
+    table(means, "With very uneven classes, in percent.", ".1f")
+
+# %% [markdown]
+# ## More labels, and better ones
+
+# %%
+if scored and studies:
+    curve = {n: run(f"{n} labels", against(trial, truth, METHODS, n)) for n in (1, 20, 100)}
+    table(
+        pd.DataFrame({n: means["accuracy"] for n, means in curve.items()}),
+        "Accuracy in percent by labels per class. No class shows more than half of its texts.",
+        ".1f",
+    )
+
+# %% [markdown]
+# `suggest_rows` looks for texts that stand for many others, and that are unlike the ones
+# labelled or chosen before. We label as many rows as above: either *first*, when no class is
+# known yet, or *next* after two of each class.
+
+# %%
+if not scored:
+    next_rows = rows[suggest_rows(texts, labels, 10, random_state=seed)]
+    note("To label next, counted from 0:", ", ".join(map(str, next_rows)))
+elif studies:
+    means = run(
+        "rows", lambda draw: compare_suggestions(trial, truth, draw, labels_per_class)
+    )
+    table(means, "Accuracy in percent after labelling suggested or random rows.", ".1f")
+
+# %% [markdown]
+# ## On eight corpora
+#
+# These runs use five labels per class and draws 0 to 9. Our copy of AG News has only 63% of
+# the training set. The method was designed on these same corpora, with other draws, so expect
+# somewhat less on a new one.
+#
+# KDSTM has its defaults, and is scored after its last stage. MiniLM is a pretrained sentence
+# encoder, frozen, under a logistic regression; Yoruba and Chinese use its multilingual version.
+# `benchmarks/minilm.py` scores it on a sample of rows, which adds an error of about two points.
+
+# %% tags=["recorded", "hide-input"]
+usual = {"seed": 0, "file": "", "labels_per_class": 5}
+runs = recorded(
+    "beyond/your_corpus", usual | {"most_texts": 0}, profile="cpu", studies=False
+)
+if not runs.empty:
+    by_draw = 100 * runs.pivot_table("value", ["corpus", "position"], "metric")
+    accuracy = by_draw[[f"all/accuracy/{name}" for name in METHODS]].set_axis(
+        METHODS, axis=1
+    )
+    sns.stripplot(
+        accuracy.melt(var_name="method", ignore_index=False).reset_index(),
+        x="value",
+        y="corpus",
+        hue="method",
+        palette=COLOURS,
+        dodge=True,
+        jitter=False,
+        size=4,
+        alpha=0.7,
+        ax=plt.subplots(figsize=(7, 4.6))[1],
+    ).set(xlabel="accuracy (%)")
+    sns.move_legend(plt.gca(), "lower center", bbox_to_anchor=(0.5, 1), ncol=3, title=None)
+    figure(
+        "One point for each draw of labels. A row's width shows how much their choice matters.",
+        alt="Accuracy of three methods on each corpus, with a point for each draw.",
+    )
+    scores = accuracy.groupby("corpus").mean()
+
+    defaults = {
+        "seed": 0,
+        "labels_per_class": 5,
+        "extra_topics": 0,
+        "sharpness": 50,
+        "scale": 10,
+    }
+    defaults |= {"transport_weight": 10, "distillation_weight": 10, "temperature": 1}
+    kdstm = recorded("kdstm/method", defaults, profile="cpu")
+    if not kdstm.empty:
+        last = kdstm[kdstm["metric"] == "stage 3"].groupby("corpus")["value"]
+        scores["KDSTM"] = 100 * last.mean()
+        note(
+            "KDSTM's draws:",
+            ", ".join(f"{n} on {name}" for name, n in last.size().items()) + ".",
+        )
+    if (path := shown_results() / "benchmarks" / "minilm.csv").exists():
+        minilm = pd.read_csv(path)
+        scores["MiniLM"] = 100 * minilm.groupby("corpus")["accuracy"].mean()
+        note(
+            "MiniLM's sample:",
+            f"{minilm['draw'].nunique()} draws, each scored on at most {minilm['scored_rows'].max()} rows.",
+        )
+    shown = pd.concat([scores, scores.mean(skipna=False).to_frame("mean").T])
+    table(shown.round(1).astype(object).fillna(""), "Mean accuracy in percent.", ".1f")
+
+    for rival in scores.columns[1:]:
+        wins = scores[scores[rival] > scores[OURS]]
+        found = [
+            f"{name} ({row[rival]:.1f} against {row[OURS]:.1f})"
+            for name, row in wins.iterrows()
+        ]
+        note(f"Where {rival} wins:", f"{', '.join(found) or 'nowhere'}.")
+    errors = by_draw[[f"all/calibration/{name}" for name in METHODS]].set_axis(
+        METHODS, axis=1
+    )
+    errors = errors.groupby("corpus").mean()
+    table(
+        pd.concat([errors, errors.mean().to_frame("mean").T]),
+        "Calibration error in percent.",
+        ".1f",
+    )
+
+# %% [markdown]
+# A pretrained model knows that two wordings mean the same. That counts most where the texts are
+# short and the classes are fine distinctions within one subject, as in `banking77`. Nothing here
+# reads word order, so classes that turn on tone or negation will be hard too.
+#
+# ## The studies on eight corpora
+#
+# To keep these affordable, the larger corpora are sampled down and there are fewer draws. The
+# intervals are over corpora.
+
+# %% tags=["recorded", "hide-input"]
+runs = recorded(
+    "beyond/your_corpus", usual, profile="cpu", studies=True, most_texts=8000, draws=3
+)
+if not runs.empty:
+    by_corpus = 100 * runs.pivot_table("value", "corpus", "metric")
+
+    def columns(pattern, names):
+        return by_corpus[[pattern.format(name) for name in names]].set_axis(names, axis=1)
+
+    def difference(first, second):
+        return "{:+.1f} ± {:.1f}".format(
+            *mean_interval(by_corpus[first] - by_corpus[second])
+        )
+
+    steps = [OURS, *ABLATIONS]
+    ablation = {
+        "accuracy": columns("all/accuracy/{}", steps).mean(),
+        "against fixed weights": {
+            name: difference(f"all/accuracy/{name}", "all/accuracy/fixed weights")
+            for name in steps
+            if name != "fixed weights"
+        },
+        "calibration error": columns("all/calibration/{}", steps).mean(),
+    }
+    table(
+        pd.DataFrame(ablation).loc[steps].fillna(""),
+        "The ablation in percent, with 95% intervals.",
+        ".1f",
+    )
+    skewed = columns("skewed/accuracy/{}", [OURS, "even sizes", *BASELINES])
+    table(
+        pd.concat([skewed, skewed.mean().to_frame("mean").T]),
+        "Accuracy in percent after thinning the classes by factors from 1 to 20.",
+        ".1f",
+    )
+
+    prefixes = {1: "1 labels", 5: "all", 20: "20 labels", 100: "100 labels"}
+    curves = {
+        n: columns(f"{prefix}/accuracy/{{}}", METHODS) for n, prefix in prefixes.items()
+    }
+    grid = sns.relplot(
+        pd.concat(curves, names=["labels per class"])
+        .melt(var_name="method", value_name="accuracy (%)", ignore_index=False)
+        .reset_index(),
+        x="labels per class",
+        y="accuracy (%)",
+        hue="method",
+        style="method",
+        col="corpus",
+        col_wrap=4,
+        kind="line",
+        markers=True,
+        palette=COLOURS,
+        height=1.9,
+        aspect=0.9,
+    )
+    grid.set_titles("{col_name}").set(xscale="log").set(
+        xticks=list(curves), xticklabels=list(curves)
+    )
+    sns.move_legend(grid, "lower center", bbox_to_anchor=(0.4, 1), ncol=3, title=None)
+    figure(
+        "Accuracy as labels are added. The lead over logistic regression shrinks as they grow many.",
+        alt="A panel for each corpus, with a line of accuracy against labels per class for each method.",
+    )
+    for stage in ("first", "next"):
+        gain = difference(f"rows/{stage}/suggested", f"rows/{stage}/random")
+        note(
+            f"Rows to label {stage}:",
+            f"suggested minus random is {gain} points (95% interval).",
+        )
+
+# %% [markdown]
+# ## What to try
+#
+# - Sort your own file: `paperlib run notebooks/beyond/your_corpus.py -p file texts.csv -o
+#   sorted.ipynb`. To get the classes as a table, use
+#   [`paperlib classify`](../../book/guide/your_texts.md).
+# - Set `labels_per_class` to 1. No label can then be hidden, and no size estimated; see what
+#   becomes of the calibration error and the uneven classes.
+# - Set `corpus` to `ag_news` and `most_texts` to 500, then 5000, to see what unlabelled texts
+#   are worth.

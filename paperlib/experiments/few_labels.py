@@ -1,0 +1,57 @@
+"""The experiments on classifying from a few labels. Each returns named measurements for one draw."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from paperlib.core.arrays import Array
+from paperlib.experiments.trials import OURS, Trial, assess
+
+
+def compare(trial: Trial, truth: Array, shown: Array, methods: Iterable[str]) -> dict[str, float]:
+    """Return "accuracy/METHOD" and "calibration/METHOD" for each method, given the labels `shown`."""
+    results = {}
+    for method in methods:
+        found = assess(trial.chances(method, shown), truth, shown)
+        results[f"accuracy/{method}"], results[f"calibration/{method}"] = found
+    return results
+
+
+def compare_suggestions(trial: Trial, truth: Array, draw: int, per_class: int) -> dict[str, float]:
+    """Return the accuracy after labelling `per_class` times the number of classes, suggested or at random.
+
+    The rows are the "first" to be labelled, or come "next" after two of each class.
+    """
+    results, n = {}, min(per_class * len(set(truth)), len(truth) // 4)
+    for stage, start in [("first", np.full(len(truth), None)), ("next", draw_up_to(truth, draw, 2))]:
+        at_random = np.random.default_rng(draw).permutation(np.flatnonzero(pd.isna(start)))[:n]
+        for way, rows in [("suggested", trial.suggest(start, n, draw)), ("random", at_random)]:
+            shown = start.copy()
+            shown[rows] = truth[rows]
+            if len(set(shown[pd.notna(shown)])) > 1:
+                results[f"{stage}/{way}"] = assess(trial.chances(OURS, shown), truth, shown)[0]
+            else:  # one class has all the labels, so it gets every text
+                results[f"{stage}/{way}"] = float(np.mean(truth[pd.isna(shown)] == truth[rows[0]]))
+    return results
+
+
+def draw_up_to(truth: Array, draw: int, per_class: int) -> Array:
+    """Return `draw_labels`' labels, except that no class shows more than half of its texts."""
+    shown, rng = np.full(len(truth), None, dtype=object), np.random.default_rng(draw)
+    for name in sorted(set(truth)):
+        members = np.flatnonzero(truth == name)
+        shown[rng.choice(members, min(per_class, len(members) // 2), replace=False)] = name
+    return shown
+
+
+def skewed_rows(truth: Array, seed: int, ratio: float = 20, fewest: int = 20) -> Array:
+    """Return the rows left when the classes, in a random order, are thinned by factors from 1 to `ratio`.
+
+    No class is thinned to under `fewest` texts.
+    """
+    rng, names, kept = np.random.default_rng(seed), sorted(set(truth)), []
+    for name, factor in zip(names, rng.permutation(np.geomspace(1, ratio, len(names))), strict=True):
+        members = rng.permutation(np.flatnonzero(truth == name))
+        kept.append(members[: max(fewest, round(len(members) / factor))])
+    return np.sort(np.concatenate(kept))

@@ -1,0 +1,227 @@
+import os
+import pickle
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from paperlib import TopicClassifier, load
+from paperlib.classify import LabelWarning, rows
+from paperlib.classify.doubts import RowError
+from paperlib.experiments import draw_labels
+from paperlib.experiments.trials import calibration_error
+from paperlib.text import load_corpus
+
+TEN = [
+    "the cat chased a mouse",
+    "a dog and a cat played",
+    "my dog barked at the cat",
+    "puppies grow into a dog",
+    "the mouse hid from the dog",
+    "stocks fell as the market closed",
+    "the bank raised its rates",
+    "investors bought stocks and bonds",
+    "the market rallied on bank earnings",
+    "bonds and rates rose",
+]
+TWO_LABELS = ["pet", None, None, None, None, "money", None, None, None, None]
+
+
+def fit(texts, labels):
+    return TopicClassifier(random_state=0, verbose=False).fit(texts, labels)
+
+
+@pytest.fixture(autouse=True)
+def no_stray_warning():
+    with warnings.catch_warnings(action="error"):
+        yield
+
+
+@pytest.fixture(scope="module")
+def model(made_up):
+    texts, _, labels = made_up()
+    return fit(texts, labels)
+
+
+def test_it_sorts_its_own_texts_and_new_ones(model, made_up):
+    texts, truth, _ = made_up()
+    assert model.transduction_.tolist() == model.predict(texts).tolist() == truth.tolist()
+    np.testing.assert_allclose(model.label_distributions_, model.predict_proba(texts), atol=1e-5)
+    assert model.score(*made_up(seed=1)[:2]) == 1
+    assert model.doubtful_rows_.size == 0
+
+
+def test_top_words_are_whole_words_of_the_class(model):
+    for name, words in model.top_words(15).items():
+        assert len(set(words)) == 15
+        assert set(words) < {f"own{name[-1]}x{i}" for i in range(25)}
+
+
+def test_a_new_word_counts_for_its_stem(model):
+    assert model.predict(["own1xyz"]).tolist() == ["class 1"]
+
+
+def test_a_text_with_no_known_word_gets_no_class(model):
+    texts = [None, np.nan, pd.NA, "", "  ", "the of and", "?! 42", "zebra"]
+    assert model.predict(texts).tolist() == [None] * 8
+    np.testing.assert_array_equal(model.predict_proba(texts), np.full((8, 3), 1 / 3))
+    assert model.predict_proba([]).shape == (0, 3)
+    assert model.score(["zebra", "own0x1"], ["class 0", "class 0"]) == 0.5
+
+
+def test_such_texts_may_be_among_those_fitted():
+    model = fit([*TEN, None, np.nan, "", "the of", "zebra"], TWO_LABELS + [None] * 5)
+    assert model.transduction_.tolist() == ["pet"] * 5 + ["money"] * 5 + [None] * 5
+    assert model.predict(["puppies"]).tolist() == ["pet"]
+
+
+def test_a_label_on_an_empty_text_is_named():
+    with pytest.warns(LabelWarning, match="no known word") as caught:
+        fit([*TEN, "the"], [*TWO_LABELS, "pet"])
+    assert caught[0].message.rows == [10]
+    with pytest.raises(RowError, match=r"class 'fish'.*: 10\.") as error:
+        fit([*TEN, ""], [*TWO_LABELS, "fish"])
+    assert pickle.loads(pickle.dumps(error.value)).rows == [10]
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "message"),
+    [
+        (TEN, [None] * 10, "found none"),
+        (TEN, ["pet"] * 10, "only 'pet'"),
+        (TEN, ["pet", "money"], "10 texts but 2 labels"),
+        ([], [], "found none"),
+        (["the", ""], [1, 2], "No word is left"),
+        (["cat", 3], [1, 2], "row 1"),
+        ("cat", [1, 2, 3], "one item per text"),
+    ],
+)
+def test_errors_name_their_cause(texts, labels, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        fit(texts, labels)
+
+
+def test_limits_are_refused_before_any_text_is_tokenised(monkeypatch):
+    monkeypatch.setattr("paperlib.text.vocabulary.tokenize", None)
+    with pytest.raises(ValueError, match="10,000,001 texts"):
+        fit(range(rows.MOST_TEXTS + 1), [])
+    with pytest.raises(ValueError, match="characters"):
+        fit(["x" * 1_000_000] * 2001, [])
+    with pytest.raises(ValueError, match="1,001 different labels"):
+        fit(["cat"] * 1001, range(1001))
+    with pytest.raises(ValueError, match="texts times classes"):
+        fit(["cat"] * 201_000, [*range(1000)] * 201)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "labelled"),
+    [((60, 60, 60), 1), ((60, 60, 60), (1, 30, 3)), ((950, 50), 5), ((500, 60, 30, 15), 5)],
+)
+def test_uneven_classes_and_labels(made_up, sizes, labelled):
+    texts, truth, labels = made_up(sizes, labelled)
+    assert np.mean(fit(texts, labels).transduction_ == truth) > 0.98
+
+
+def test_the_names_and_order_of_the_classes_change_nothing(made_up):
+    texts, _, labels = made_up(own=1)
+    with warnings.catch_warnings(action="ignore", category=LabelWarning):
+        first = fit(texts, labels)
+        second = fit(texts, [{"class 0": 7, "class 1": 9, "class 2": 3}.get(label) for label in labels])
+    np.testing.assert_allclose(
+        first.label_distributions_, second.label_distributions_[:, [1, 2, 0]], atol=1e-5
+    )
+    assert second.predict(texts).dtype.kind == "i"
+
+
+def test_copies_of_a_text_count_once(model, made_up):
+    texts, _, labels = made_up()
+    copied = fit(texts + texts[:10] * 100, [*labels] + [None] * 1000)
+    np.testing.assert_array_equal(copied.label_distributions_[:180], model.label_distributions_)
+
+
+def test_a_wrong_label_is_named_with_its_copies(made_up):
+    texts, _, labels = made_up()
+    labels[100] = "class 0"
+    with pytest.warns(LabelWarning, match="disagree.*: 100, 180") as caught:
+        model = fit([*texts, texts[100]], [*labels, "class 0"])
+    assert caught[0].message.rows == model.doubtful_rows_.tolist() == [100, 180]
+
+
+def test_two_labels_on_one_text_are_named():
+    with pytest.warns(LabelWarning) as caught:
+        fit([*TEN, TEN[0]], [*TWO_LABELS, "money"])
+    assert {0, 10} <= set(caught[0].message.rows)
+
+
+def test_labels_that_mean_nothing_give_a_warning_and_low_confidence(made_up, rng):
+    texts, _, labels = made_up(labelled=10)
+    labels[pd.notna(labels)] = rng.permutation(labels[pd.notna(labels)])
+    with pytest.warns(LabelWarning, match="disagree"):
+        assert fit(texts, labels).label_distributions_.max(axis=1).mean() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("gap", "first", "second"),
+    [
+        (" ", "क्रिकेट मैच खिलाड़ी टीम जीत", "बाज़ार शेयर बैंक रुपया निवेश"),
+        ("", "ฟุตบอล นักกีฬา ประตู ทีม แข่งขัน", "ธนาคาร หุ้น ตลาด เงิน ลงทุน"),
+        ("", "野球 選手 試合 サッカー 優勝", "銀行 株価 市場 ドル 投資"),
+        (" ", "كرة مباراة لاعب فريق هدف", "بنك أسهم سوق نفط استثمار"),
+    ],
+    ids=["Hindi", "Thai", "Japanese", "Arabic"],
+)
+def test_other_scripts(gap, first, second, rng):
+    texts = [gap.join(rng.choice(words.split(), 3)) for words in (first, second) for _ in range(30)]
+    model = fit(texts, ["sport"] * 2 + [None] * 28 + ["money"] * 2 + [None] * 28)
+    assert model.transduction_.tolist() == ["sport"] * 30 + ["money"] * 30
+
+
+def test_relabel_equals_a_fresh_fit(model, made_up):
+    texts, _, labels = made_up()
+    other = fit(texts, [None if label == "class 2" else label for label in labels])
+    np.testing.assert_array_equal(
+        other.relabel(texts, labels).label_distributions_, model.label_distributions_
+    )
+    with pytest.raises(ValueError, match="found none"):
+        other.relabel(texts, [None] * 180)
+    assert other.classes_.tolist() == ["class 0", "class 1", "class 2"]
+
+
+def test_a_saved_model_predicts_and_relabels_alike(model, made_up, tmp_path):
+    model.save(tmp_path / "model")
+    loaded, (texts, _, labels) = load(tmp_path / "model"), made_up()
+    np.testing.assert_array_equal(loaded.predict_proba(texts), model.predict_proba(texts))
+    assert (loaded.top_words(), loaded.get_params()) == (model.top_words(), model.get_params())
+    np.testing.assert_array_equal(
+        loaded.relabel(texts, labels).label_distributions_, model.label_distributions_
+    )
+    with pytest.raises(NotFittedError):
+        clone(model).predict(texts)
+
+
+def test_another_hash_seed_gives_the_same_chances_without_torch():
+    code = (
+        "import sys, paperlib\n"
+        f"model = paperlib.TopicClassifier(random_state=0).fit({TEN}, {TWO_LABELS})\n"
+        "print(model.label_distributions_.tolist(), 'torch' in sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})
+    assert output.decode().strip() == f"{fit(TEN, TWO_LABELS).label_distributions_.tolist()} False"
+
+
+def test_on_real_text_it_is_calibrated_and_gains_from_labels():
+    warnings.simplefilter("ignore")
+    corpus = load_corpus("builtin")
+    model, accuracies = fit(corpus.texts, draw_labels(corpus.labels, 100, 1)), []
+    for per_class in (1, 5, 30):
+        labels = draw_labels(corpus.labels, 100, per_class)
+        right = (model.relabel(corpus.texts, labels).transduction_ == corpus.labels)[pd.isna(labels)]
+        accuracies.append(right.mean())
+    assert accuracies == sorted(accuracies)
+    assert accuracies[1] > 0.85
+    assert calibration_error(model.label_distributions_.max(axis=1)[pd.isna(labels)], right) < 0.08

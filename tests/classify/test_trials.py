@@ -1,0 +1,50 @@
+"""The experiments' shortcuts must give what the public estimators give."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from paperlib import TopicClassifier
+from paperlib.classify import suggest_rows
+from paperlib.experiments import draw_labels
+from paperlib.experiments.few_labels import draw_up_to, skewed_rows
+from paperlib.experiments.trials import ABLATIONS, BASELINES, OURS, Trial, assess
+
+pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
+
+
+@pytest.mark.parametrize("method", [OURS, *BASELINES])
+def test_a_trial_gives_the_estimators_chances(made_up, method):
+    texts, _, labels = made_up(own=1)
+    texts, labels = ["", *texts[::-1], texts[9]], np.array([None, *labels[::-1], None])
+    model = clone(BASELINES.get(method, TopicClassifier(random_state=3))).fit(texts, labels)
+    found = Trial(texts, 3).chances(method, labels)
+    np.testing.assert_allclose(found[1:], model.predict_proba(texts[1:]), atol=1e-4)
+    assert found.iloc[0].isna().all()
+
+
+def test_each_ablation_changes_the_result(made_up):
+    texts, _, labels = made_up((200, 30, 30), own=2)
+    trial = Trial(texts, 0)
+    assert len({trial.chances(name, labels).to_numpy().tobytes() for name in ABLATIONS}) == len(ABLATIONS)
+
+
+def test_a_trial_suggests_the_same_rows(made_up):
+    texts, _, labels = made_up()
+    assert set(Trial(texts, 0).suggest(labels, 5, 0)) == set(suggest_rows(texts, labels, 5, random_state=0))
+
+
+def test_assess_counts_by_hand():
+    chances = pd.DataFrame(
+        [[1, 0], [0.95, 0.05], [0.25, 0.75], [0.25, 0.75], [np.nan] * 2], columns=["a", "b"]
+    )
+    accuracy, error = assess(chances, np.array([*"aabaa"]), np.array(["a", None, None, None, None]))
+    assert (accuracy, error) == pytest.approx((2 / 4, (0.05 + 2 * 0.25) / 3))
+
+
+def test_draws_follow_the_protocol_and_leave_half_of_a_small_class():
+    truth = np.array([*"a" * 400, *"b" * 400, *"c" * 12], dtype=object)
+    assert draw_up_to(truth, 4, 5).tolist() == draw_labels(truth, 4).tolist()
+    assert pd.Series(draw_up_to(truth, 4, 100)).value_counts().to_dict() == {"a": 100, "b": 100, "c": 6}
+    assert sorted(pd.Series(truth[skewed_rows(truth[:800], 0, ratio=10)]).value_counts()) == [40, 400]
