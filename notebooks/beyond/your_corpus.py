@@ -322,12 +322,12 @@ if not runs.empty:
 #
 # ## The studies on eight corpora
 #
-# To keep these affordable, the larger corpora are sampled down and there are fewer draws. The
-# intervals are over corpora.
+# To keep these affordable, the larger corpora are sampled down and there are few draws. Trust the
+# means more than any one corpus. The intervals are over corpora.
 
 # %% tags=["recorded", "hide-input"]
 runs = recorded(
-    "beyond/your_corpus", usual, profile="cpu", studies=True, most_texts=8000, draws=3
+    "beyond/your_corpus", usual, profile="cpu", studies=True, most_texts=5000, draws=2
 )
 if not runs.empty:
     by_corpus = 100 * runs.pivot_table("value", "corpus", "metric")
