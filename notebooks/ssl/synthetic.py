@@ -12,10 +12,15 @@
 # *One Objective for All Models, section 5 and appendix C.*
 #
 # **Does a network that is told nothing of the prior get closer to the true posterior than
-# Bayesian inference under a wrong one?** This chapter runs one cell of the paper's Table 1
-# live, at the paper's size of 20 topics and 5,000 words. [The recorded runs](#the-answer)
-# then fill in every cell. All comparisons are on [our reconstruction](topic_models.py) of
-# the paper's generator, which it leaves partly open.
+# Bayesian inference under a wrong one?** Yes, when the wrong prior misjudges which topics
+# go together, and a small network trained for two minutes beats the paper's own Table 1.
+# But the paper's largest gaps come from giving the wrong prior the wrong *pairs* of topics.
+# With the right pairs it is about as good as any network.
+#
+# This chapter runs one cell of the paper's Table 1 live, at the paper's size of 20 topics
+# and 5,000 words. [The recorded runs](#table-1) then fill in every cell. All comparisons
+# are on [our reconstruction](topic_models.py) of the paper's generator, which it leaves
+# partly open.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -272,7 +277,7 @@ if not fresh.empty:
         fresh, "network error", grid
     )
     sources["mixture, unclipped"] = measured(mixture, "unclipped error", grid)
-    table(side_by_side(sources, ["alpha"], "prior"), "Table 1, left: the error.")
+    table(side_by_side(sources, ["alpha"], "prior", 4), "Table 1, left: the error.")
     sources = {"paper": printed("1", measure="major")} | by_network(
         fresh, "network major", grid
     )
@@ -287,7 +292,10 @@ if not fresh.empty:
 # ## Wrong priors: Tables 2 and C.1
 #
 # Table 2 is the $\alpha = 1$ part of Tables C.1 and C.2. These cells involve no network, so
-# they also test our reconstruction of the generator.
+# they also test our reconstruction of the generator. Pure and LDA are fully determined by
+# the paper's text and the document lengths. For CTM and PAM we had to guess how topics
+# share words. Wrong priors do less harm on our CTM documents than on the paper's, so ours
+# may be easier for a network too: read Table 1's CTM column with that in mind.
 
 
 # %% tags=["recorded", "hide-input"]
@@ -358,7 +366,7 @@ if not mixture.empty:
         columnspacing=1,
     )
     figure(
-        "The paper's numbers follow the crossed curves. With the true pairs, the wrong family is about as good as a network.",
+        "The paper's numbers lie with the crossed curves. With the true pairs, the wrong family is about as good as the mixture.",
         alt="Two panels in which the crossed curves lie far above the aligned ones and the networks'.",
     )
     sources = {
@@ -549,7 +557,7 @@ if not runs.empty:
         for side in ("printed", "sharp")
     }
     figure(
-        f"Every recorded network, with its two bounds above it. The printed bound is at least {slack['printed']:,.0f} times the error, and the sharp one {slack['sharp']:,.0f} times. No squared error can pass 1, so a bound above 1 says nothing.",
+        f"Every recorded network, with its two bounds above it. The printed bound is at least {slack['printed']:,.0f} times the error, and the sharp one {slack['sharp']:,.0f} times. A bound above 1 says nothing about a share.",
         alt="Errors and bounds against excess loss on logarithmic axes, with the bounds far above.",
     )
 

@@ -45,6 +45,8 @@ def side_by_side(
     sources: dict[str, pd.DataFrame], index: list[str], columns: str, digits: int = 3
 ) -> pd.DataFrame:
     """Lay out frames of `value` and `half_width` as one table of text, with a row for each source."""
+    if not any(map(len, sources.values())):
+        return pd.DataFrame()
     long = pd.concat([frame.assign(source=name) for name, frame in sources.items() if len(frame)])
     long["text"] = [
         f"{value:.{digits}f}" + ("" if pd.isna(half) else f" ± {half:.{digits}f}")
