@@ -86,7 +86,7 @@ for method in methods:
 
 # %% tags=["hide-input"]
 table(
-    pd.DataFrame(rows).T.fillna(""),
+    pd.DataFrame(rows).T,
     f"Mean total variation from the exact posterior mean, over {len(short)} documents.",
 )
 for method, row in rows.items():
@@ -127,7 +127,7 @@ for alpha in (1, 9):
             latest = other
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows).T.fillna(""), "Ten documents at full size.", ".4g")
+table(pd.DataFrame(rows).T, "Ten documents at full size.", ".4g")
 for name, row in rows.items():
     record({f"{name}: {column}": value for column, value in row.items()}, tolerance=5)
     record({f"{name}: difference": row["difference"]}, tolerance=0.004)

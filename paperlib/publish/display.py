@@ -34,8 +34,9 @@ def figure(caption: str, alt: str) -> None:
 
 
 def table(frame: pd.DataFrame, caption: str, numbers: str = ".3g") -> None:
-    """Show `frame` under `caption`, with floats in the format `numbers`."""
+    """Show `frame` under `caption`, with floats in the format `numbers` and NaN left blank."""
     text = frame.map(lambda value: format(value, numbers) if isinstance(value, float) else str(value))
+    text = text.mask(frame.isna(), "")
     _show(
         f'<figure class="paperlib"><figcaption>{escape(caption)}</figcaption>'
         f'<div class="scrolls">{text.to_html(border=0)}</div></figure>',
