@@ -10,8 +10,8 @@
 # # Your own corpus
 #
 # **How well can a laptop sort thousands of texts from five labels per class, with nothing
-# pretrained?** Better than KDSTM, if the labels shape the topics from the start and do not
-# merely name them. This chapter runs `TopicClassifier` live, takes it apart, and then shows
+# pretrained?** Better than KDSTM, with topics that grow from the labelled texts.
+# This chapter runs `TopicClassifier` live, takes it apart, and then shows
 # [recorded runs on eight corpora](#on-eight-corpora).
 
 # %% tags=["parameters"]
@@ -120,7 +120,7 @@ figure(
 # of its words' vectors, less the corpus's mean. Texts that share no word can now be close.
 #
 # **2. Fit an anchor.** A logistic regression on $x$ and $d$ learns from the labelled texts
-# alone. Call its score for class $c$ $a_c$.
+# alone. Its score for class $c$ is $a_c$.
 #
 # **3. Estimate the classes' sizes.** Five labels of each class say nothing of how common each
 # is, and EM left to itself splits a large class among the small ones. But the corpus's mean
@@ -141,7 +141,7 @@ figure(
 # $$
 #
 # and refits $\theta$ and $\mu$. The biases $b$ hold the classes near their shares. The anchor
-# never moves, which is what keeps the right name on each topic.
+# gives the first round its scores, and so each topic its name, and it never moves.
 #
 # ```{source} paperlib.classify.em.anchored_em
 # ```
@@ -366,6 +366,7 @@ if not runs.empty:
     curves = {
         n: columns(f"{prefix}/accuracy/{{}}", METHODS) for n, prefix in prefixes.items()
     }
+    plt.rcParams["figure.constrained_layout.use"] = False  # a grid lays itself out
     grid = sns.relplot(
         pd.concat(curves, names=["labels per class"])
         .melt(var_name="method", value_name="accuracy (%)", ignore_index=False)
@@ -398,6 +399,10 @@ if not runs.empty:
         )
 
 # %% [markdown]
+# The vectors and EM's topics give most of the accuracy. Estimating the sizes pays only where
+# the classes are uneven, and hiding labels mends the confidence, not the accuracy. At five
+# labels per class, keeping the anchor after the first round makes no clear difference.
+#
 # ## What to try
 #
 # - Sort your own file: `paperlib run notebooks/beyond/your_corpus.py -p file texts.csv -o

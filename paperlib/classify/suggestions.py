@@ -36,7 +36,7 @@ def suggest_rows(
     copies = plain[copies]
     first_rows, group_of = np.unique(copies, return_index=True)[1], np.full(len(distinct), -1)
     group_of[copies[groups >= 0]] = groups[groups >= 0]
-    if min(n, np.count_nonzero(group_of < 0)) > MOST_SUGGESTIONS:
+    if min(n, int(np.count_nonzero(group_of < 0))) > MOST_SUGGESTIONS:
         raise ValueError(
             f"n is {n:,}, and the limit is {MOST_SUGGESTIONS:,}. Label these first, then ask again."
         )
@@ -72,7 +72,8 @@ def cover(likeness: Array, covered: Array, need: Array, n: int) -> list[int]:
         added[text] = 0
         return added @ need
 
-    gains, picks = np.array([gain(text) for text in range(len(need))]), []
+    gains = np.array([gain(text) for text in range(len(need))])
+    picks: list[int] = []
     while len(picks) < n:
         best = int(gains.argmax())
         gains[best] = gain(best)

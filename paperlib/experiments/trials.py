@@ -39,7 +39,7 @@ class Trial:
     def chances(self, method: str, labels: Array) -> pd.DataFrame:
         """Return the chances (texts, classes) of OURS, a baseline or an ablation: NaN where it has none."""
         if method not in BASELINES:  # where the estimator would ask for another label, the class is lost
-            labels = np.where(self._usable[self._copies], labels, None)
+            labels = np.where(self._usable[self._copies], labels, np.array(None))
         classes, groups = check_labels(labels, len(self._texts))
         if method in BASELINES:
             weights = self._baseline_weights[method]
@@ -93,7 +93,7 @@ def assess(chances: pd.DataFrame, truth: Array, shown: Array) -> tuple[float, fl
     """Return the accuracy and the calibration error on the rows whose label was not `shown`."""
     values = chances.to_numpy()
     known = ~np.isnan(values[:, 0])
-    predicted = np.where(known, chances.columns.to_numpy(dtype=object)[values.argmax(axis=1)], None)
+    predicted = np.where(known, chances.columns.to_numpy(dtype=object)[values.argmax(axis=1)], np.array(None))
     scored = known & pd.isna(shown)
     error = calibration_error(values[scored].max(axis=1), (predicted == truth)[scored])
     return hidden_accuracy(truth, shown, predicted), error
