@@ -17,6 +17,10 @@ parts:
     chapters:
       - file: notebooks/kdstm/building_blocks
       - file: notebooks/kdstm/method
+  - caption: Beyond the papers
+    numbered: 1
+    chapters:
+      - file: notebooks/beyond/your_corpus
   - caption: Guide
     chapters:
       - file: book/guide/install
