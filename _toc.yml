@@ -27,6 +27,7 @@ parts:
       - file: book/guide/your_texts
       - file: book/guide/editing
       - file: book/guide/batch
+      - file: book/guide/posteriors
       - file: book/guide/data
       - file: book/guide/formats
       - file: book/guide/contributing

@@ -81,7 +81,8 @@ def recorded(notebook: str, given: Mapping[str, object] | None = None, **paramet
         note("Not recorded.", f"These results hold no run of {notebook} with {setting}.")
     else:
         machines = ", ".join(sorted(set(runs["gpu"].fillna(runs["cpu"]))))
-        if (copies := runs["corpus_fingerprint"].nunique()) > 1:
+        named = runs["corpus"] if "corpus" in runs else runs["notebook"]
+        if (copies := runs["corpus_fingerprint"].groupby(named).nunique().max()) > 1:
             machines += f", pooled over {copies} different copies of the corpus"
         note("From records, not run live:", f"{runs['run'].nunique()} runs with {setting}, on {machines}.")
     return runs

@@ -48,3 +48,9 @@ def test_results_without_a_run_say_so(shown, tmp_path, monkeypatch):
     monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
     assert recorded("kdstm/method", profile="cpu").empty
     assert shown[0]["text/plain"].startswith("Not recorded.")
+
+
+def test_different_corpora_are_not_called_copies_of_one(shown):
+    runs = recorded("kdstm/method", profile="cpu")
+    assert runs["corpus_fingerprint"].nunique() > 1
+    assert "copies" not in shown[0]["text/plain"]
