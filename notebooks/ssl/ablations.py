@@ -165,7 +165,14 @@ compare("C.7", ["alpha", "width"], "depth", "attention on CTM documents.")
 compare("C.8", ["alpha"], "width", "four layers of attention on CTM documents.")
 
 # %% [markdown]
-# FINDINGS
+# The paper's main lesson shows even at our size: on LDA documents, six plain layers do far
+# worse than three, and residual connections remove the harm. On CTM documents our narrow
+# residual networks land about where the paper's wide ones do, at twice the error or more of
+# its attention network. Unlike the paper's, our six plain layers fail there too.
+#
+# Our attention networks see too few documents to come near the paper's, and the deeper
+# ones, which learn more slowly, are behind. These cells neither confirm nor contradict
+# Tables C.7 and C.8.
 #
 # The paper scored Tables C.7 and C.8 against a coarser reference than its other tables. One
 # network appears in both C.7 and Table 1 (attention, 768 wide, 8 deep, $\alpha = 1$), with

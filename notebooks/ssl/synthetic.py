@@ -380,7 +380,8 @@ if not mixture.empty:
 #
 # The paper says that on CTM and PAM documents both its network and the right prior are
 # “significantly better” than the wrong priors. It gives no test. All methods see the same
-# documents, so a paired one is right.
+# documents, so a paired one is right. At $\alpha = 1$ our documents bear the claim out
+# against the crossed prior only, not against LDA or the aligned prior.
 
 # %% tags=["recorded", "hide-input"]
 tests = {}
