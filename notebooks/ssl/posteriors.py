@@ -60,8 +60,8 @@ rng = np.random.default_rng(seed)
 # | `"nuts"` | any | The PyMC model, compiled once by nutpie; four chains, judged by ArviZ |
 # | `"vi"` | any | PyMC's mean-field ADVI on the same model |
 #
-# The compiled samplers run eight chains and lengthen them until the spread of their means
-# puts the error below `tolerance`:
+# The compiled samplers run independent chains (64 side by side for Gibbs, 8 for Metropolis)
+# and add rounds of them until the spread of their means puts the error below `tolerance`:
 #
 # ```{source} paperlib.posterior.chains.sample_until
 # ```
@@ -213,7 +213,7 @@ table(
     .rename(index=PRIOR_NAMES)
     .rename_axis(["prior", "α"])
     .map(lambda value: float(f"{value:.3g}")),
-    "Milliseconds per document and total variation from a long run, on an otherwise idle AMD EPYC.",
+    "Milliseconds per document and total variation from a long run, on one AMD EPYC core.",
     "g",
 )
 

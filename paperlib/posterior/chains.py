@@ -6,8 +6,8 @@ import numpy as np
 
 from paperlib.core.arrays import Array
 
-CHAINS = 8
-MIN_SWEEPS, MAX_SWEEPS = 200, 100_000  # of each chain, after a quarter as many to warm up
+SHORTEST, LONGEST = 200, 10_000  # sweeps of each chain in one round
+MAX_SWEEPS = 100_000  # in all rounds
 
 
 class Estimate(NamedTuple):
@@ -22,8 +22,8 @@ class Estimate(NamedTuple):
 
 
 class Sampler(Protocol):
-    def chain(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return an estimate of E[w | x] from each sweep (sweeps, K), and one of E[w wᵀ | x] from all.
+    def run(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return an estimate of E[w | x] from each of some new chains (chains, K), and one of E[w wᵀ | x].
 
         `likelihoods` has the topic matrix's row for each word of the document.
         """
@@ -34,23 +34,29 @@ def expected_error(standard_errors: Array) -> float:
     return float(np.sqrt(2 / np.pi) * standard_errors.sum() / 2)
 
 
+def warm_up(sweeps: int) -> int:
+    """Return how many sweeps a chain discards before it makes `sweeps` that count."""
+    return 60 + sweeps // 10
+
+
 def sample_until(
     sampler: Sampler, likelihoods: Array, tolerance: float, rng: np.random.Generator
 ) -> Estimate:
-    """Run independent chains, then longer ones, until the spread of their means is within `tolerance`."""
-    sweeps = MIN_SWEEPS
+    """Pool rounds of independent chains until the spread of their means is within `tolerance`."""
+    means, second = sampler.run(likelihoods, SHORTEST, rng)
+    done = SHORTEST
     while True:
-        chains = (sampler.chain(likelihoods, sweeps, rng) for _ in range(CHAINS))
-        means, seconds = map(
-            np.array, zip(*((draws.mean(axis=0), second) for draws, second in chains), strict=True)
-        )
         between = means.var(axis=0, ddof=1)
-        error = expected_error(np.sqrt(between / CHAINS))
-        if error <= tolerance or sweeps == MAX_SWEEPS:
+        error = expected_error(np.sqrt(between / len(means)))
+        if error <= tolerance or done >= MAX_SWEEPS:
             break
-        sweeps = min(MAX_SWEEPS, int(sweeps * np.clip(1.4 * (error / tolerance) ** 2, 2, 64)))
-    # R-hat and the effective sample size compare that spread with the posterior's, summed over topics.
-    ratio = between.sum() / max(np.mean(seconds.trace(axis1=1, axis2=2) - (means**2).sum(axis=1)), 1e-12)
-    return Estimate(
-        means.mean(axis=0), seconds.mean(axis=0), error, np.sqrt(1 + ratio), CHAINS / max(ratio, 1e-12)
-    )
+        missing = done * max((error / tolerance) ** 2 - 1, 0.5)
+        sweeps = int(np.clip(missing, SHORTEST, LONGEST))
+        new_means, new_second = sampler.run(likelihoods, sweeps, rng)
+        done += sweeps
+        means += (new_means - means) * sweeps / done
+        second += (new_second - second) * sweeps / done
+    # R-hat and the effective sample size compare that spread with the posterior's.
+    ratio = between.sum() / max(second.trace() - (means**2).sum(axis=1).mean(), 1e-12)
+    ess = len(means) / max(ratio, 1e-12)
+    return Estimate(means.mean(axis=0), second, error, np.sqrt(1 + ratio), ess)

@@ -4,7 +4,10 @@ import numba
 import numpy as np
 
 from paperlib.core.arrays import Array
+from paperlib.posterior.chains import warm_up
 from paperlib.synthetic import LDA, PAM
+
+CHAINS = 64  # which run side by side
 
 
 class Gibbs:
@@ -20,8 +23,11 @@ class Gibbs:
             self.outer, self.inner = np.full(prior.n_topics, prior.outer), prior.inner
         self.together = (self.group[:, None] == self.group).astype(float)
 
-    def chain(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        counts = _chain(likelihoods, self.together, self.outer, self.inner, sweeps, rng)
+    def run(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        single = np.where(likelihoods < 1e-30, 0, likelihoods).astype(np.float32)
+        outer, inner = self.outer.astype(np.float32), np.float32(self.inner)
+        kept = _chains(single, self.group, outer, inner, warm_up(sweeps), sweeps, rng)
+        counts = kept.mT.astype(float, order="C").reshape(-1, len(self.group))
         sizes, totals = self.together.sum(axis=0), counts @ self.together
         outer, inner = self.outer + totals, self.inner * sizes + totals
         mass = (self.outer / sizes).sum() + len(likelihoods)
@@ -31,53 +37,67 @@ class Gibbs:
         paired = means * (outer + 1) / (inner + 1)
         same_group = paired.T @ (self.inner + counts) + np.diag(paired.sum(axis=0))
         second = np.where(self.together, same_group, means.T @ means) / (mass * (mass + 1) * len(counts))
-        return means / mass, second
+        return (means / mass).reshape(-1, CHAINS, len(self.group)).mean(axis=0), second
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _chain(
+def _chains(
     likelihoods: Array,
-    together: Array,
+    group: Array,
     outer: Array,
-    inner: float,
+    inner: np.float32,
+    warm: int,
     sweeps: int,
     rng: np.random.Generator,
 ) -> Array:
+    """Return the topics' counts (draws, K, chains). Inner loops run over chains, to be vectorised."""
     n_words, n_topics = likelihoods.shape
-    sizes = together.sum(axis=0).astype(np.int64)
-    mates = np.empty((n_topics, sizes.max()), dtype=np.int64)
-    for topic in range(n_topics):
-        mates[topic, : sizes[topic]] = np.flatnonzero(together[topic])
-    counts, totals, weights = np.zeros(n_topics), np.zeros(n_topics), outer / sizes
-
-    def change(topic: int, step: float) -> None:
-        counts[topic] += step
-        total = totals[topic] + step
-        share = (outer[topic] + total) / (inner * sizes[topic] + total)
-        for place in range(sizes[topic]):
-            mate = mates[topic, place]
-            totals[mate], weights[mate] = total, share * (inner + counts[mate])
-
-    assigned, kept = np.full(n_words, -1), np.empty((sweeps, n_topics))
+    one, sizes = np.float32(1), np.bincount(group).astype(np.float32)
+    counts, cumulative = np.zeros((n_topics, CHAINS), np.float32), np.zeros((n_topics, CHAINS), np.float32)
+    totals, uniform = np.zeros((len(sizes), CHAINS), np.float32), np.empty(CHAINS, np.float32)
+    running, chosen = np.zeros(CHAINS, np.float32), np.zeros(CHAINS, np.int32)
+    assigned = np.full((n_words, CHAINS), -1, np.int32)
+    thin = min(max(sweeps // 50, 1), 16)
+    kept = np.empty((sweeps // thin, n_topics, CHAINS), np.float32)
+    states = rng.integers(1, 2**63 - 1, CHAINS).astype(np.uint64)
     order = np.argsort(rng.random(n_words))
-    for sweep in range(-(sweeps // 4), sweeps):
+    for sweep in range(-warm, len(kept) * thin):
         for word in order:
-            last = assigned[word]
-            if last >= 0:
-                change(last, -1.0)
-            total = 0.0
-            for topic in range(n_topics):
-                total += weights[topic] * likelihoods[word, topic]
-            # Most words keep their topic, so that one is tried first.
-            chosen = max(last, 0)
-            first, left = chosen, rng.random() * total - weights[chosen] * likelihoods[word, chosen]
-            for topic in range(n_topics):
-                if left < 0:
-                    break
-                if topic != first and likelihoods[word, topic] > 0:
-                    chosen, left = topic, left - weights[topic] * likelihoods[word, topic]
-            assigned[word] = chosen
-            change(chosen, 1.0)
-        if sweep >= 0:
-            kept[sweep] = counts
+            for chain in range(CHAINS):
+                last = assigned[word, chain]
+                if last >= 0:
+                    counts[last, chain] -= one
+                    totals[group[last], chain] -= one
+            for k in range(n_topics):
+                own, likelihood, prior = group[k], likelihoods[word, k], outer[k]
+                mass = inner * sizes[own]
+                if sizes[own] == 1:
+                    for chain in range(CHAINS):
+                        running[chain] += likelihood * (prior + counts[k, chain])
+                        cumulative[k, chain] = running[chain]
+                else:
+                    for chain in range(CHAINS):
+                        share = (prior + totals[own, chain]) / (mass + totals[own, chain])
+                        running[chain] += likelihood * share * (inner + counts[k, chain])
+                        cumulative[k, chain] = running[chain]
+            for chain in range(CHAINS):  # Marsaglia's xorshift: a call to NumPy would cost half of the time
+                bits = states[chain]
+                bits ^= bits << np.uint64(13)
+                bits ^= bits >> np.uint64(7)
+                bits ^= bits << np.uint64(17)
+                states[chain] = bits
+                uniform[chain] = (
+                    np.float32(np.int32(bits >> np.uint64(41))) * np.float32(2**-23) * running[chain]
+                )
+            for chain in range(CHAINS):
+                running[chain], chosen[chain] = 0, 0
+            for k in range(n_topics - 1):
+                for chain in range(CHAINS):
+                    chosen[chain] += np.int32(cumulative[k, chain] <= uniform[chain])
+            for chain in range(CHAINS):
+                new = assigned[word, chain] = chosen[chain]
+                counts[new, chain] += one
+                totals[group[new], chain] += one
+        if sweep >= 0 and sweep % thin == 0:
+            kept[sweep // thin] = counts
     return kept

@@ -5,8 +5,10 @@ import numpy as np
 from scipy import sparse
 
 from paperlib.core.arrays import Array
+from paperlib.posterior.chains import warm_up
 from paperlib.synthetic import CTM
 
+CHAINS = 8
 MAX_JUMP = 1e6  # a move may not change Σ exp(η) by more than this factor either way, lest sums cancel
 
 
@@ -26,11 +28,14 @@ class Metropolis:
         lines /= np.sqrt(np.einsum("ij,jk,ik->i", lines, precision, lines))[:, None]  # one prior deviation
         self.prior, self.lines, self.positions = prior, sparse.csr_matrix(lines), lines @ precision
 
-    def chain(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        start = self.prior.mean + self.prior.factor @ rng.standard_normal(self.prior.n_topics)
+    def run(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        by_topic, mean = np.ascontiguousarray(likelihoods.T), self.prior.mean
         lines = (self.lines.indptr, self.lines.indices, self.lines.data, self.positions)
-        draws = _chain(np.ascontiguousarray(likelihoods.T), self.prior.mean, start, *lines, sweeps, rng)
-        return draws, draws.T @ draws / sweeps
+        starts = mean + rng.standard_normal((CHAINS, len(mean))) @ self.prior.factor.T
+        draws = np.array(
+            [_chain(by_topic, mean, start, *lines, warm_up(sweeps), sweeps, rng) for start in starts]
+        )
+        return draws.mean(axis=1), (draws.mT @ draws).mean(axis=0) / sweeps
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -42,13 +47,14 @@ def _chain(
     topics: Array,
     lengths: Array,
     positions: Array,
+    warm: int,
     sweeps: int,
     rng: np.random.Generator,
 ) -> Array:
     n_topics, n_words = by_topic.shape
     weights, changes, kept = np.empty(n_topics), np.empty(n_topics), np.empty((sweeps, n_topics))
     chances, proposed = np.empty(n_words), np.empty(n_words)
-    for sweep in range(-(sweeps // 4), sweeps):
+    for sweep in range(-warm, sweeps):
         top, total = eta.max(), 0.0
         chances[:] = 1e-300
         for topic in range(n_topics):
