@@ -221,7 +221,9 @@ figure(
 # ## Longer runs, under three priors
 #
 # The reconstruction networks are mixtures, 64 wide and 3 deep. The contrastive ones are 64
-# wide and 2 deep. Each sees 540,000 documents.
+# wide and 2 deep. Each sees 540,000 documents. In the first table the control has the exact
+# mean, while the network also pays for its error in the mean, so the two can tie. The
+# quadratic probe compares trained networks on equal terms.
 
 # %% tags=["recorded", "hide-input"]
 runs = recorded("ssl/representations", profile="cpu")

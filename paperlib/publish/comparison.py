@@ -56,7 +56,8 @@ def side_by_side(
         if pd.api.types.is_numeric_dtype(long[name]):
             labels = {value: f"{value:g}" for value in sorted(set(long[name]))}
         else:
-            labels = PRIOR_NAMES | {value: value for value in long[name] if value not in PRIOR_NAMES}
+            priors = {key: label for key, label in PRIOR_NAMES.items() if key in set(long[name])}
+            labels = priors | {value: value for value in long[name] if value not in priors}
         long[name] = pd.Categorical(long[name], list(labels)).rename_categories(labels)
     wide = long.pivot_table(
         "text", [*index, "source"], columns, aggfunc="first", observed=True, fill_value=""

@@ -20,3 +20,11 @@ def test_each_value_keeps_its_own_runs_interval():
     assert list(table.columns) == ["Pure", "LDA", "CTM", "PAM"]
     assert table["LDA"].to_dict() == {("1", "paper"): "0.124", ("1", "ours"): "0.200 ± 0.020"}
     assert table.loc[("1", "ours"), "PAM"] == ""
+
+
+def test_priors_may_come_with_their_printed_names():
+    long = pd.DataFrame({"method": ["network", "LDA"], "value": [0.1, 0.2], "half_width": None})
+    assert side_by_side({"error": long}, [], "method").loc["error"].to_dict() == {
+        "network": "0.100",
+        "LDA": "0.200",
+    }
