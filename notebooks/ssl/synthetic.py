@@ -91,11 +91,12 @@ note("The reference's own error:", record_scores("reference error", noise, 0.002
 # for the best predictor, $f(x) = B\,w(x)$, and learns both factors. It is told the number
 # of topics, which the paper's networks are not. It never sees the topics or the prior.
 #
-# 1. $B$ starts from how often words share a document. That table's leading eigenvectors
-# span the topics, and we take the corners of the largest simplex of distributions in their
-# span. 2. $w(x)$ is three steps of EM under $B$. After each, a 64-wide network corrects the
-# result, and so learns what the prior would have said. 3. The loss is the paper's, but
-# hides 30% of a document on average, not six words.
+# - $B$ starts from how often words share a document. That table's leading eigenvectors span
+#   the topics, and we take the corners of the largest simplex of distributions in their
+#   span.
+# - $w(x)$ is three steps of EM under $B$. After each, a 64-wide network corrects the
+#   result, and so learns what the prior would have said.
+# - The loss is the paper's, but hides 30% of a document on average, not six words.
 #
 # ```{source} paperlib.selfsupervised.mixture.Mixture.forward
 # ```

@@ -37,9 +37,10 @@ def table(frame: pd.DataFrame, caption: str, numbers: str = ".3g") -> None:
     """Show `frame` under `caption`, with floats in the format `numbers` and NaN left blank."""
     text = frame.map(lambda value: format(value, numbers) if isinstance(value, float) else str(value))
     text = text.mask(frame.isna(), "")
+    html = text.to_html(border=0).replace(" ± ", "&nbsp;±&nbsp;")  # an interval stays on one line
     _show(
         f'<figure class="paperlib"><figcaption>{escape(caption)}</figcaption>'
-        f'<div class="scrolls">{text.to_html(border=0)}</div></figure>',
+        f'<div class="scrolls">{html}</div></figure>',
         f"{caption}\n{text.to_string()}",
     )
 
