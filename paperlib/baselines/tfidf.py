@@ -11,7 +11,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive
-from paperlib.text.inputs import check_labels, check_texts, likeliest_classes, usable_labels
+from paperlib.text.inputs import (
+    check_labels,
+    check_texts,
+    labelled_accuracy,
+    likeliest_classes,
+    usable_labels,
+)
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 
 Texts: TypeAlias = Iterable[str | None]
@@ -61,9 +67,7 @@ class _LinearInTfidf(ClassifierMixin, BaseEstimator):
 
     def score(self, texts: Texts, labels: Iterable[Any]) -> float:
         """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
-        predicted = self.predict(texts)
-        classes, groups = check_labels(labels, len(predicted), min_classes=1)
-        return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+        return labelled_accuracy(self.predict(texts), labels)
 
     def _chances(self, texts: Texts) -> tuple[Array, Array]:
         check_is_fitted(self)

@@ -18,7 +18,7 @@ from paperlib.classify.space import Space, learn_space
 from paperlib.classify.terms import Terms, holds_any, learn_terms
 from paperlib.core.arrays import Array, Counts, check_integer
 from paperlib.core.saving import write_archive
-from paperlib.text.inputs import check_labels, likeliest_classes
+from paperlib.text.inputs import check_labels, labelled_accuracy, likeliest_classes
 
 Texts: TypeAlias = Iterable[str | None]
 BATCH = 50_000
@@ -72,9 +72,7 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, texts: Texts, labels: Iterable[Any]) -> float:
         """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
-        predicted = self.predict(texts)
-        classes, groups = check_labels(labels, len(predicted), min_classes=1)
-        return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+        return labelled_accuracy(self.predict(texts), labels)
 
     def top_words(self, n: int = 10) -> dict[Any, list[str]]:
         """Return up to `n` words for each class: common in it, and more so than in the others."""

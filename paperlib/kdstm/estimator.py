@@ -20,7 +20,13 @@ from paperlib.kdstm.losses import match_topics
 from paperlib.kdstm.network import TopicNetwork
 from paperlib.kdstm.settings import Settings
 from paperlib.kdstm.stages import learn_classes, learn_topics
-from paperlib.text.inputs import check_labels, check_texts, usable_labels
+from paperlib.text.inputs import (
+    check_labels,
+    check_texts,
+    labelled_accuracy,
+    likeliest_classes,
+    usable_labels,
+)
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 
 Texts: TypeAlias = Iterable[str | None]
@@ -130,10 +136,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
     def predict(self, texts: Texts, *, stage: int = 3) -> Array:
         """Return each text's class as the model stood after `stage`: None if it knows none of its words."""
         chances, known = self._class_chances(texts, stage)
-        predicted = self.classes_[chances.argmax(axis=1)]
-        predicted[~known] = None
-        numeric = known.all() and not any(isinstance(label, str) for label in self.classes_)
-        return np.array(predicted.tolist()) if numeric else predicted
+        return likeliest_classes(self.classes_, chances, known)
 
     def predict_proba(self, texts: Texts, *, stage: int = 3) -> Array:
         """Return each class's share of a text (texts, classes): a score, not a calibrated probability."""
@@ -141,9 +144,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
     def score(self, texts: Texts, labels: Iterable[Any]) -> float:
         """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
-        predicted = self.predict(texts)
-        classes, groups = check_labels(labels, len(predicted), min_classes=1)
-        return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+        return labelled_accuracy(self.predict(texts), labels)
 
     def directions(self, texts: Texts, *, stage: int | None = None) -> Array:
         """Return each text's unit vector μ (texts, topics) after `stage`, by default the last one run."""

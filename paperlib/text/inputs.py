@@ -52,6 +52,12 @@ def usable_labels(counts: Counts, classes: Array, groups: Array) -> Array:
     return usable
 
 
+def labelled_accuracy(predicted: Array, labels: Iterable[Any]) -> float:
+    """Return the accuracy of `predicted` on the rows that have a label."""
+    classes, groups = check_labels(labels, len(predicted), min_classes=1)
+    return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+
+
 def likeliest_classes(classes: Array, chances: Array, known: Array) -> Array:
     """Return the likeliest of `classes` for each row of `chances`, or None where a text is not `known`."""
     predicted = classes[chances.argmax(axis=1)]
