@@ -1,5 +1,6 @@
 """Array types, and the checks that inputs of those types must pass."""
 
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -17,6 +18,20 @@ def check_integer(name: str, value: Any, minimum: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def resolve_seed(random_state: int | None) -> int:
+    """Return `random_state`, or a fresh seed if it is None."""
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**32))
+    return check_integer("random_state", random_state, 0)
 
 
 def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:

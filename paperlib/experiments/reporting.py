@@ -28,6 +28,8 @@ _LIBRARIES = {
     "ot": "POT",
     "pymc": "pymc",
     "nutpie": "nutpie",
+    "gensim": "gensim",
+    "tomotopy": "tomotopy",
 }
 
 

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.core.arrays import Array, Counts, check_integer
+from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
 from paperlib.core.batches import DeviceCounts
 from paperlib.core.devices import resolve_device
 from paperlib.core.saving import write_archive
@@ -192,8 +192,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         if self.n_topics is not None:
             check_integer("n_topics", self.n_topics, minimum=2)
         names = {field.name for field in fields(Settings)} - {"device", "seed"}
-        fresh = int(np.random.default_rng().integers(2**32))
-        seed = fresh if self.random_state is None else check_integer("random_state", self.random_state, 0)
+        seed = resolve_seed(self.random_state)
         return Settings(
             device=resolve_device(self.device), seed=seed, **{name: getattr(self, name) for name in names}
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paperlib.core.extras import require
 from paperlib.experiments.records import read_records
-from paperlib.publish.sources import RESULTS_VARIABLE, shown_results, unpack
+from paperlib.publish.sources import OWN_RESULTS_VARIABLE, RESULTS_VARIABLE, shown_results, unpack
 
 
 def build_book(folder: Path, results: Path | None = None) -> bool:
@@ -27,7 +27,8 @@ def build_book(folder: Path, results: Path | None = None) -> bool:
     results = (results or shown_results(folder)).resolve()
     read_records(results)  # a damaged record is named here, not in a cell's traceback
 
-    environment = os.environ | {RESULTS_VARIABLE: str(results)}
+    own = results == (folder / "book" / "results").resolve()
+    environment = os.environ | {RESULTS_VARIABLE: str(results), OWN_RESULTS_VARIABLE: "1" if own else ""}
     for name in ("PAPERLIB_DATA", "PAPERLIB_CACHE"):  # each chapter runs in its own folder
         if environment.get(name):
             environment[name] = str(Path(environment[name]).expanduser().resolve())

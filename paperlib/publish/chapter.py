@@ -1,15 +1,19 @@
 """What every chapter starts with: its profile, its checks and its recorded runs."""
 
+import os
 from collections.abc import Mapping
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from IPython import get_ipython
 from numpy.typing import ArrayLike
 
+from paperlib.core.arrays import check_choice
 from paperlib.experiments import load_records, record
-from paperlib.publish.display import note, set_style
-from paperlib.publish.sources import shown_results
+from paperlib.experiments.records import read_records
+from paperlib.publish.display import caution, note, say, set_style
+from paperlib.publish.sources import OWN_RESULTS_VARIABLE, shown_results
 
 PROFILES = ("quick", "cpu", "paper")
 Size = TypeVar("Size")
@@ -19,18 +23,36 @@ class Chapter:
     """Checks a chapter's `profile` and `device`, and sets the style of its figures."""
 
     def __init__(self, profile: str, device: str) -> None:
-        if profile not in PROFILES:
-            raise ValueError(f"profile must be one of {', '.join(PROFILES)}, not {profile!r}.")
         if device not in ("auto", "cpu"):  # these always exist, and importing torch takes seconds
             from paperlib.core.devices import resolve_device
 
             resolve_device(device)
-        self.profile = profile
+        self.profile = check_choice("profile", profile, PROFILES)
+        self._as_published = bool(os.environ.get(OWN_RESULTS_VARIABLE)) and _has_recorded_parameters()
         set_style()
 
     def size(self, *, quick: Size, cpu: Size, paper: Size | None = None) -> Size:
         """Return the value for this profile. `paper` defaults to `cpu`."""
         return quick if self.profile == "quick" else cpu if self.profile == "cpu" or paper is None else paper
+
+    def claim(self, sentence: str, true: ArrayLike) -> None:
+        """Show a `sentence` that compares results, and is right only if all of `true` is.
+
+        A wrong one stops the book's build. With a reader's own parameters or records, it gets a warning.
+        """
+        if np.size(true) and np.all(true):
+            say(sentence)
+        elif self._as_published:
+            raise AssertionError(f"The results no longer bear out this sentence: {sentence}")
+        else:
+            caution("These runs do not bear out the book's sentence:", sentence)
+
+
+def _has_recorded_parameters() -> bool:
+    """Say whether the running notebook's parameters are those of a recorded run."""
+    variables = shell.user_ns if (shell := get_ipython()) else {}
+    records = read_records(shown_results()).values()
+    return any(run.parameters.items() <= variables.items() for run in records)
 
 
 def holds(claim: str, errors: ArrayLike, within: float = 1e-10, measure: str = "largest error") -> None:

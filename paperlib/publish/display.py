@@ -50,5 +50,16 @@ def note(title: str, text: str) -> None:
     _show(f'<p class="paperlib"><strong>{escape(title)}</strong> {escape(text)}</p>', f"{title} {text}")
 
 
+def say(text: str) -> None:
+    """Show a paragraph of prose, so that the numbers in its sentences can come from results."""
+    _show(f'<p class="paperlib prose">{escape(text)}</p>', text)
+
+
+def caution(title: str, text: str) -> None:
+    """Show a `note` that stands out as a warning."""
+    html = f'<p class="paperlib caution" role="alert"><strong>⚠ {escape(title)}</strong> {escape(text)}</p>'
+    _show(html, f"⚠ {title} {text}")
+
+
 def _show(html: str, plain: str) -> None:
     display({"text/html": html, "text/plain": plain}, raw=True)

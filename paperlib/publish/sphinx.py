@@ -15,7 +15,7 @@ from sphinx.config import Config
 from sphinx.util.docutils import SphinxDirective
 
 from paperlib.core.files import digest, source_digest
-from paperlib.publish.sources import shown_results
+from paperlib.publish.sources import OWN_RESULTS_VARIABLE, shown_results
 
 
 class Source(SphinxDirective):
@@ -33,7 +33,8 @@ def execution_key(results: Path) -> str:
     files = sorted(path for path in results.rglob("*") if path.suffix in (".json", ".csv"))
     records = {path.relative_to(results).as_posix(): path.read_bytes() for path in files}
     libraries = sorted({f"{library.name} {library.version}" for library in metadata.distributions()})
-    return digest(source_digest(), records, libraries, os.environ.get("PAPERLIB_DATA"))
+    settings = [os.environ.get(name) for name in ("PAPERLIB_DATA", OWN_RESULTS_VARIABLE)]
+    return digest(source_digest(), records, libraries, settings)
 
 
 def _prepare_execution(app: Sphinx, config: Config) -> None:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from paperlib.core.arrays import Array, Counts, check_counts, check_integer
+from paperlib.core.arrays import Array, Counts, check_counts
 from paperlib.core.devices import resolve_device
 from paperlib.core.files import digest, source_digest
 from paperlib.core.saving import write_archive
@@ -57,10 +57,6 @@ class SelfSupervised(TransformerMixin, BaseEstimator):
         self.shape_, self.losses_, self.n_features_in_, self._arrays = shape, losses, shape["n_words"], arrays
         return self
 
-    def _seed(self) -> int:
-        fresh = int(np.random.default_rng().integers(2**32))
-        return fresh if self.random_state is None else check_integer("random_state", self.random_state, 0)
-
     def _checkpoint(self, feed: Feed, seed: int) -> Path | None:
         if self.checkpoint_dir is None:
             return None
@@ -83,10 +79,3 @@ def apply(function: Callable[[Bags], Tensor], counts: Counts, network: nn.Module
     for rows, bags in whole_documents(counts, device):
         result[rows] = function(bags).cpu().numpy()
     return result
-
-
-def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    """Return `value` if it is one of `choices`."""
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-    return value

@@ -10,11 +10,11 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paperlib.core.arrays import Array, Counts, check_integer
+from paperlib.core.arrays import Array, Counts, check_choice, check_integer, resolve_seed
 from paperlib.core.devices import resolve_device
 from paperlib.core.training import seeded_torch, train
 from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of
-from paperlib.selfsupervised.base import SelfSupervised, apply, check_choice
+from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.feed import Feed
 from paperlib.selfsupervised.networks import FullyConnected
 from paperlib.selfsupervised.recipes import Recipe
@@ -117,7 +117,7 @@ class ContrastiveModel(SelfSupervised):
             name: check_integer(name, getattr(self, name)) for name in ("width", "depth", "dimension")
         }
         check_integer("n_landmarks", n_landmarks)
-        device, seed = resolve_device(self.device), self._seed()
+        device, seed = resolve_device(self.device), resolve_seed(self.random_state)
         feed, rng = (
             Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 1, recipe.t + 1),
             np.random.default_rng(seed),

@@ -10,11 +10,11 @@ import torch
 from scipy.special import softmax
 from torch import Tensor
 
-from paperlib.core.arrays import Array, Counts, check_integer
+from paperlib.core.arrays import Array, Counts, check_choice, check_integer, resolve_seed
 from paperlib.core.devices import resolve_device
 from paperlib.core.training import seeded_torch, train
 from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of, split_batches
-from paperlib.selfsupervised.base import SelfSupervised, apply, check_choice
+from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.feed import Feed
 from paperlib.selfsupervised.mixture import Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
@@ -96,7 +96,12 @@ class ReconstructionModel(SelfSupervised):
 
         `on_epoch(epoch, model)` gets a copy of the model as it stands after each epoch.
         """
-        recipe, shape, device, seed = self._recipe(), self._shape(), resolve_device(self.device), self._seed()
+        recipe, shape, device, seed = (
+            self._recipe(),
+            self._shape(),
+            resolve_device(self.device),
+            resolve_seed(self.random_state),
+        )
         rng, by_paper = np.random.default_rng(seed), recipe.name == "paper"
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
         shape["n_words"], checkpoint = feed.n_words, self._checkpoint(feed, seed)

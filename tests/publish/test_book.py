@@ -163,6 +163,7 @@ def test_make_lab_opens_a_chapter_as_a_notebook(root, browser, wait_until, tmp_p
             page.goto(opener.as_uri())
             page.locator(".jp-DirListing-itemText", has_text="topic_models.py").dblclick(timeout=90_000)
             page.locator(".jp-Notebook h1", has_text="Topic models").wait_for(timeout=90_000)
-            assert page.locator(".jp-Notebook .jp-CodeCell").count() > 1
+            # JupyterLab draws cells one by one, and only near the window.
+            page.locator(".jp-Notebook .jp-CodeCell", has_text="profile").first.wait_for(timeout=90_000)
         finally:
             server.terminate()

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from paperlib.experiments.records import read_records
 from paperlib.publish import display
 from paperlib.publish.chapter import Chapter, fails, holds, recorded
 
@@ -54,3 +57,22 @@ def test_different_corpora_are_not_called_copies_of_one(shown):
     runs = recorded("kdstm/method", profile="cpu")
     assert runs["corpus_fingerprint"].nunique() > 1
     assert "copies" not in shown[0]["text/plain"]
+
+
+@pytest.mark.parametrize("true", [False, [True, False], []])
+@pytest.mark.parametrize(("own", "edited"), [(True, False), (True, True), (False, False)])
+def test_a_wrong_sentence_stops_the_book_but_only_warns_a_reader(shown, monkeypatch, root, true, own, edited):
+    run, *_ = read_records(root / "book/results", "ssl/topic_models").values()
+    variables = run.parameters | ({"seed": 12345} if edited else {})
+    monkeypatch.setattr("paperlib.publish.chapter.get_ipython", lambda: SimpleNamespace(user_ns=variables))
+    monkeypatch.setenv("PAPERLIB_RESULTS", str(root / "book/results"))
+    monkeypatch.setenv("PAPERLIB_OWN_RESULTS", "1" if own else "")
+    chapter = Chapter("quick", "cpu")
+    chapter.claim("A beats B.", [True, True])
+    assert shown[0]["text/plain"] == "A beats B."
+    if own and not edited:
+        with pytest.raises(AssertionError, match="B beats A"):
+            chapter.claim("B beats A.", true)
+    else:
+        chapter.claim("B beats A.", true)
+        assert shown[1]["text/plain"].startswith("⚠")
