@@ -18,6 +18,7 @@ from paperlib.experiments.records import Record
 from paperlib.experiments.reporting import LISTENING, MIME_TYPE
 
 _LAST_CELL = "from paperlib.experiments.reporting import report_machine\n\nreport_machine()"
+_NOT_LIVE = {"recorded", "solution"}  # tags of cells that show other runs, or answer an exercise
 _THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA")
 
 
@@ -66,7 +67,7 @@ def thread_limits(threads: int) -> dict[str, str]:
 
 
 def execute(run: Run, *, batch: bool, environment: Mapping[str, str] | None = None) -> Outcome:
-    """Execute `run` in the working directory. A `batch` run is silent and skips cells tagged `recorded`."""
+    """Execute `run` in the working directory. A `batch` run is silent, and runs only the live cells."""
     import nbformat
     import papermill
 
@@ -119,12 +120,12 @@ def execute(run: Run, *, batch: bool, environment: Mapping[str, str] | None = No
 
 
 def outputs(notebook: Any) -> list[Any]:
-    """Return what the notebook's live cells displayed, leaving out those tagged `recorded`."""
+    """Return what the notebook's live cells displayed."""
     return [output for cell in _live_cells(notebook) for output in cell.get("outputs", [])]
 
 
 def _live_cells(notebook: Any) -> list[Any]:
-    return [cell for cell in notebook["cells"] if "recorded" not in cell["metadata"].get("tags", [])]
+    return [cell for cell in notebook["cells"] if _NOT_LIVE.isdisjoint(cell["metadata"].get("tags", []))]
 
 
 def _record(run: Run, reports: list[dict[str, Any]], seconds: float) -> Record:

@@ -74,7 +74,8 @@ def test_failures_are_named_and_finished_runs_are_skipped(write_notebook, paperl
         os.kill(os.getpid(), 9)
     record({"square": seed**2, "threads": int(os.environ["OMP_NUM_THREADS"])})
     """
-    write_notebook(body, recorded="raise SystemError('sweeps must skip this cell')")
+    skipped = "raise SystemError('sweeps must skip this cell')"
+    write_notebook(body, recorded=f'{skipped}\n\n# %% tags=["solution", "hide-cell"]\n{skipped}')
     write_sweep(range(4))
     assert paperlib_command("sweep", "s.yml", "--dry-run").stdout.count("to run") == 4
     assert not Path("runs").exists()
