@@ -22,6 +22,7 @@ sphinx:
     default_role: code
     autodoc_typehints: none
     autodoc_member_order: bysource
+    html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [paperlib.css]
     html_theme_options:

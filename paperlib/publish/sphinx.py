@@ -1,4 +1,4 @@
-"""The book's Sphinx extension: an execution cache that cannot go stale, and the `source` directive."""
+"""The book's Sphinx extension: an execution cache that cannot go stale, directives, scripts and downloads."""
 
 import inspect
 import os
@@ -14,7 +14,9 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util.docutils import SphinxDirective
 
-from paperlib.core.files import digest, source_digest
+from paperlib.core.files import atomic_write, digest, source_digest
+from paperlib.publish.explore.figure import SHARED_SCRIPTS_VARIABLE, assets
+from paperlib.publish.explore.simplex import simplex
 from paperlib.publish.sources import OWN_RESULTS_VARIABLE, shown_results
 
 
@@ -26,6 +28,17 @@ class Source(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         code = textwrap.dedent(inspect.getsource(pkgutil.resolve_name(self.arguments[0])))
         return [nodes.literal_block(code, code, language="python")]
+
+
+class Explore(SphinxDirective):
+    """Show, on a Markdown page, a figure to explore that needs no chapter's results."""
+
+    required_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        if self.arguments != ["simplex"]:
+            raise self.error(f"The only figure that stands alone is simplex, not {self.arguments[0]}.")
+        return [nodes.raw("", simplex().html(), format="html")]
 
 
 def execution_key(results: Path) -> str:
@@ -46,9 +59,33 @@ def _prepare_execution(app: Sphinx, config: Config) -> None:
     # Anything on a cell's standard error fails the build, so keep progress bars and first-use notices off it.
     os.environ["TQDM_DISABLE"] = "1"
     import_module("matplotlib.font_manager")
+    os.environ[SHARED_SCRIPTS_VARIABLE] = "1"
+
+
+def _write_scripts(app: Sphinx) -> None:
+    for name, text in assets().items():
+        with atomic_write(Path(app.outdir, "_static", name)) as file:
+            file.write(text.encode())
+
+
+def _link_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    if "<paperlib-figure" in context.get("body", ""):
+        app.add_css_file("explore.css")
+        for name in ("plotly.min.js", "explore.js"):
+            app.add_js_file(name, loading_method="defer")
+
+
+def _name_solutions(app: Sphinx, doctree: nodes.document) -> None:
+    for cell in doctree.findall(nodes.container):
+        if "tag_solution" in cell["classes"]:
+            cell["prompt_show"], cell["prompt_hide"] = "Show solution", "Hide solution"
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("source", Source)
+    app.add_directive("explore", Explore)
     app.connect("config-inited", _prepare_execution)
+    app.connect("builder-inited", _write_scripts)
+    app.connect("doctree-read", _name_solutions)
+    app.connect("html-page-context", _link_scripts)
     return {"parallel_read_safe": True}

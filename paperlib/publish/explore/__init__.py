@@ -1,0 +1,1 @@
+"""Figures with controls. Every view is computed in Python, so they work with no kernel and no network."""
