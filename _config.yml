@@ -13,7 +13,7 @@ parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 
 sphinx:
-  extra_extensions: [paperlib.publish.sphinx, sphinx-mathjax-offline, sphinx.ext.autodoc]
+  extra_extensions: [paperlib.publish.sphinx, paperlib.publish.findings, sphinx-mathjax-offline, sphinx.ext.autodoc]
   config:
     nb_custom_formats:
       .py: [jupytext.reads, {fmt: "py:percent"}]
