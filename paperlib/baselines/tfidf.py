@@ -1,29 +1,21 @@
 """Two classic classifiers on tf-idf: logistic regression, and naive Bayes with EM."""
 
 from collections.abc import Iterable
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
+from paperlib.baselines.base import Baseline, Texts
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive
-from paperlib.text.inputs import (
-    check_labels,
-    check_texts,
-    labelled_accuracy,
-    likeliest_classes,
-    usable_labels,
-)
+from paperlib.text.inputs import check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 
-Texts: TypeAlias = Iterable[str | None]
 
-
-class _LinearInTfidf(ClassifierMixin, BaseEstimator):
+class _LinearInTfidf(Baseline):
     """A softmax over sublinear, unit-length tf-idf. A subclass says how to find its coefficients."""
 
     min_documents: int
@@ -55,19 +47,6 @@ class _LinearInTfidf(ClassifierMixin, BaseEstimator):
     def solve(self, weights: Counts, groups: Array) -> tuple[Array, Array]:
         """Return coefficients (classes, words) and intercepts, given each text's class number or -1."""
         raise NotImplementedError
-
-    def predict(self, texts: Texts) -> Array:
-        """Return each text's class: None if the model knows none of its words."""
-        chances, known = self._chances(texts)
-        return likeliest_classes(self.classes_, chances, known)
-
-    def predict_proba(self, texts: Texts) -> Array:
-        """Return the chance of each class (texts, classes): equal ones for a text with no known word."""
-        return self._chances(texts)[0]
-
-    def score(self, texts: Texts, labels: Iterable[Any]) -> float:
-        """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
-        return labelled_accuracy(self.predict(texts), labels)
 
     def _chances(self, texts: Texts) -> tuple[Array, Array]:
         check_is_fitted(self)

@@ -1,0 +1,59 @@
+"""What the baseline classifiers share."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from paperlib.core.arrays import Array
+from paperlib.text.inputs import labelled_accuracy, likeliest_classes
+from paperlib.text.vocabulary import Documents, Vocabulary, read_all
+
+Texts: TypeAlias = Iterable[str | None]
+
+
+class Baseline(ClassifierMixin, BaseEstimator):
+    """A text classifier. A subclass supplies `fit`, which sets `classes_`, and `_chances`."""
+
+    classes_: Array
+
+    def predict(self, texts: Texts) -> Array:
+        """Return each text's class: None if the model knows none of its words."""
+        return self._likeliest(*self._chances(texts))
+
+    def predict_proba(self, texts: Texts) -> Array:
+        """Return the chance of each class (texts, classes): equal ones for a text with no known word."""
+        return self._chances(texts)[0]
+
+    def score(self, texts: Texts, labels: Iterable[Any]) -> float:
+        """Return the accuracy on the texts that have a label. A text that gets no class counts as wrong."""
+        return labelled_accuracy(self.predict(texts), labels)
+
+    def _likeliest(self, chances: Array, known: Array) -> Array:
+        return likeliest_classes(self.classes_, chances, known)
+
+    def _chances(self, texts: Texts) -> tuple[Array, Array]:
+        """Return the chances (texts, classes), and whether each text has a known word."""
+        raise NotImplementedError
+
+
+def numbers_in(vocabulary: Vocabulary, words: Iterable[str]) -> Array:
+    """Return the number of each of `words` in `vocabulary`, or -1."""
+    numbers = {word: number for number, word in enumerate(vocabulary.words)}
+    return np.array([numbers.get(word, -1) for word in words], dtype=np.int32)
+
+
+def encode(vocabulary: Vocabulary, texts: Texts) -> Documents:
+    """Return the known words of `texts` in reading order."""
+    found, documents = read_all(texts)
+    return documents.renumbered(numbers_in(vocabulary, found.words), len(vocabulary))
+
+
+def padded(documents: Documents, width: int) -> Array:
+    """Return each document's first `width` words (documents, width), filled up with the number `n_words`."""
+    rows = np.full((len(documents.offsets) - 1, width), documents.n_words, dtype=np.int32)
+    places = documents.offsets[:-1, None] + np.arange(width)
+    inside = places < documents.offsets[1:, None]
+    rows[inside] = documents.tokens[places[inside]]
+    return rows
