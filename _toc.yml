@@ -1,6 +1,11 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Overview
+    chapters:
+      - file: book/verdicts
+      - file: book/notation
+      - file: book/status
   - caption: One Objective for All Models
     numbered: 1
     chapters:

@@ -1,0 +1,155 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from scipy import stats
+
+from paperlib.experiments.records import read_records, write_record
+from paperlib.publish.evidence import cells, gain, versus
+from paperlib.publish.verdicts import Verdict, judge, read_rows
+
+ITEM = re.compile(r"\b(?:Definition|Lemma|Theorem|Corollary|Equation|Table|Figure) (?:[A-Z]\.)?\d+")
+NUMBERED = {
+    paper: {f"{kind} {number}" for kind, numbers in kinds.items() for number in numbers}
+    for paper, kinds in yaml.safe_load(Path(__file__).with_name("numbered_items.yml").read_bytes()).items()
+}
+
+
+def rows_of(sections):
+    return [row for rows in sections.values() for row in rows]
+
+
+@pytest.fixture(scope="module")
+def book(root):
+    return read_rows(root / "book", root / "book/results")
+
+
+@pytest.fixture
+def verdict_after(root, tmp_path):
+    """Judge one row on copies of its chapter's records. `change` returns each one's replacement, or None."""
+
+    def verdict(item, change):
+        papers, evidence = read_rows(root / "book", tmp_path)
+        (row,) = (row for sections in papers.values() for row in rows_of(sections) if row.item == item)
+        for path, record in read_records(root / "book/results", row.see.partition(".py")[0]).items():
+            metrics = {name: value for name, value in record.metrics.items() if "by document" not in name}
+            if changed := change(replace(record, metrics=metrics)):
+                write_record(changed, tmp_path / record.notebook / path.name)
+        return judge(row, evidence)[0]
+
+    return verdict
+
+
+@pytest.mark.parametrize("paper", NUMBERED)
+def test_every_numbered_item_has_a_row(book, paper):
+    titles = " ".join(row.item for row in rows_of(book[0][paper.replace("-", "_")]))
+    assert set(ITEM.findall(titles)) == NUMBERED[paper]
+
+
+@pytest.mark.parametrize("paper", NUMBERED)
+def test_the_list_of_numbered_items_is_the_papers(root, paper):
+    if not (path := root.parent / "shared/papers" / f"{paper}.txt").exists():
+        pytest.skip("The papers' texts are not part of the repository.")
+    text = path.read_text(encoding="utf-8")
+    equations = {f"Equation {number}" for number in re.findall(r"\\quad \((\d+)\)\$\$", text)}
+    assert set(ITEM.findall(text)) | equations == NUMBERED[paper]
+
+
+def test_the_page_shows_every_section(book, root):
+    shown = re.findall(r"\{verdicts\} (\w+) (\w+)", (root / "book/verdicts.md").read_text(encoding="utf-8"))
+    assert sorted(shown) == sorted((paper, name) for paper, sections in book[0].items() for name in sections)
+
+
+def test_the_books_records_serve_every_row(book):
+    papers, evidence = book
+    rows = [row for sections in papers.values() for row in rows_of(sections)]
+    assert [row.item for row in rows if judge(row, evidence)[0] == Verdict.NOT_RECORDED] == []
+
+
+def test_without_records_nothing_is_judged(root, tmp_path):
+    papers, evidence = read_rows(root / "book", tmp_path)
+    for row in (row for sections in papers.values() for row in rows_of(sections)):
+        verdict, got = judge(row, evidence)
+        assert verdict == Verdict.NOT_RECORDED or (verdict, got) == (Verdict.NO_NUMBER, row.got)
+        assert "{" not in evidence.fill(row.says + row.erratum)
+
+
+def setting(name, value, **where):
+    """Change one metric, in the records with the parameters `where`."""
+
+    def change(record):
+        chosen = name in record.metrics and where.items() <= record.parameters.items()
+        return replace(record, metrics=record.metrics | {name: value}) if chosen else record
+
+    return change
+
+
+def as_printed(root):
+    table = pd.read_csv(root / "book/results/papers/one_objective.csv", dtype={"table": str})
+    return table.query("table == '1' and measure == 'error'").set_index(["prior", "alpha"])["value"]
+
+
+@pytest.mark.parametrize(
+    ("item", "change", "expected"),
+    [
+        ("Theorem 3", lambda record: record, Verdict.REPRODUCED),
+        ("Theorem 3", setting("Theorem 3", 1e-3), Verdict.NOT_REPRODUCED),
+        ("Theorem 3", setting("Control: degree 3 from t = 2, under LDA", 0), Verdict.NOT_REPRODUCED),
+        ("Theorem 5", lambda record: record, Verdict.CORRECTED),
+        ("Theorem 5", setting("Theorem 5, corrected", 0.1, alpha=5), Verdict.NOT_REPRODUCED),
+        ("Definition 3", setting("Definition 3 as printed, with min", 0), Verdict.REPRODUCED),
+        ("Table 1, error", lambda record: record, Verdict.BETTERED),
+        ("Table 1, error", setting("network error", 0.5, prior="lda", alpha=3), Verdict.REPRODUCED),
+        ("Table 1, error", setting("network error", 0.5, alpha=3), Verdict.NOT_REPRODUCED),
+        ("Table 1, error", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
+        ("Table C.1, Pure and LDA documents", setting("ctm error", 0.01), Verdict.NOT_REPRODUCED),
+        ("It beats a wrong prior", lambda record: record, Verdict.CORRECTED),
+        ("It beats a wrong prior", setting("aligned error", 0.5), Verdict.REPRODUCED),
+        ("It beats a wrong prior", setting("lda error", 0, prior="pure", alpha=1), Verdict.NOT_REPRODUCED),
+        ("It beats a wrong prior", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
+    ],
+)
+def test_changed_records_change_the_verdict(verdict_after, item, change, expected):
+    assert verdict_after(item, change) == expected
+
+
+@pytest.mark.parametrize(
+    ("profile", "factor", "expected"),
+    [("cpu", 1, Verdict.REDUCED), ("paper", 1, Verdict.REPRODUCED), ("paper", 2, Verdict.NOT_REPRODUCED)],
+)
+def test_only_full_size_records_settle_the_papers_networks(verdict_after, root, profile, factor, expected):
+    errors = as_printed(root)
+
+    def change(record):
+        given = record.parameters
+        if (given["architecture"], given["profile"]) == ("mixture", "cpu"):
+            metrics = record.metrics | {"network error": factor * errors[given["prior"], given["alpha"]]}
+            return replace(
+                record, parameters=given | {"architecture": "residual", "profile": profile}, metrics=metrics
+            )
+
+    assert verdict_after("Table 1, the paper's networks", change) == expected
+
+
+def test_intervals_are_scipys(rng):
+    first = rng.normal(size=10)
+    second = first + rng.normal(0.1, 0.01, size=10)
+    runs = pd.DataFrame({"a": first, "b": second}).melt(var_name="metric", ignore_index=False)
+    runs = runs.reset_index(names="position").assign(run="one").sample(frac=1, random_state=0)
+    for ours, test in [
+        (cells(runs, "a"), stats.ttest_1samp(first, 0)),
+        (gain(runs, "b", "a"), stats.ttest_rel(second, first)),
+    ]:
+        value, half = ours.iloc[0]
+        np.testing.assert_allclose([value - half, value + half], test.confidence_interval())
+    assert versus(cells(runs, "b"), cells(runs, "a"))["level"].item()
+    assert versus(gain(runs, "b", "a"))["higher"].item()
+
+
+def test_a_misspelt_name_is_an_error(book):
+    with pytest.raises(ValueError, match="unknown name 'tabel_1'"):
+        book[1].fill("{tabel_1.lower}")
