@@ -14,11 +14,11 @@
 # **Can a topic model classify a corpus from five labels per class?** Yes, when the topics
 # that it finds without labels happen to be the classes. The labels then do little more than
 # name them. This chapter trains KDSTM once, live, and follows it through its three stages.
-# [The last section](#on-ag-news) shows recorded runs on AG News.
+# [The next chapter](experiments.py) has the recorded runs on the paper's corpora.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
-profile = "quick"  # "quick" shortens the stages; "cpu" and "paper" use KDSTM's defaults
+profile = "quick"  # "quick" and "cpu" use KDSTM's defaults; "paper" trains for 50 epochs
 device = "auto"  # "auto", "cpu", "cuda" or "mps"
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 draw = 0  # seeds the choice of labelled texts
@@ -31,21 +31,22 @@ temperature = 1.0  # τ
 scale = 10.0  # the decoder's topic proportions are softmax(scale * z)
 
 # %% tags=["hide-input"]
+import copy
 import time
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-import torch
 
 from paperlib import KDSTM
 from paperlib.core.files import cache_folder
 from paperlib.experiments import draw_labels, record
-from paperlib.experiments.protocols import hidden_accuracy, mean_interval
-from paperlib.kdstm.losses import group_similarity
-from paperlib.publish.chapter import Chapter, recorded
-from paperlib.publish.display import PALETTE, figure, note, table
+from paperlib.experiments.kdstm_studies import teacher_chances
+from paperlib.experiments.measures import classification_scores
+from paperlib.experiments.protocols import hidden_accuracy
+from paperlib.publish.chapter import Chapter
+from paperlib.publish.display import figure, say, table
 from paperlib.text import load_corpus
 
 chapter = Chapter(profile, device)
@@ -101,9 +102,10 @@ model = KDSTM(
     random_state=seed,
     cache_dir=cache_folder() / "work",  # another draw of labels reuses stage 1
 )
-if profile == "quick":
-    model.set_params(epochs=(8, 2, 2))
+if profile == "paper":
+    model.set_params(epochs=(40, 5, 5))
 model.fit_topics(texts)
+counts = model.vocabulary_.counts(texts)  # stands for the texts below, which are read once
 table(
     pd.Series(model.top_words(10)).str.join(", ").to_frame("likeliest words"),
     "The topics, before any label.",
@@ -117,7 +119,7 @@ table(
 
 # %%
 started = time.perf_counter()
-model.relabel(texts, labels)
+model.relabel(counts, labels)
 record({"relabel seconds": time.perf_counter() - started})
 
 plan = pd.DataFrame(model.plans_[1], index=model.classes_).add_prefix("topic ")
@@ -138,16 +140,17 @@ table(
 # we match its topics to the classes with the same transport plan, without training on it.
 # The teacher is the class of the nearest labelled text in stage 1's directions.
 
-# %%
-predicted = {f"stage {stage}": model.predict(texts, stage=stage) for stage in (1, 2, 3)}
-members = [np.flatnonzero(labels == name) for name in model.classes_]
-directions = torch.from_numpy(model.directions(texts, stage=1))
-nearest = model.classes_[group_similarity(directions, members).argmax(dim=1).numpy()]
-predicted["teacher"] = np.where(pd.isna(predicted["stage 1"]), None, nearest)
 
+# %%
+def teacher_accuracy(fitted: KDSTM, shown: np.ndarray) -> float:
+    chances = teacher_chances(fitted, counts, shown)
+    return classification_scores(truth, shown, chances)["accuracy"]
+
+
+predicted = {f"stage {stage}": model.predict(counts, stage=stage) for stage in (1, 2, 3)}
 accuracy = {
     name: hidden_accuracy(truth, labels, classes) for name, classes in predicted.items()
-}
+} | {"teacher": teacher_accuracy(model, labels)}
 table(
     pd.DataFrame(accuracy, index=["accuracy"]),
     "Accuracy on the texts whose label was hidden.",
@@ -194,71 +197,59 @@ figure(
 # | Encoder | Layers of 256 and 64, ReLU, dropout 0.5 | Raw counts in; $\kappa = 1 + \mathrm{softplus}$ |
 # | Topics | | One per class. They and the encoder start at k-means clusters of the texts' mean word vectors |
 # | Optimiser | Adam at 0.002; one-cycle to 0.01; batches of 256 | One cycle per stage, peaking at 0.01 in stage 1 and 0.002 later |
-# | Length | At most 50 iterations; stage 1 to convergence, the others "few epochs" | 15, 3 and 3 epochs, each of at least 50 batches |
+# | Length | At most 50 iterations; stage 1 to convergence, the others "few epochs" | 8, 1 and 1 epochs, each of at least 50 batches |
 # | Label losses | $\lambda = 50$, $\alpha = \beta = 10$, $\tau = 1$, $\mathit{thresh} = 0$ | $\phi(x) = \mathrm{softmax}(\mu)$; the matching is frozen after stage 2 |
 #
 # We settled these on `ag_news`, `dblp`, `20news4` and `builtin` with seeds and draws from
 # 100 up. The book reports seeds and draws below 10.
 #
-# ## On AG News
+# ## Exercises
 #
-# These runs use the default settings and five labels per class. Our copy of AG News has the
-# whole test set but only 63% of the training set, and some rows lack their title. The
-# paper's own accuracies are in a figure that our copy of it lacks, so we quote none.
+# To train on real news, run
+# `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.
+#
+# **Exercise 1.** Give the model one label per class. Which loses more, the teacher or stage
+# 3? Explain why from the way each uses the labels.
 
-# %% tags=["recorded", "hide-input"]
-defaults = {
-    "labels_per_class": 5,
-    "extra_topics": 0,
-    "sharpness": 50,
-    "transport_weight": 10,
-    "distillation_weight": 10,
-    "temperature": 1,
-    "scale": 10,
-}
-runs = recorded("kdstm/method", corpus="ag_news", profile="cpu", given=defaults)
-if not runs.empty:
-    scores = (
-        100
-        * runs.pivot_table("value", ["seed", "draw"], "metric")[
-            ["teacher", "stage 1", "stage 2", "stage 3"]
-        ]
+# %% tags=["solution", "hide-cell"]
+one = draw_labels(truth, draw, per_class=1)
+if (counts[pd.notna(one)].getnnz(axis=1) == 0).any():
+    say("One of these texts has no known word. Try another draw.")
+else:
+    sparse_model = copy.copy(model).relabel(counts, one)
+    student = hidden_accuracy(truth, one, sparse_model.predict(counts))
+    say(
+        f"The teacher goes from {accuracy['teacher']:.1%} to "
+        f"{teacher_accuracy(sparse_model, one):.1%}, and stage 3 from "
+        f"{accuracy['stage 3']:.1%} to {student:.1%}. The teacher draws its borders around "
+        "the labelled texts, so each one moves them. Stage 3 keeps the topics' borders, and "
+        "loses little unless the labels give two topics each other's names."
     )
-    long = scores.melt(
-        var_name="classifier", value_name="accuracy (%)", ignore_index=False
-    ).reset_index()
-    sns.swarmplot(
-        long, x="classifier", y="accuracy (%)", color=PALETTE[0], size=2.5, warn_thresh=1
-    )
-    figure(
-        "Accuracy on AG News, one point for each seed and draw of labels. A column's height shows how much the choice of labels matters.",
-        alt="A swarm of points for the teacher and for each of the three stages.",
-    )
-    by_seed = scores.groupby("seed").mean().rename(index="seed {}".format)
-    table(
-        pd.concat([by_seed, scores.mean().to_frame("all").T]).rename_axis(columns=None),
-        "Mean accuracy in percent over the draws.",
-        ".1f",
-    )
-    by_draw = scores.groupby("draw").mean()
-    for part, later, earlier in [
-        ("Transport", "stage 2", "stage 1"),
-        ("Distillation", "stage 3", "stage 2"),
-    ]:
-        mean, half = mean_interval(by_draw[later] - by_draw[earlier])
-        note(
-            f"{part}:",
-            f"{later} minus {earlier} is {mean:+.2f} ± {half:.2f} points (95% interval, paired over {len(by_draw)} draws).",
-        )
 
 # %% [markdown]
-# Stage 1's score includes our k-means start, which the paper does not describe. The paper
-# credits distillation with a gain, and the last line above measures it. A difference
-# between two stages also includes a few more epochs of ordinary training.
-#
-# ## What to try
-#
-# - Train on real news:
-#   `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.
-# - Set `labels_per_class` to 1, and compare how much the teacher and stage 3 each lose.
-# - Set `extra_topics` to 2, and see what becomes of a class that stage 1 splits.
+# **Exercise 2.** How sure of a class can the teacher of equation 5 ever be? Compare that
+# bound with what it reaches here.
+
+# %% tags=["solution", "hide-cell"]
+bound = 1 / (1 + (len(model.classes_) - 1) * np.exp(-2 / temperature))
+surest = teacher_chances(model, counts, labels).max()
+say(
+    "Cosines lie between -1 and 1, so with G classes the top chance is at most "
+    f"1 / (1 + (G - 1) exp(-2/τ)) = {bound:.2f}. Here it reaches {surest:.2f}. The student "
+    "learns from these soft targets, so a large τ mostly teaches it to be unsure."
+)
+
+# %% [markdown]
+# **Exercise 3.** Suppose that each topic could take its commonest true class as its name.
+# How much accuracy does the one-to-one matching from a few labels give up?
+
+# %% tags=["solution", "hide-cell"]
+hidden = pd.isna(labels)
+shared = pd.crosstab(
+    model.directions(counts, stage=1).argmax(axis=1)[hidden], truth[hidden]
+)
+say(
+    f"Perfect names would give {shared.max(axis=1).sum() / hidden.sum():.1%}, against "
+    f"{accuracy['stage 1']:.1%} for the matching. The remaining errors lie in the topics "
+    "themselves. Set extra_topics to 2, and see whether finer topics raise this ceiling."
+)

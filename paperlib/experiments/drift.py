@@ -32,9 +32,11 @@ def recheck(record: Record, root: Path = Path()) -> list[str]:
 
 
 def differences(recorded: Record, rerun: Record) -> list[str]:
-    """Name each metric, timings aside, that is missing or whose mean moved beyond its tolerance."""
+    """Name each metric that is missing or whose mean moved too far. Timings and word lists may differ."""
     problems = []
     for name in recorded.metrics:
+        if name.startswith("word/"):
+            continue
         if name not in rerun.metrics:
             problems.append(f"{name}: no longer measured")
         elif not name.endswith("seconds"):

@@ -37,7 +37,7 @@ def record(metrics: Mapping[str, Any], *, tolerance: float = 1e-6) -> None:
     """Add `metrics`, each a number or a list of numbers, to the record of the running notebook.
 
     `paperlib recheck` accepts a rerun in which each metric's mean is within `tolerance`: absolute below 1,
-    relative above. It leaves out metrics whose name ends in "seconds".
+    relative above. It leaves out metrics whose name ends in "seconds" or starts with "word/".
     """
     values = {name: _numbers(name, value) for name, value in metrics.items()}
     allowed = check_positive("tolerance", tolerance, or_zero=True)

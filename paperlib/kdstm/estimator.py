@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
+from paperlib.core.arrays import Array, Counts, check_counts, check_integer, resolve_seed
 from paperlib.core.batches import DeviceCounts
 from paperlib.core.devices import resolve_device
 from paperlib.core.saving import write_archive
@@ -41,6 +42,9 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
     :param n_topics: at least the number of classes, which is the default.
     :param epochs: the length of each stage. An epoch has at least 50 batches.
+    :param latent: "vmf", or "gaussian" for comparison.
+    :param embeddings: "spherical", or "word2vec" for comparison, which needs gensim.
+    :param start: stage 1 starts at k-means "clusters" of the texts, or at "random".
     :param hidden: the widths of the encoder's layers, which end in `dropout`.
     :param peak_rate: the top of stage 1's one-cycle schedule; `learning_rate` is that of stages 2 and 3.
     :param sharpness: λ. A larger one gives a transport plan of lower entropy.
@@ -55,14 +59,18 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         and `random_state` share what is there, and an interrupted one resumes.
 
     A fitted model has `vocabulary_`, the sorted `classes_`, each one's topic in `class_topics_`, and in
-    `plans_` the transport plan (classes, topics) after each stage.
+    `plans_` the transport plan (classes, topics) after each stage. Its methods also take
+    `vocabulary_.counts(texts)` in place of `texts`, which saves reading them again.
     """
 
     def __init__(
         self,
         n_topics: int | None = None,
         *,
-        epochs: Sequence[int] = (15, 3, 3),
+        epochs: Sequence[int] = (8, 1, 1),
+        latent: str = "vmf",
+        embeddings: str = "spherical",
+        start: str = "clusters",
         embedding_size: int = 50,
         hidden: Sequence[int] = (256, 64),
         dropout: float = 0.5,
@@ -84,6 +92,9 @@ class KDSTM(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.n_topics = n_topics
         self.epochs = epochs
+        self.latent = latent
+        self.embeddings = embeddings
+        self.start = start
         self.embedding_size = embedding_size
         self.hidden = hidden
         self.dropout = dropout
@@ -127,7 +138,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
     def relabel(self, texts: Texts, labels: Iterable[Any]) -> Self:
         """Run stages 2 and 3 from the stored stage 1. Earlier labels leave no trace."""
-        first, counts = self._network(1), self.vocabulary_.counts(texts)
+        first, counts = self._network(1), self._counts(texts)
         classes, groups = check_labels(labels, counts.shape[0])
         _check_enough_topics(first.n_topics, classes)
         later, plans = learn_classes(first, counts, usable_labels(counts, classes, groups), self._settings())
@@ -148,7 +159,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
     def directions(self, texts: Texts, *, stage: int | None = None) -> Array:
         """Return each text's unit vector μ (texts, topics) after `stage`, by default the last one run."""
-        return self._directions(self._network(stage), self.vocabulary_.counts(texts))
+        return self._directions(self._network(stage), self._counts(texts))
 
     def top_words(self, n: int = 10) -> dict[Any, list[str]]:
         """Return the `n` likeliest words of each class's topic or, before any labels, of each topic."""
@@ -204,6 +215,11 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         min_count: Any = automatic if self.min_count == "auto" else self.min_count
         return prune(vocabulary, documents, min_count=min_count, stop_words=None)
 
+    def _counts(self, texts: Texts) -> Counts:
+        if sparse.issparse(texts):
+            return check_counts(texts, len(self.vocabulary_))
+        return self.vocabulary_.counts(texts)
+
     def _keep(
         self,
         vocabulary: Vocabulary,
@@ -233,7 +249,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
     def _class_chances(self, texts: Texts, stage: int) -> tuple[Array, Array]:
         self._network(3)
-        network, counts = self._network(stage), self.vocabulary_.counts(texts)
+        network, counts = self._network(stage), self._counts(texts)
         matched = match_topics(self.plans_[0]) if stage == 1 else self.class_topics_
         known = counts.getnnz(axis=1) > 0
         scores = network.scale * self._directions(network, counts)[:, matched].astype(float)

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from paperlib.core.arrays import check_integer, check_positive
+from paperlib.core.arrays import check_choice, check_integer, check_positive
 from paperlib.core.files import digest, source_digest
 
 # Taken on import, so that a kernel which outlives an edit does not file its old results under the new code.
@@ -21,6 +21,9 @@ class Settings:
     """The parameters of `KDSTM` that training needs, with the device and seed resolved."""
 
     epochs: Sequence[int]
+    latent: str
+    embeddings: str
+    start: str
     embedding_size: int
     hidden: Sequence[int]
     dropout: float
@@ -47,6 +50,9 @@ class Settings:
             check_integer("Each of epochs", length, minimum=0)
         for width in self.hidden:
             check_integer("Each of hidden", width)
+        check_choice("latent", self.latent, ("vmf", "gaussian"))
+        check_choice("embeddings", self.embeddings, ("spherical", "word2vec"))
+        check_choice("start", self.start, ("clusters", "random"))
         check_integer("embedding_size", self.embedding_size, minimum=2)
         check_integer("batch_size", self.batch_size)
         for name in ("peak_rate", "learning_rate", "sharpness", "temperature", "scale"):

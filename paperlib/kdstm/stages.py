@@ -1,9 +1,11 @@
 """Training KDSTM: stage 1 without labels, then stages 2 and 3 with them."""
 
 import copy
+from typing import Any
 
 import numpy as np
 import torch
+from sklearn.preprocessing import normalize
 
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.batches import DeviceCounts
@@ -16,6 +18,7 @@ from paperlib.kdstm.objective import Distillation, Transport, stage_losses
 from paperlib.kdstm.settings import Settings
 from paperlib.kdstm.start import start_at_clusters
 from paperlib.text.vocabulary import Documents
+from paperlib.text.word2vec import word_vectors
 
 MIN_STEPS = 50  # so an epoch on a small corpus passes over it several times
 
@@ -24,25 +27,31 @@ def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> Top
     """Train the word vectors and stage 1, or fetch them from the cache."""
     counts, seed = documents.counts(), settings.seed
     rows = _training_rows(counts, at_least=n_topics)
-    shape = {
+    shape: dict[str, Any] = {
         "n_topics": n_topics,
         "hidden": settings.hidden,
         "dropout": settings.dropout,
         "scale": settings.scale,
+        "latent": settings.latent,
     }
-    text = [documents.tokens, documents.offsets, settings.embedding_size]
-    inputs = [text, shape, settings.epochs[0], settings.batch_size, settings.peak_rate, settings.arithmetic()]
+    text = [documents.tokens, documents.offsets, settings.embedding_size, settings.embeddings]
+    schedule = [settings.start, settings.epochs[0], settings.batch_size, settings.peak_rate]
+    inputs = [text, shape, schedule, settings.arithmetic()]
 
     def embed() -> dict[str, Array]:
         size, verbose = settings.embedding_size, settings.verbose
+        if settings.embeddings == "word2vec":  # as many passes, and unit length too
+            return {"vectors": normalize(word_vectors(documents, size, epochs=10, seed=seed))}
         return {"vectors": train_embeddings(documents, size, random_state=seed, verbose=verbose)}
 
     def stage_1() -> dict[str, Array]:
-        word_vectors = cached(settings.path("embeddings", text), embed)["vectors"]
+        vectors = cached(settings.path("embeddings", text), embed)["vectors"]
         rng = np.random.default_rng(seed)
         with seeded_torch(rng, torch.device("cpu")):
-            network = TopicNetwork(word_vectors, n_topics, settings.hidden, settings.dropout, settings.scale)
-        start_at_clusters(network.to(settings.device), counts[rows], rng)
+            network = TopicNetwork(vectors, **shape)
+        network.to(settings.device)
+        if settings.start == "clusters":
+            start_at_clusters(network, counts[rows], rng)
         _train_stage(1, network, DeviceCounts(counts, settings.device), rows, settings, inputs)
         return weights_of(network)
 

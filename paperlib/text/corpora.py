@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from paperlib.core.arrays import Array
+from paperlib.core.arrays import Array, check_integer
 from paperlib.core.files import cache_folder, digest
 from paperlib.text.builtin import scipy_docstrings
 
@@ -46,6 +47,14 @@ class Corpus:
     def fingerprint(self) -> str:
         """A digest of the content, which tells two copies of a corpus apart."""
         return digest(self.texts, self.labels.tolist(), None if self.split is None else self.split.tolist())
+
+    def sample(self, most_texts: int, seed: int) -> "Corpus":
+        """Return `most_texts` random rows, in their order. With 0, or no more rows than that, return all."""
+        if not 0 < check_integer("most_texts", most_texts, 0) < len(self.texts):
+            return self
+        rows = np.sort(np.random.default_rng(seed).permutation(len(self.texts))[:most_texts])
+        split = None if self.split is None else self.split[rows]
+        return Corpus(self.name, [self.texts[row] for row in rows], self.labels[rows], split)
 
 
 def load_corpus(name: str) -> Corpus:

@@ -136,6 +136,25 @@ def test_spare_topics_are_left_out_of_predictions(corpus):
     assert (model.predict(texts) == truth)[truth != "tree"].mean() > 0.97
 
 
+@pytest.mark.parametrize(
+    "change", [{"latent": "gaussian", "scale": 3}, {"embeddings": "word2vec"}, {"start": "random"}]
+)
+def test_each_alternative_part_learns_something_else_and_saves(fitted, corpus, change, tmp_path):
+    texts, truth, labels = corpus
+    model = KDSTM(**SMALL | change).fit(texts, labels)
+    assert hidden_accuracy(truth, labels, model.predict(texts)) > (0.6 if "start" in change else 0.95)
+    assert not np.allclose(model.directions(texts), fitted.directions(texts), atol=0.01)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").directions(texts), model.directions(texts))
+
+
+def test_counts_stand_for_texts(fitted, corpus):
+    counts = fitted.vocabulary_.counts(corpus[0])
+    np.testing.assert_array_equal(fitted.predict_proba(counts), fitted.predict_proba(corpus[0]))
+    with pytest.raises(ValueError, match="shape"):
+        fitted.predict(counts[:, 1:])
+
+
 def test_a_saved_model_predicts_and_relabels_alike(fitted, corpus, tmp_path):
     texts, _, labels = corpus
     fitted.save(tmp_path / "model.paperlib")

@@ -11,7 +11,7 @@ from scipy import optimize, sparse, special
 from paperlib.core.batches import DeviceCounts
 from paperlib.kdstm import losses, vmf
 from paperlib.kdstm.embeddings import hinge_step, train_embeddings
-from paperlib.kdstm.network import TopicNetwork
+from paperlib.kdstm.network import TopicNetwork, gaussian_latent
 from paperlib.text.vocabulary import Documents
 
 
@@ -118,3 +118,12 @@ def test_embeddings_group_the_words_of_a_topic_on_any_number_of_threads(rng):
         np.testing.assert_array_equal(train_embeddings(documents, 16, random_state=0), vectors)
     finally:
         numba.set_num_threads(threads)
+
+
+def test_the_gaussian_latent_matches_torchs_normal(rng):
+    mean, spread = torch.tensor([[1.0, -2.0]]), torch.tensor([[0.5, 3.0]])
+    z, divergence = gaussian_latent(mean.expand(20_000, 2), spread.expand(20_000, 2), rng)
+    normal = torch.distributions.Normal
+    expected = torch.distributions.kl_divergence(normal(mean, spread), normal(0, 1)).sum()
+    assert float(divergence[0]) == pytest.approx(float(expected), rel=1e-5)
+    np.testing.assert_allclose([z.mean(dim=0), z.std(dim=0)], [mean[0], spread[0]], atol=0.07)
