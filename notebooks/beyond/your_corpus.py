@@ -10,9 +10,10 @@
 # # Your own corpus
 #
 # **How well can a laptop sort thousands of texts from five labels per class, with nothing
-# pretrained?** Better than KDSTM, with topics that grow from the labelled texts.
-# This chapter runs `TopicClassifier` live, takes it apart, and then shows
-# [recorded runs on eight corpora](#on-eight-corpora).
+# pretrained?** With topics that grow from the labelled texts, better on average than two
+# tf-idf baselines and a frozen pretrained encoder. This chapter runs `TopicClassifier`
+# live, takes it apart, and then shows [recorded runs on eight corpora](#on-eight-corpora),
+# with KDSTM beside it.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and the samples
@@ -28,6 +29,7 @@ most_texts = 0  # above 0, a larger corpus is sampled down to this
 studies = True  # False runs the comparison alone
 
 # %% tags=["hide-input"]
+import copy
 import warnings
 
 import matplotlib.pyplot as plt
@@ -47,7 +49,7 @@ from paperlib.experiments.few_labels import (
 from paperlib.experiments.protocols import mean_interval
 from paperlib.experiments.trials import ABLATIONS, BASELINES, OURS, Trial
 from paperlib.publish.chapter import Chapter, recorded
-from paperlib.publish.display import PALETTE, figure, note, table
+from paperlib.publish.display import PALETTE, figure, note, say, table
 from paperlib.publish.sources import shown_results
 from paperlib.text import load_corpus
 from paperlib.text.tables import read_labelled
@@ -241,7 +243,7 @@ elif studies:
 #
 # KDSTM has its defaults, and is scored after its last stage. MiniLM is a pretrained sentence
 # encoder, frozen, under a logistic regression; Yoruba and Chinese use its multilingual version.
-# `benchmarks/minilm.py` scores it on a sample of rows, which adds an error of about two points.
+# `benchmarks/minilm.py` scores it on a sample of rows.
 
 # %% tags=["recorded", "hide-input"]
 usual = {"seed": 0, "file": "", "labels_per_class": 5}
@@ -315,10 +317,28 @@ if not runs.empty:
         ".1f",
     )
 
+# %% tags=["recorded", "remove-input"]
+if not runs.empty:
+    mean = scores.mean()
+    rival = mean[list(BASELINES)].idxmax()
+    chapter.claim(
+        f"Over the corpora, {OURS} is {mean[OURS] - mean[rival]:.1f} points ahead of the better baseline, {rival}, and is better calibrated than both.",
+        [mean[OURS] > mean[rival], errors.mean().idxmin() == OURS],
+    )
+    if "MiniLM" in scores:
+        lead = (scores[OURS] - scores["MiniLM"]).dropna()
+        noise = 100 * np.sqrt(
+            minilm["accuracy"] * (1 - minilm["accuracy"]) / minilm["scored_rows"]
+        )
+        chapter.claim(
+            f"It is {lead.mean():.1f} points ahead of MiniLM, whose sample of rows adds a standard error of up to {noise.max():.1f} points to a score. "
+            "But a pretrained model knows that two wordings mean the same, and it wins on banking77, whose short texts make fine distinctions within one subject.",
+            [lead.mean() > 2 * noise.max(), lead.get("banking77", 0) < 0],
+        )
+
 # %% [markdown]
-# A pretrained model knows that two wordings mean the same. That counts most where the texts are
-# short and the classes are fine distinctions within one subject, as in `banking77`. Nothing here
-# reads word order, so classes that turn on tone or negation will be hard too.
+# Nothing in `TopicClassifier` reads word order, so expect classes that turn on tone or
+# negation to be hard too.
 #
 # ## The studies on eight corpora
 #
@@ -355,11 +375,39 @@ if not runs.empty:
         "The ablation in percent, with 95% intervals.",
         ".1f",
     )
+
+    def cost(part):
+        """Return the accuracy lost without `part`, and half its 95% interval."""
+        return mean_interval(
+            by_corpus["all/accuracy/fixed weights"] - by_corpus[f"all/accuracy/{part}"]
+        )
+
+    needed = {part: cost(part) for part in ("no vectors", "no topics")}
+    chapter.claim(
+        f"The vectors are worth {needed['no vectors'][0]:.1f} points and EM's topics {needed['no topics'][0]:.1f}. "
+        "The sizes, the centroids and keeping the anchor after the first round make no clear difference to the accuracy here.",
+        [mean > half for mean, half in needed.values()]
+        + [
+            abs(mean) < half
+            for mean, half in map(cost, ["even sizes", "no centroids", "no anchor"])
+        ],
+    )
+    calibration = ablation["calibration error"]
+    chapter.claim(
+        f"Hiding labels mends the confidence, not the accuracy: the mean calibration error falls from {calibration['fixed weights']:.1f}% to {calibration[OURS]:.1f}%.",
+        [calibration[OURS] < calibration["fixed weights"] - 1, abs(cost(OURS)[0]) < 0.5],
+    )
+
     skewed = columns("skewed/accuracy/{}", [OURS, "even sizes", *BASELINES])
     table(
         pd.concat([skewed, skewed.mean().to_frame("mean").T]),
         "Accuracy in percent after thinning the classes by factors from 1 to 20.",
         ".1f",
+    )
+    gains = skewed[OURS] - skewed["even sizes"]
+    chapter.claim(
+        f"Estimating the sizes pays once the classes are uneven: on every corpus, and by {gains.mean():.1f} points on average.",
+        gains > 0,
     )
 
     prefixes = {1: "1 labels", 5: "all", 20: "20 labels", 100: "100 labels"}
@@ -388,8 +436,15 @@ if not runs.empty:
     )
     sns.move_legend(grid, "lower center", bbox_to_anchor=(0.4, 1), ncol=3, title=None)
     figure(
-        "Accuracy as labels are added. The lead over logistic regression shrinks as they grow many.",
+        "Accuracy as labels are added.",
         alt="A panel for each corpus, with a line of accuracy against labels per class for each method.",
+    )
+    lead = {
+        n: (part[OURS] - part["tf-idf regression"]).mean() for n, part in curves.items()
+    }
+    chapter.claim(
+        f"The mean lead over logistic regression shrinks as labels grow many: {lead[5]:.0f} points at 5 per class, {lead[20]:.0f} at 20 and {lead[100]:.0f} at 100.",
+        lead[5] > lead[20] > lead[100] > 0,
     )
     for stage in ("first", "next"):
         gain = difference(f"rows/{stage}/suggested", f"rows/{stage}/random")
@@ -399,16 +454,41 @@ if not runs.empty:
         )
 
 # %% [markdown]
-# The vectors and EM's topics give most of the accuracy. Estimating the sizes pays only where
-# the classes are uneven, and hiding labels mends the confidence, not the accuracy. At five
-# labels per class, keeping the anchor after the first round makes no clear difference.
+# ## Exercises
 #
-# ## What to try
-#
-# - Sort your own file: `paperlib run notebooks/beyond/your_corpus.py -p file texts.csv -o
-#   sorted.ipynb`. To get the classes as a table, use
-#   [`paperlib classify`](../../book/guide/your_texts.md).
-# - Set `labels_per_class` to 1. No label can then be hidden, and no size estimated; see what
-#   becomes of the calibration error and the uneven classes.
-# - Set `corpus` to `ag_news` and `most_texts` to 500, then 5000, to see what unlabelled texts
-#   are worth.
+# **Exercise 1.** Suppose that you can check a fifth of the texts yourself. Take the least
+# confident fifth. What share of the mistakes is in it?
+
+# %% tags=["solution", "hide-cell"]
+doubtful = confidence[judged] <= np.quantile(confidence[judged], 0.2)
+say(f"That fifth has a confidence of {confidence[judged][doubtful].max():.2f} or less.")
+if scored and (wrong := outcome == "wrong").any():
+    chapter.claim(
+        f"It holds {doubtful[wrong].mean():.0%} of the {wrong.sum()} mistakes, more than the 20% that a random fifth would. "
+        f"The other texts are {1 - wrong[~doubtful].mean():.1%} right.",
+        doubtful[wrong].mean() > 0.2,
+    )
+
+# %% [markdown]
+# **Exercise 2.** What does one wrong label do? Give a labelled text another class,
+# `relabel` a copy of the model, and see what changes.
+
+# %% tags=["solution", "hide-cell"]
+row, slipped = np.flatnonzero(pd.notna(labels))[0], labels.copy()
+slipped[row] = next(name for name in model.classes_ if name != labels[row])
+if (labels == labels[row]).sum() == 1:  # swap two labels, so that every class keeps one
+    slipped[np.flatnonzero(labels == slipped[row])[0]] = labels[row]
+with warnings.catch_warnings(record=True, action="always", category=LabelWarning) as caught:
+    misled = copy.deepcopy(model).relabel(texts, slipped)
+say(
+    f"With text {row} labelled “{slipped[row]}” in place of “{labels[row]}”, {np.mean(misled.transduction_ != model.transduction_):.1%} of the texts change class. "
+    "A label only starts its class's topic, which then grows from all the texts, so a class's other labels can outvote it."
+)
+for warning in caught:
+    note("Warning:", str(warning.message))
+
+# %% [markdown]
+# **Going further.** Set `labels_per_class` to 1: no label can then be hidden, and no size
+# estimated. Set `corpus` to `ag_news` and `most_texts` to 500, then 5000, to see what
+# unlabelled texts are worth. To sort your own texts, set `file`, or use [`paperlib
+# classify`](../../book/guide/your_texts.md) to get the classes as a table.

@@ -32,7 +32,6 @@ import ot
 import pandas as pd
 import seaborn as sns
 import torch
-from myst_nb import glue
 from scipy import optimize, special, stats
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import NearestCentroid
@@ -49,7 +48,7 @@ from paperlib.kdstm.losses import (
     transport_plan,
 )
 from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import figure, table
+from paperlib.publish.display import figure, say, table
 from paperlib.text import load_corpus
 from paperlib.text.vocabulary import prune, read_all
 from paperlib.theory.objectives import minimise
@@ -171,10 +170,15 @@ fails("The normaliser as printed", values["printed density's mass"] - 1)
 fails("The KL divergence as printed", gap)
 holds("The printed KL is off by 2 log Γ(M/2)", gap - 2 * special.gammaln(dimensions / 2))
 
+# %% tags=["remove-input"]
+negative = values.loc["M = 3", "printed KL"]
+chapter.claim(
+    f"At M = 3 the printed divergence is negative, {negative:.2f}. But its error is a constant, so it leaves gradients alone. "
+    "It also vanishes at M = 4, the number of classes in all three of the paper's corpora.",
+    [negative < 0, abs(gap["M = 4"]) < 1e-10],
+)
+
 # %% [markdown]
-# The KL's error is a constant, so it leaves gradients alone. It also vanishes at $M = 4$,
-# the number of classes in all three of the paper's corpora.
-#
 # ### Sampling with gradients
 #
 # Wood's rejection sampler draws the cosine $\mu^\top z$ as a smooth function of $\kappa$
@@ -224,11 +228,18 @@ slopes = pd.DataFrame(
 table(slopes, "The sampler's gradient in κ, divided by the true one.", ".2f")
 holds("The gradient in κ points the right way", slopes - 1, 0.5, "largest relative bias")
 
+# %% tags=["remove-input"]
+least, sharpest = slopes.min(axis=None), slopes["κ = 100"].min()
+chapter.claim(
+    f"The gradient is too small, by up to {1 - least:.0%}. The bias fades as the distribution sharpens, to {1 - sharpest:.0%} at κ = 100.",
+    [least < 0.9, slopes.max(axis=None) < 1.1, sharpest > 0.95],
+)
+
 # %% [markdown]
 # ### From the sphere to proportions
 #
 # The paper uses the sample as topic proportions, but a unit vector has negative entries. A
-# plain softmax gives a distribution, though never a decisive one. We take
+# plain softmax gives a distribution, but caps how much one topic can have. We take
 # $\mathrm{softmax}(10 z)$; the factor is `scale` in `KDSTM`.
 
 # %%
@@ -310,6 +321,8 @@ record(
     {f"centroid accuracy, {name} vectors": value for name, value in accuracy.items()},
     tolerance=0.03,
 )
+lead = 100 * (accuracy["trained"] - accuracy["random"])
+chapter.claim(f"Trained vectors beat random ones by {lead:.0f} points.", lead > 3)
 
 # %% [markdown]
 # ## Optimal transport
@@ -492,18 +505,53 @@ holds(
     "number of exceptions",
 )
 
-glue("teacher_cap", float(special.softmax([1, -1, -1, -1])[0]), display=False)
-glue("teacher_cap_positive", float(special.softmax([1, 0, 0, 0])[0]), display=False)
+# %% tags=["remove-input"]
+cap, positive_cap = (special.softmax([1, rest, rest, rest])[0] for rest in (-1, 0))
+say(
+    "So distillation teaches one-nearest-neighbour classification, and teaches it softly. "
+    f"Cosines lie in [-1, 1], so at the paper's τ = 1 with four classes the teacher never gives a class more than {cap:.3f}, "
+    f"or {positive_cap:.3f} if no cosine is negative. The next chapter scores that teacher as a baseline."
+)
 
 # %% [markdown]
-# So distillation teaches one-nearest-neighbour classification, and teaches it softly.
-# Cosines lie in $[-1, 1]$, so at the paper's $\tau = 1$ with four classes the teacher never
-# gives a class more than {glue:text}`teacher_cap:.3f`, or
-# {glue:text}`teacher_cap_positive:.3f` if no cosine is negative. [The next
-# chapter](method.py) scores that teacher as a baseline.
+# ## Exercises
 #
-# ## What to try
-#
-# - Set `corpus` to `"ag_news"` for the neighbours of real words.
-# - Bring the two costs in `cost` closer together, and find the $\lambda$ that still gives a
-#   clean matching.
+# **Exercise 1.** What does certainty cost the encoder? Find how much the KL divergence
+# rises from $\kappa = 100$ to 1,000, with 4 topics and with 20.
+
+# %% tags=["solution", "hide-cell"]
+rises = {M: kl(M, 1000.0) - kl(M, 100.0) for M in (4, 20)}
+chapter.claim(
+    f"By {rises[4]:.1f} and {rises[20]:.1f} nats, close to (M - 1)/2 times log 10. For a large κ the distribution is a Gaussian "
+    "of variance 1/κ in each of the sphere's M - 1 directions, so the same certainty costs more with more topics.",
+    [np.isclose(rise, (M - 1) / 2 * np.log(10), rtol=0.1) for M, rise in rises.items()],
+)
+
+# %% [markdown]
+# **Exercise 2.** Let each of four classes cost $\delta$ less on its own topic than on the
+# others. How large must $\delta$ be for the plan at $\lambda = 50$ to put 99% on the right
+# topics?
+
+# %% tags=["solution", "hide-cell"]
+delta = np.log(3 * 99) / 50
+share = transport_plan(0.9 - delta * np.eye(4), 50, tolerance=1e-12)[0, 0]
+chapter.claim(
+    f"By symmetry each row is a softmax of -λ times the costs, so the right topic gets 1 / (1 + 3 exp(-λδ)). "
+    f"That is {share:.0%} at δ = {delta:.3f}. Only the product λδ matters: half the gap needs twice the λ.",
+    np.isclose(share, 0.99),
+)
+
+# %% [markdown]
+# **Exercise 3.** Lower the teacher's temperature $\tau$ from 1 to 0.1, on the cosines in
+# `similarity`. What changes, and what does not?
+
+# %% tags=["solution", "hide-cell"]
+soft, sharp = ((similarity / tau).softmax(dim=1).max(dim=1) for tau in (1, 0.1))
+chapter.claim(
+    f"The favourite class's mean share rises from {soft.values.mean():.2f} to {sharp.values.mean():.2f}, but no favourite changes. "
+    "The factor τ² also shrinks the loss a hundredfold, so raise β to keep its weight.",
+    [sharp.values.mean() > soft.values.mean(), torch.equal(soft.indices, sharp.indices)],
+)
+
+# %% [markdown]
+# **Going further.** Set `corpus` to `ag_news` for the neighbours of everyday words.

@@ -13,9 +13,10 @@
 #
 # **How much does the network's design matter?** The paper finds that deep fully connected
 # networks fail without residual connections, that they do poorly on correlated topics, and
-# that a transformer gains little from width. This chapter trains one small network live,
-# then shows the corners of the paper's grids. Our networks are 32 times narrower than the
-# paper's and train for minutes, so compare the patterns, not the levels.
+# that a transformer gains little from width. We confirm the first. The other two need
+# attention networks trained for longer than ours. This chapter trains one small network
+# live, then shows the corners of the paper's grids. Our networks are 32 times narrower than
+# the paper's and train for minutes, so compare the patterns, not the levels.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -29,6 +30,8 @@ depth = 3
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 
 from paperlib import ReconstructionModel
 from paperlib.core.files import cache_folder
@@ -36,7 +39,7 @@ from paperlib.experiments import record
 from paperlib.experiments.recovery import Cell, clipped, record_scores, total_variation
 from paperlib.publish.chapter import Chapter, recorded
 from paperlib.publish.comparison import OURS, measured, printed, side_by_side
-from paperlib.publish.display import figure, note, table
+from paperlib.publish.display import figure, note, say, table
 
 chapter = Chapter(profile, device)
 if layers not in ("residual", "plain", "attention"):
@@ -164,23 +167,96 @@ compare(
 compare("C.7", ["alpha", "width"], "depth", "attention on CTM documents.")
 compare("C.8", ["alpha"], "width", "four layers of attention on CTM documents.")
 
+
+# %% tags=["recorded", "remove-input"]
+def by_setting(frame):
+    frame = frame.rename(columns={"method": "layers"})
+    return frame.set_index(setting)["value"].sort_index()
+
+
+theirs = by_setting(pd.concat(printed(number) for number in ("C.5", "C.6", "C.7", "C.8")))
+theirs = theirs[~theirs.index.duplicated()]
+in_table_1 = printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
+ours = by_setting(measured(found["ours, 1/32 as wide"], "error", setting))
+if not ours.empty:
+    both = pd.DataFrame({"ours": ours, "theirs": theirs}).dropna().reset_index()
+    depths = both.pivot_table("ours", ["prior", "alpha", "layers", "width"], "depth")
+    depths = depths.reindex(columns=[3, 4, 6, 8])
+    deeper = (depths[6] / depths[3]).fillna(depths[8] / depths[4]).dropna()
+
+    def harm(prior, layers):
+        """Return the error of each deeper network divided by its shallower twin's."""
+        return deeper.to_frame("ratio").query("prior == @prior and layers == @layers")[
+            "ratio"
+        ]
+
+    plain, residual = harm("lda", "plain"), harm("lda", "residual")
+    chapter.claim(
+        f"The paper's main lesson shows even at our size. On LDA documents, six plain layers have at least {plain.min():.1f} times the error of three. "
+        f"With residual connections the two depths are within {(residual - 1).abs().max():.0%} of each other.",
+        [plain.min() > 1.5, (residual - 1).abs().max() < 0.1],
+    )
+    ctm = both.query("prior == 'ctm' and layers == 'residual'")
+    off, plain = (ctm["ours"] / ctm["theirs"] - 1).abs().max(), harm("ctm", "plain").min()
+    chapter.claim(
+        f"On CTM documents our narrow residual networks are within {off:.0%} of the paper's wide ones, at {ctm['ours'].min() / in_table_1:.1f} times "
+        f"the error of its attention network in Table 1, or more. Unlike the paper's, our six plain layers fail there too, with {plain:.1f} times the error of three.",
+        [
+            off < 0.15,
+            ctm["ours"].min() > 2 * in_table_1,
+            plain > 1.5,
+            theirs["ctm", 1, "plain", 6, 4096] < theirs["ctm", 1, "plain", 3, 4096],
+        ],
+    )
+    attending = both.query("layers == 'attention'")
+    behind = (attending["ours"] / attending["theirs"]).min()
+    chapter.claim(
+        f"Our briefly trained attention networks have at least {behind:.1f} times the paper's errors, and eight layers are behind four. "
+        "These cells neither confirm nor contradict Tables C.7 and C.8.",
+        [behind > 1.5, harm("ctm", "attention").min() > 1],
+    )
+
+coarse, best = theirs["ctm", 1, "attention", 8, 768], printed("C.5")["value"].min()
+say(
+    "The paper scored Table C.7 against a coarser reference than its other tables. One network appears in both C.7 and Table 1 "
+    f"(attention, 768 wide, 8 deep, α = 1), with the paper's errors of {coarse:.3f} and {in_table_1:.3f}, "
+    "so the reference's own error may be a large part of the entries in C.7, and in C.8, which repeats some of them."
+)
+chapter.claim(
+    f"Table C.5's best cell, {best:.4f}, is also Table C.4's result for LDA, which suggests that the size was chosen on the test documents.",
+    best == printed("C.4", prior="lda", alpha=1, epochs=200)["value"].item(),
+)
+
 # %% [markdown]
-# The paper's main lesson shows even at our size: on LDA documents, six plain layers do far
-# worse than three, and residual connections remove the harm. On CTM documents our narrow
-# residual networks land about where the paper's wide ones do, at twice the error or more of
-# its attention network. Unlike the paper's, our six plain layers fail there too.
+# ## Exercises
 #
-# Our attention networks see too few documents to come near the paper's, and the deeper
-# ones, which learn more slowly, are behind. These cells neither confirm nor contradict
-# Tables C.7 and C.8.
-#
-# The paper scored Tables C.7 and C.8 against a coarser reference than its other tables. One
-# network appears in both C.7 and Table 1 (attention, 768 wide, 8 deep, $\alpha = 1$), with
-# the paper's errors of 0.081 and 0.055, so the reference's own error may be a large part of
-# those entries. Table C.5's best cell is also Table C.4's result for LDA, which suggests
-# that the size was chosen on the test documents.
-#
-# ## What to try
-#
-# - Set `layers` to `plain` and `depth` to 12, and see how long the curve stays flat.
-# - Set `prior` to `ctm`, and compare `residual` with `attention` at equal running time.
+# **Exercise 1.** The paper's six plain layers score almost the same at all three widths in
+# Table C.5. To see why, score a predictor that ignores the document and gives every topic
+# an equal share.
+
+# %% tags=["solution", "hide-cell"]
+posterior = Cell("lda", 1, seed, 50).posterior(tolerance=0.008)
+blind = total_variation(np.full(20, 1 / 20), posterior).mean()
+failed = printed("C.5", method="plain", depth=6)["value"]
+chapter.claim(
+    f"Ignoring the document scores {blind:.2f}, and the paper's six plain layers {failed.mean():.2f}. "
+    "Those networks do hardly better than one that ignores its input, so their width scarcely matters.",
+    (failed - blind).abs() < 0.05,
+)
+
+# %% [markdown]
+# **Exercise 2.** What kind of mistake does the live network make? Check how often it finds
+# the posterior's largest topic, and how much weight it gives that topic.
+
+# %% tags=["solution", "hide-cell"]
+estimate, top = clipped(cell.estimates(network)), reference.argmax(axis=1)
+given = estimate[np.arange(len(top)), top].mean()
+say(
+    f"It ranks that topic first in {np.mean(estimate.argmax(axis=1) == top):.0%} of the documents, and gives it {given:.2f} on average, where the posterior gives {reference.max(axis=1).mean():.2f}. "
+    "Total variation charges for hedging as well as for a wrong ranking, so a network can find the major topics long before its error is small."
+)
+
+# %% [markdown]
+# **Going further.** Set `layers` to `plain` and `depth` to 12, and see how long the curve
+# stays flat. Set `prior` to `ctm`, and compare `residual` with `attention` at equal running
+# time.

@@ -33,7 +33,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from myst_nb import glue
 
 from paperlib.experiments import record
 from paperlib.posterior.exact import (
@@ -48,7 +47,6 @@ from paperlib.publish.display import figure, table
 from paperlib.synthetic import LDA, Pure, TopicModel, paper_model
 from paperlib.theory.examples import TOPICS, rank_deficient_model, tiny_models
 from paperlib.theory.landmarks import (
-    landmarks_needed,
     noisy_recovery,
     random_landmarks,
     spanning_landmarks,
@@ -180,17 +178,14 @@ table(
 )
 fails("Theorem 5 as printed, t = 1", linear_residual(g, target))
 
+# %% tags=["remove-input"]
 chance = evidence(words, split)
-glue(
-    "bad_pair",
-    float(sum(chance[i] * chance[j] / (1 - chance[i]) for i, j in permutations([0, 1]))),
-    display=False,
+bad_pair = sum(chance[i] * chance[j] / (1 - chance[i]) for i, j in permutations([0, 1]))
+chapter.claim(
+    f"This is no freak: two different words drawn from the model are that pair with probability {bad_pair:.3f}. "
+    "An intercept would rescue this example, but not the next, where both topics use both landmarks equally and g is constant.",
+    linear_residual(np.column_stack([g, np.ones(3)]), target) < 1e-10,
 )
-
-# %% [markdown]
-# This is no freak: two different words drawn from the model are that pair with probability
-# {glue:text}`bad_pair:.3f`. An intercept would rescue this example, but not the next, where
-# both topics use both landmarks equally and $g$ is constant.
 
 # %%
 shared = TopicModel([[0.25, 0.25], [0.25, 0.25], [0.5, 0], [0, 0.5]], Pure(2))
@@ -228,10 +223,16 @@ outcomes = pd.crosstab(
 table(outcomes.rename_axis(columns=None), f"All {len(sets)} sets of four landmarks.")
 fails("Theorem 5 as printed, t = 2", sets["residual"])
 
+# %% tags=["remove-input"]
+singular = works[sets["the proof's matrix"] == "singular"]
+chapter.claim(
+    f"So the proof's condition is not guaranteed: {len(singular)} sets miss it. It is not necessary either, since {singular.sum()} of those work.",
+    singular.any(),
+)
+
 # %% [markdown]
-# So the proof's condition is not guaranteed, and it is not necessary either. Nor is it
-# enough to forbid reorderings: the likelihoods of "a a", "a b", "a c" and "a d" share a
-# factor, and span only $K$ dimensions for any $A$.
+# Forbidding reorderings would not save the theorem. The likelihoods of "a a", "a b", "a c"
+# and "a d" share a factor, and span only $K$ dimensions for any $A$.
 
 # %%
 four = TopicModel(rng.dirichlet(np.ones(4), size=2).T, LDA([1, 1]))
@@ -255,14 +256,13 @@ fails(
 # :::
 #
 # Those $K$ words give a change of variables, and their bags are the monomials in the new
-# variables. This needs fewer landmarks than the paper asks for: {glue:text}`needed` in
+# variables. This needs fewer landmarks than the paper asks for: $\binom{21}{2} = 210$ in
 # place of 400 at $K = 20$ and $t = 2$. The informal Theorem 2 needs both this condition and
 # the rank.
 #
 # We fit $\theta$ on documents of up to four words and test it on those of five.
 
 # %%
-glue("needed", landmarks_needed(20, 2), display=False)
 short = documents.sum(axis=1) < 5
 
 
@@ -367,11 +367,16 @@ for column, (t, part) in zip(axes.T, results.groupby("t"), strict=True):
         axis.set(yscale="log")
     column[0].set(title=f"t = {t}")
 figure(
-    f"Median and middle 80% over random landmarks, at α = {alpha:g} with {100 * noise:g}% noise. The dashed line is the paper's m = Kᵗ. "
-    "The fewest landmarks that span are badly conditioned, and twice as many are far better.",
+    f"Median and middle 80% over random landmarks, at α = {alpha:g} with {100 * noise:g}% noise. The dashed line is the paper's m = Kᵗ.",
     alt="Four log-scale panels. Condition number and error fall steeply just after the smallest number of landmarks.",
 )
 medians = results.groupby(["t", "landmarks"]).median()
+condition = medians["condition number"]
+chapter.claim(
+    "The fewest landmarks that can span are badly conditioned, and about twice as many are far better. "
+    f"The median condition number falls from {condition[1, 20]:,.0f} to {condition[1, 40]:,.0f} at t = 1, and from {condition[2, 210]:,.0f} to {condition[2, 400]:,.0f} at t = 2.",
+    [condition[1, 20] > 4 * condition[1, 40], condition[2, 210] > 4 * condition[2, 400]],
+)
 record(
     {
         f"{measure}, t={t}, m={m}": value
@@ -395,18 +400,24 @@ if not runs.empty:
     wide = cells.pivot_table(
         "value", ["t", "m"], ["measure", "alpha"], "median"
     ).rename_axis(columns=[None, None])
-    wide = wide.apply(
+    shown = wide.apply(
         lambda column: column.map(
             ("{:.3f}" if column.name[0] == "error" else "{:,.0f}").format
         )
     )
     table(
-        wide,
+        shown,
         "Medians over 300 sets of landmarks for t = 1 and 50 for t = 2, with 1% noise.",
+    )
+    error = wide["error"].T
+    gains = pd.concat([error[1, 20] / error[1, 40], error[2, 210] / error[2, 400]])
+    chapter.claim(
+        f"At every α, about doubling the fewest landmarks divides the error by {gains.min():.1f} or more.",
+        gains > 4,
     )
 
 # %% [markdown]
-# Use two to four times $\binom{K + t - 1}{t}$ landmarks. For $t = 1$ the paper's $K^t$ is
+# So use at least twice $\binom{K + t - 1}{t}$ landmarks. For $t = 1$ the paper's $K^t$ is
 # the bare minimum. For $t = 2$ it happens to be nearly twice that.
 #
 # ## Self-reference
@@ -468,17 +479,63 @@ fits = pd.DataFrame(
 ).T
 table(
     fits,
-    "The largest error of kernel regression. Training error cannot tell the three apart.",
+    "The largest error of kernel regression.",
     ".1e",
 )
+chapter.claim("Training error cannot tell the three apart.", fits["training"] < 1e-8)
 holds("Corollary 6 on held-out documents", fits["held out"].iloc[0])
 fails("Control: Corollary 6 with too few documents", fits["held out"].iloc[1])
 fails("Control: Corollary 6 with degree above t", fits["held out"].iloc[2])
 
 # %% [markdown]
-# ## What to try
+# ## Exercises
 #
-# - Set `noise` to 0. Every error at full size drops to rounding, which shows that rank is
-#   not what fails there.
-# - Set `alpha` to 0.1. Topics then have almost no words in common, and the smallest
-#   counterexample becomes the usual case.
+# **Exercise 1.** Some sets of four landmarks failed above, in the model with three words.
+# What do they have in common?
+
+# %% tags=["solution", "hide-cell"]
+common = np.array(
+    [
+        (candidates[list(chosen)] > 0).all(axis=0).any()
+        for chosen in combinations(range(9), 4)
+    ]
+)
+chapter.claim(
+    f"They are exactly the {common.sum()} sets in which one word is in all four landmarks. "
+    "Its chance is then a factor of every likelihood, which leaves two dimensions where three are needed.",
+    common != works,
+)
+
+# %% [markdown]
+# **Exercise 2.** Is the trouble at full size the number of landmarks, or their choice? Take
+# the 20 words that `spanning_landmarks` picks, and compare them with 20 random ones.
+
+# %% tags=["solution", "hide-cell"]
+picked, points = spanning_landmarks(model.topics, 1), model.prior.sample(50, rng)
+chosen_condition, _ = noisy_recovery(model, picked, points, noise, rng)
+chapter.claim(
+    f"Their choice. These 20 have a condition number of {chosen_condition:.1f}, against a median of {condition[1, 20]:,.0f} for random ones. "
+    "But choosing them took the topic matrix, which a learner does not have.",
+    chosen_condition < condition[1, 20] / 4,
+)
+
+# %% [markdown]
+# **Exercise 3.** With those 20 words, how does the error depend on the noise in $g$? What
+# is left with none?
+
+# %% tags=["solution", "hide-cell"]
+picked, points = spanning_landmarks(model.topics, 1), model.prior.sample(50, rng)
+none, some, more = (
+    noisy_recovery(model, picked, points, level, np.random.default_rng(seed))[1]
+    for level in (0, 0.01, 0.1)
+)
+chapter.claim(
+    f"The read-out is linear, so the error is proportional to the noise: {some:.4f} at 1% and {more:.3f} at 10%. "
+    f"With none it is {none:.0e}, which is rounding: that is the corrected theorem at full size.",
+    [none < 1e-10, np.isclose(more, 10 * some)],
+)
+
+# %% [markdown]
+# **Going further.** Set `noise` to 0 to see whether random landmarks span too. Then set
+# `alpha` to 0.1, where topics have almost no words in common, as in the smallest
+# counterexample.

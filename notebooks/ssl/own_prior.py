@@ -9,9 +9,10 @@
 # %% [markdown]
 # # A prior of your own
 #
-# **Does the same network cope with a prior that the paper never tried?** Here we write one,
-# get its true posterior from NUTS, and train the network with no change of settings. To try
-# yours, replace the class below.
+# **Does the same network cope with a prior that the paper never tried?** Yes: it gets
+# closer to the true posterior than inference under any of the paper's mixed priors. We
+# write a new prior, get its posterior from NUTS, and train [the same
+# network](synthetic.py#the-network). To try yours, replace the class below.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -29,7 +30,7 @@ from paperlib.experiments.recovery import clipped, record_scores, recovered, tot
 from paperlib.publish.chapter import Chapter, recorded
 from paperlib.publish.comparison import OURS, PRIOR_NAMES, measured, side_by_side
 from paperlib.publish.display import PRIOR_COLOURS, figure, table
-from paperlib.synthetic import Prior, TopicModel, paper_model
+from paperlib.synthetic import LDA, Discrete, Prior, TopicModel, paper_model
 
 chapter = Chapter(profile, device)
 
@@ -37,9 +38,9 @@ chapter = Chapter(profile, device)
 # ## Topics in order of precedence
 #
 # The first topic takes a random share of the document, the second a share of what is left,
-# and so on. Early topics are common and late ones are rare, whereas the paper's four priors
-# make all topics equally common. `sample` makes documents. `pymc_proportions` states the
-# same distribution to PyMC, for NUTS.
+# and so on, and the last topic takes the rest. So some topics are more common than others,
+# whereas the paper's four priors make all equally common. `sample` makes documents.
+# `pymc_proportions` states the same distribution to PyMC, for NUTS.
 
 
 # %%
@@ -116,6 +117,12 @@ figure(
     "One point for each test document. The network is compared with exact inference under each of the paper's priors, all wrong here. Further left is better.",
     alt="Four rows of points, for the network and three wrong priors.",
 )
+typical = pd.DataFrame(errors).mean()
+nearest = typical.drop("network").idxmin()
+chapter.claim(
+    f"The network's error of {typical['network']:.3f} beats the {typical[nearest]:.3f} of the best wrong prior, {nearest}.",
+    typical["network"] < typical[nearest],
+)
 
 # %% [markdown]
 # ## On a million documents
@@ -129,11 +136,64 @@ if not runs.empty:
         side_by_side({"error": long}, ["alpha"], "method"),
         "The mixture's defaults, 64 wide, against the paper's priors on 40 test documents.",
     )
+    wide = long.pivot_table("value", "alpha", "method")
+    lead = wide.drop(columns="network").min(axis=1) / wide["network"]
+    chapter.claim(
+        f"Here every wrong prior has at least {lead.min():.1f} times the network's error.",
+        lead > 2,
+    )
 
 # %% [markdown]
-# ## What to try
+# ## Exercises
 #
-# - Change both `0.5`s to 0.1 for sparser documents, and watch NUTS's diagnostics.
-# - Delete `pymc_proportions`, and pass `infer` the stand-in
-#   `Discrete(model.prior.sample(100_000, rng))`. That works for a few topics. How far off
-#   is it for twenty?
+# **Exercise 1.** Which topics does this prior favour? Guess first, then average 20,000
+# draws.
+
+# %% tags=["solution", "hide-cell"]
+drawn = model.prior.sample(20_000, rng)
+plt.bar(np.arange(20), drawn.mean(axis=0), color=OURS)
+plt.gca().set(xlabel="topic", ylabel="mean share", xticks=range(20))
+figure("The prior's mean share of each topic.", alt="A bar chart over twenty topics.")
+first, *_, last_but_one, last = drawn.mean(axis=0)
+chapter.claim(
+    f"The shares fall from {first:.1%} to {last_but_one:.1%}. But the last topic takes all that is left, which is {last:.1%}.",
+    min(first, last) > 3 * last_but_one,
+)
+
+# %% [markdown]
+# **Exercise 2.** The paper's LDA is wrong here in its parameters as well as its family. Fit
+# a Dirichlet to the prior's means and total variance, and infer with that.
+
+# %% tags=["solution", "hide-cell"]
+drawn = model.prior.sample(20_000, rng)
+mean = drawn.mean(axis=0)
+total = (mean * (1 - mean)).sum() / drawn.var(axis=0).sum() - 1
+fitted = posterior_mean(counts, topics, LDA(total * mean), random_state=rng)
+error = total_variation(fitted, truth.mean).mean()
+chapter.claim(
+    f"The error falls from {typical['LDA']:.3f} to {error:.3f}; the live network's is {typical['network']:.3f}. Most of the harm came from the parameters. "
+    "But this fit used the true proportions, which the network never saw.",
+    error < typical["LDA"] / 2,
+)
+
+# %% [markdown]
+# **Exercise 3.** For three topics, [a finite sample stood in for a
+# prior](topic_models.py#your-own-prior), with no need of PyMC. Does that work for twenty?
+
+# %% tags=["solution", "hide-cell"]
+few, many = (
+    total_variation(
+        posterior_mean(counts, topics, Discrete(model.prior.sample(n, rng))), truth.mean
+    ).mean()
+    for n in (300, 3000)
+)
+noise = truth.diagnostics["error"].mean()
+chapter.claim(
+    f"No. The error is {few:.2f} with 300 points and {many:.2f} with 3,000, where NUTS's is {noise:.3f}. "
+    "In twenty dimensions hardly any draw from the prior lands where a document's posterior is.",
+    many > 10 * noise,
+)
+
+# %% [markdown]
+# **Going further.** Change both `0.5`s in the class to 0.1 for sparser documents, and watch
+# NUTS's diagnostics.

@@ -14,8 +14,7 @@
 # **What do we score a network against, and how good is that yardstick?** The paper takes
 # NUTS as the truth and does not state its error. We use samplers written for the three
 # priors, check them against enumeration and against NUTS, and run each document until its
-# error is small. Variational inference, the paper's other baseline, has a bias that no run
-# length removes.
+# error is small. Variational inference (VI), the paper's other baseline, is biased.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents and the chains
@@ -140,8 +139,14 @@ plt.axline((0.1, 0.1), (1, 1), color="0.7", linewidth=1, zorder=0)
 plt.loglog(first.mean.ravel(), latest.mean.ravel(), ".", color=PALETTE[0])
 plt.gca().set(xlabel="auto", ylabel="nuts" if "nuts" in methods else "auto, other chains")
 figure(
-    "Posterior means of each topic in ten documents at α = 9, from two independent runs. Even the smallest lie near the diagonal.",
+    "Posterior means of each topic in ten documents at α = 9, from two independent runs.",
     alt="A scatter plot on logarithmic axes whose points follow the diagonal.",
+)
+small = first.mean < np.median(first.mean)
+spread = np.median(np.abs(latest.mean[small] / first.mean[small] - 1))
+chapter.claim(
+    f"Small means agree too: in the smaller half, the two runs typically differ by {spread:.0%}.",
+    spread < 0.3,
 )
 
 # %% [markdown]
@@ -160,29 +165,26 @@ if not runs.empty:
     wide = long.pivot_table(
         "value", ["prior", "method"], "measure", sort=False
     ).rename_axis(columns=None)
-    for columns, caption in [
-        (
-            ["actual error", "reported error"],
-            "Against enumeration. VI's error is its bias.",
+    text = wide.map(
+        lambda value: f"{value:,.0f}" if value >= 100 else f"{value:.3g}",
+        na_action="ignore",
+    )
+    table(
+        text[["actual error", "reported error"]].dropna(how="all"), "Against enumeration."
+    )
+    table(
+        text[["difference", "expected", "worst R-hat", "least ESS", "divergences"]].dropna(
+            how="all"
         ),
-        (
-            ["difference", "expected", "worst R-hat", "least ESS", "divergences"],
-            "At the paper's size, on ten documents. NUTS makes 4,000 draws for each.",
-        ),
-    ]:
-        part = wide[columns].dropna(how="all")
-        table(
-            part.map(
-                lambda value: (
-                    ""
-                    if np.isnan(value)
-                    else f"{value:,.0f}"
-                    if value >= 100
-                    else f"{value:.3g}"
-                )
-            ),
-            caption,
-        )
+        "At the paper's size, on ten documents. NUTS makes 4,000 draws for each.",
+    )
+    off = wide["actual error"].fillna(wide["difference"]).unstack().sort_index(axis=1)
+    bias = (off.filter(like="vi").to_numpy() / off.filter(like="nuts").to_numpy()).ravel()
+    excess = (wide["difference"] / wide["expected"]).max()
+    chapter.claim(
+        f"The samplers agree: no difference is over {excess:.1f} times the expected one. VI is biased: in both tables it is off by {bias.min():.1f} to {bias.max():.1f} times as much as NUTS.",
+        [excess < 2, bias.min() > 2],
+    )
 
 # %% [markdown]
 # ## Speed
@@ -216,9 +218,51 @@ table(
     "Milliseconds per document and total variation from a long run, on one AMD EPYC core.",
     "g",
 )
+gain = speeds["speed-up"]
+chapter.claim(
+    f"At equal error, the compiled samplers are {gain.min():.0f} to {gain.max():.0f} times as fast as NUTS.",
+    gain > 2,
+)
 
 # %% [markdown]
-# ## What to try
+# ## Exercises
 #
-# - Set `prior` to `ctm`, whose sampler takes any covariance.
-# - Pass `tolerance=0.001` to `infer`. A fifth of the error costs 25 times the sweeps.
+# **Exercise 1.** What does a smaller error cost? Infer the first five tiny documents with
+# `tolerance` at 0.004 and at 0.001, and compare the effective sample sizes (ESS).
+
+# %% tags=["solution", "hide-cell"]
+costs = {}
+for tolerance in (0.004, 0.001):
+    result = infer(short[:5], tiny.topics, assumed, tolerance=tolerance, random_state=rng)
+    costs[f"tolerance {tolerance}"] = {
+        "actual error": total_variation(result.mean, exact[:5]).mean(),
+        "reported error": result.diagnostics["error"].mean(),
+        "ESS": round(result.diagnostics["ess"].mean()),
+    }
+loose, tight = (pd.Series(row) for row in costs.values())
+table(pd.DataFrame.from_dict(costs, orient="index"), "Means over the five documents.")
+gain, cost = loose["reported error"] / tight["reported error"], tight["ESS"] / loose["ESS"]
+chapter.claim(
+    f"Dividing the error by {gain:.1f} took {cost:.0f} times the samples. Monte Carlo error falls only as the square root of the work.",
+    0.4 < cost / gain**2 < 2.5,
+)
+
+# %% [markdown]
+# **Exercise 2.** We know the proportions $w$ that made each document. Why not score a
+# network against those, and skip the sampling? Measure how far the posterior mean is from
+# them.
+
+# %% tags=["solution", "hide-cell"]
+fresh, proportions = model.sample(10, rng)  # the model at α = 9
+result = infer(fresh, model.topics, model.prior, random_state=rng)
+floor = total_variation(result.mean, proportions).mean()
+error = result.diagnostics["error"].mean()
+chapter.claim(
+    f"The posterior mean is {floor:.2f} from them, while the sampler's own error is {error:.3f}. "
+    "A short document does not reveal its proportions, so even a perfect network would score badly against them.",
+    floor > 10 * error,
+)
+
+# %% [markdown]
+# **Going further.** Set `prior` to `ctm`, whose sampler takes any covariance. Set `profile`
+# to `cpu` to run NUTS and VI yourself.

@@ -31,14 +31,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from myst_nb import glue
 from scipy.linalg import null_space
 
 from paperlib.experiments import record
 from paperlib.posterior.exact import moment_tensor, posterior_moments
 from paperlib.publish.chapter import Chapter, bounded, exceeds, fails, holds
-from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, table
-from paperlib.synthetic import LDA, Pure, TopicModel, paper_model
+from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, say, table
+from paperlib.synthetic import LDA, Discrete, Pure, TopicModel, paper_model
 from paperlib.theory.bounds import excess_loss, l1_condition_number, robustness_bounds
 from paperlib.theory.examples import TOPICS, rank_deficient_model, tiny_models
 from paperlib.theory.objectives import (
@@ -62,7 +61,6 @@ rng = np.random.default_rng(seed)
 models = tiny_models()
 lda = models["LDA"]
 documents = all_documents(lda, max_length)
-glue("n_documents", len(documents), display=False)
 
 # %% [markdown]
 # ## The idea on two topics
@@ -91,9 +89,11 @@ columns = {
 }
 table(
     pd.DataFrame(columns, index=["a", "a a", "a b", "b"]),
-    "The last two columns agree.",
+    "The best prediction for four documents, and the posterior.",
     ".4f",
 )
+_, undone, posterior = columns.values()
+chapter.claim("The last two columns agree.", np.isclose(undone, posterior))
 
 # %% [markdown]
 # ## The minimiser is the word posterior
@@ -108,8 +108,8 @@ table(
 # says "for all $x$", but the loss cannot constrain a document of probability zero.
 #
 # We do not assume the minimiser. On the tiny models of [the previous
-# chapter](topic_models.py), $f$ is a free table with a row for each of
-# {glue:text}`n_documents` documents. It starts uniform and descends the exact loss:
+# chapter](topic_models.py), $f$ is a free table with a row for every document of up to
+# `max_length` words. It starts uniform and descends the exact loss:
 #
 # ```{source} paperlib.theory.objectives.minimise_reconstruction
 # ```
@@ -192,7 +192,11 @@ def read_out_errors(predictors):
 
 
 errors = read_out_errors(optimal)
-table(errors.add_prefix("t = "), "The largest error of θ·f(x) over all documents.", ".1e")
+table(
+    errors.add_prefix("t = "),
+    f"The largest error of θ·f(x) over all {len(documents)} documents.",
+    ".1e",
+)
 holds("Theorem A.1", errors[1])
 holds("Theorem 3", errors)
 holds("Theorem 3 with the numerically minimised f", read_out_errors(trained), within=1e-6)
@@ -446,8 +450,14 @@ axis = sns.lineplot(
 )
 axis.set(xticks=alphas, ylim=0)
 figure(
-    "The paper's Figure C.4, redrawn: mean and standard deviation over 20 matrices. Overlap, from α or from shared words, raises κ.",
+    "The paper's Figure C.4, redrawn: mean and standard deviation over 20 matrices.",
     alt="Two rising lines of the condition number against alpha, with CTM and PAM above Pure and LDA.",
+)
+typical = kappas.pivot_table("κ(A†)", "α", "topic matrix")
+plain, sharing = typical["Pure and LDA"], typical["CTM and PAM"]
+chapter.claim(
+    f"Overlap raises κ: from {plain[1]:.0f} at α = 1 to {plain[9]:.0f} at α = 9, and to {sharing[9]:.0f} when topics also share words.",
+    [plain[9] > 1.5 * plain[1], (sharing > plain).all()],
 )
 record(
     {
@@ -523,20 +533,62 @@ fails(
     1000,
     "smallest ratio to the error",
 )
-useful = 1 / (
-    2 * kappas[kappas["topic matrix"] == "Pure and LDA"].groupby("α")["κ(A†)"].mean() ** 2
+
+# %% tags=["remove-input"]
+useful = 1 / (2 * plain**2)
+say(
+    f"The printed bound is below the trivial value 1 only when ε < 1 / (2κ²): {useful[1]:.4f} nats at α = 1 and {useful[9]:.4f} at α = 9. "
+    "The theorem shows that the read-out degrades gradually. It does not say how accurate a given network will be."
 )
-glue("useful_1", float(useful[1]), display=False)
-glue("useful_9", float(useful[9]), display=False)
 
 # %% [markdown]
-# The printed bound beats the trivial value 1 only when $\epsilon < 1 / (2\kappa^2)$: below
-# {glue:text}`useful_1:.4f` nats at $\alpha = 1$ and {glue:text}`useful_9:.4f` at
-# $\alpha = 9$. The theorem shows that the read-out degrades gradually. It does not say how
-# accurate a given network will be.
+# ## Exercises
 #
-# ## What to try
-#
-# - Raise `max_length`. The identities stay exact, and the controls' residuals grow.
-# - In `looseness`, shrink the noise. The true error and $\epsilon$ both fall; see which
-#   falls faster.
+# **Exercise 1.** The read-out does not depend on the prior. Invent one, say ten random
+# points of the simplex, and try `theta[2]` on it unchanged.
+
+# %% tags=["solution", "hide-cell"]
+invented = TopicModel(TOPICS, Discrete(rng.dirichlet(np.ones(3), size=10)))
+read = word_posterior(documents, invented, 2) @ theta[2]
+worst = np.abs(read - expected_value(polynomials[2], documents, invented)).max()
+chapter.claim(
+    f"The largest error is {worst:.0e}, which is rounding. The prior changes f, and θ needs only A.",
+    worst < 1e-10,
+)
+
+# %% [markdown]
+# **Exercise 2.** In the two-topic model each topic says its own word with probability $p$.
+# Find $\kappa(A^\dagger)$ as a function of $p$. What happens as $p$ nears $1/2$?
+
+# %% tags=["solution", "hide-cell"]
+chances = np.array([0.9, 0.6, 0.51])
+found = [l1_condition_number(np.linalg.inv([[p, 1 - p], [1 - p, p]])) for p in chances]
+chapter.claim(
+    f"Inverting the matrix gives κ = 1 / (2p - 1): {found[0]:.3g}, {found[1]:.3g} and {found[2]:.3g} at p = 0.9, 0.6 and 0.51. "
+    "Topics that are nearly alike predict nearly the same words, so a small slip in f is a large one in the posterior.",
+    np.isclose(found, 1 / (2 * chances - 1)),
+)
+
+# %% [markdown]
+# **Exercise 3.** Does the bound become tight as a predictor improves? Mix the tiny LDA
+# model's best predictor with a shrinking share of uniform guesses, and read out $w_0$.
+
+# %% tags=["solution", "hide-cell"]
+best, chances = optimal["LDA", 1], document_chances(documents, lda)
+shares = [0.1, 0.01, 0.001]
+mixed = pd.DataFrame(
+    [
+        robustness_bounds(TOPICS, np.eye(3)[0], best, (1 - s) * best + s / 4, chances)
+        for s in shares
+    ],
+    index=[f"share {s}" for s in shares],
+)
+table(mixed, "The excess loss, the squared error and its two bounds.", ".2e")
+slack = mixed["printed"] / mixed["error"]
+chapter.claim(
+    f"No. Both ε and the squared error are quadratic in the share, so the printed bound stays at {slack.min():.1f} to {slack.max():.1f} times the error.",
+    slack.max() < 1.2 * slack.min(),
+)
+
+# %% [markdown]
+# **Going further.** Raise `max_length` to check the identities on longer documents.

@@ -14,7 +14,9 @@
 # **Do the theorems survive training?** The paper proves that two hidden words give second
 # moments, that a contrastive network gives the posterior through landmarks, and that a
 # linear probe on either then predicts a polynomial label. It runs none of the three on
-# synthetic data. We do, on a smaller model, since $f$ has $V^2$ outputs at $t = 2$.
+# synthetic data. We do, on a smaller model, since $f$ has $V^2$ outputs at $t = 2$. All
+# three show in trained networks. But landmarks work better with more than the theorem's
+# $K$, and even then stay behind reconstruction.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -33,7 +35,7 @@ from paperlib.experiments import record
 from paperlib.experiments.recovery import clipped, record_scores, total_variation
 from paperlib.publish.chapter import Chapter, recorded
 from paperlib.publish.comparison import PRIOR_NAMES, measured, side_by_side
-from paperlib.publish.display import PALETTE, figure, table
+from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.synthetic import TopicModel, paper_model
 from paperlib.theory.landmarks import random_landmarks
 
@@ -100,6 +102,12 @@ figure(
     "How unsure the network is of each topic's share, against how unsure it should be. One point for each topic of each test document.",
     alt="A scatter plot of the network's standard deviations against the posterior's.",
 )
+correlation = np.corrcoef(deviation(exact), deviation(second))[0, 1]
+below = np.mean(deviation(second) < deviation(exact))
+chapter.claim(
+    f"The network knows where it is unsure: the correlation is {correlation:.2f}. But it is too sure of itself, with {below:.0%} of the points below the diagonal.",
+    [correlation > 0.6, below > 0.6],
+)
 
 # %% [markdown]
 # ## The posterior from landmarks
@@ -145,8 +153,8 @@ plt.gca().set(
 )
 plt.legend()
 figure(
-    f"Error against the number of random landmarks. The theorem's {K} are not enough for a trained g, as the conditioning in the contrastive chapter predicts.",
-    alt="The error falls as landmarks are added, towards that of reconstruction.",
+    f"Error against the number of random landmarks. The theorem asks for {K}, and the dashed line needs none.",
+    alt="The error falls as landmarks are added, and levels off above that of reconstruction.",
 )
 
 # %% [markdown]
@@ -213,7 +221,7 @@ for column, (axis, kind) in enumerate(zip(axes, ["linear", "quadratic"], strict=
 axes[0].set_ylabel("relative squared error")
 plt.figlegend(*axis.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 figure(
-    f"Ridge probes, each the median of {repeats} draws of labels. Features from t = 1 level off on the quadratic label, since it is not linear in the posterior mean.",
+    f"Ridge probes, each the median of {repeats} draws of labels. Watch which curves keep falling on the right.",
     alt="Two panels of falling curves, one for each kind of label.",
 )
 
@@ -221,9 +229,7 @@ figure(
 # ## Longer runs, under three priors
 #
 # The reconstruction networks are mixtures, 64 wide and 3 deep. The contrastive ones are 64
-# wide and 2 deep. Each sees 540,000 documents. In the first table the control has the exact
-# mean, while the network also pays for its error in the mean, so the two can tie. The
-# quadratic probe compares trained networks on equal terms.
+# wide and 2 deep. Each sees 540,000 documents.
 
 # %% tags=["recorded", "hide-input"]
 runs = recorded("ssl/representations", profile="cpu")
@@ -231,35 +237,82 @@ if not runs.empty:
     sources = {name: measured(runs, name, ["prior"]) for name in estimates}
     table(side_by_side(sources, [], "prior"), "Total variation from the second moments.")
 
-    def means_of(metrics):
-        part = runs[runs["metric"].isin(metrics)]
-        return (
-            part.pivot_table("value", "metric", "prior")
-            .reindex(metrics)
-            .rename(columns=PRIOR_NAMES)
-            .rename_axis(index=None, columns=None)
-        )
-
-    table(
-        means_of([*by_landmarks.add_suffix(" landmarks"), "reconstruction"]),
-        "Total variation from the posterior mean.",
-        ".3f",
+    network, control = (sources[name].set_index("prior")["value"] for name in estimates)
+    ratio = (network / control).reindex(["lda", "ctm", "pam"])
+    chapter.claim(
+        f"The network's error is {ratio['ctm']:.0%} of the control's on CTM and {ratio['pam']:.0%} on PAM. On LDA the two tie, at {ratio['lda']:.0%}: "
+        "the control has the exact mean, while the network also pays for its error in the mean.",
+        [ratio["ctm"] < 0.85, ratio["pam"] < 0.85, abs(ratio["lda"] - 1) < 0.1],
     )
+
+    errors = (
+        runs.pivot_table("value", "metric", "prior")
+        .reindex([*by_landmarks.add_suffix(" landmarks"), "reconstruction"])
+        .reindex(columns=ratio.index)
+        .rename(columns=PRIOR_NAMES)
+        .rename_axis(index=None, columns=None)
+    )
+    table(errors, "Total variation from the posterior mean.", ".3f")
+    saved = 1 - errors.loc["64 landmarks"] / errors.loc["8 landmarks"]
+    chapter.claim(
+        f"Going from the theorem's 8 landmarks to 64 removes {saved['LDA']:.0%} of the error on LDA and {saved['CTM']:.0%} on CTM, "
+        f"but only {saved['PAM']:.0%} on PAM. Under every prior, reconstruction is better still.",
+        [
+            saved["LDA"] > saved["CTM"] > saved["PAM"] > 0,
+            (errors.idxmin() == "reconstruction").all(),
+        ],
+    )
+
     probes = runs[runs["metric"].str.contains(": ")]
     probes = probes.assign(
         **probes["metric"].str.extract("(?P<label>.+): (?P<features>.+)"),
         labels=probes["position"].map(dict(enumerate(sizes))),
     )
-    table(
-        probes.pivot_table("value", ["label", "features"], "labels", sort=False),
-        "The probes' relative squared error, as a mean over the priors.",
-        ".3f",
+    probed = probes.pivot_table("value", ["label", "features"], "labels", sort=False)
+    table(probed, "The probes' relative squared error, as a mean over the priors.", ".3f")
+    t1, t2 = (probed.loc["quadratic"].loc[f"reconstruction, t = {t}"] for t in (1, 2))
+    chapter.claim(
+        "Every learned representation beats word counts, at every number of labels.",
+        [
+            (probed.loc[kind].idxmax() == "word counts").all()
+            for kind in ("linear", "quadratic")
+        ],
+    )
+    chapter.claim(
+        f"The quadratic label is not linear in the posterior mean, so t = 1 levels off, at {t1[1000]:.3f}, while t = 2 goes on to {t2[1000]:.3f}.",
+        [t1[1000] > 0.8 * t1[300], t2[1000] < t1[1000] / 2],
     )
 
 # %% [markdown]
-# ## What to try
+# ## Exercises
 #
-# - Set `prior` to `pam`. Its paired topics move together, so how many landmarks does it
-#   need?
-# - Train `halves` on `source(20)`, so that its parts are half as long as the test
-#   documents.
+# **Exercise 1.** How well could $t = 1$ ever do on the quadratic label? Give a linear probe
+# the exact posterior means, and the best predictions as its targets.
+
+# %% tags=["solution", "hide-cell"]
+floor = 1 - LinearRegression().fit(truth.mean, best[:, 1]).score(truth.mean, best[:, 1])
+t1, t2 = (curves[f"reconstruction, t = {t}"][-1, 1] for t in (1, 2))
+say(
+    f"A relative squared error of {floor:.3f} remains. The best t = 1 predictor is linear in the posterior mean, so no linear probe on it can go lower, "
+    f"however many labels it has. With {sizes[-1]:,} labels, the live networks reach {t1:.3f} at t = 1 and {t2:.3f} at t = 2."
+)
+
+# %% [markdown]
+# **Exercise 2.** Why do extra landmarks matter so little under PAM? Draw proportions from
+# LDA and from PAM, and see how much of their variance lies in three directions.
+
+# %% tags=["solution", "hide-cell"]
+held = {}
+for name in ("lda", "pam"):
+    drawn = paper_model(name, n_topics=K, n_words=V).prior.sample(5000, rng)
+    variances = np.linalg.eigvalsh(np.cov(drawn.T))
+    held[name] = variances[-3:].sum() / variances.sum()
+chapter.claim(
+    f"Three directions hold {held['pam']:.0%} under PAM and {held['lda']:.0%} under LDA. PAM's {K} topics move in {K // 2} pairs whose shares sum to one, "
+    f"so {K} landmarks are already about twice the number that matter.",
+    [held["pam"] > 0.9, held["lda"] < 0.6],
+)
+
+# %% [markdown]
+# **Going further.** Set `prior` to `pam` to see that live. Train `halves` on `source(20)`,
+# so that its parts are half as long as the test documents.

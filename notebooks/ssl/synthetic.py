@@ -12,10 +12,11 @@
 # *One Objective for All Models, section 5 and appendix C.*
 #
 # **Does a network that is told nothing of the prior get closer to the true posterior than
-# Bayesian inference under a wrong one?** Yes, when the wrong prior misjudges which topics
-# go together, and a small network trained for two minutes beats the paper's own Table 1.
-# But the paper's largest gaps come from giving the wrong prior the wrong *pairs* of topics.
-# With the right pairs it is about as good as any network.
+# Bayesian inference under a wrong one?** Yes, for every wrong prior that the paper tries. A
+# small network, trained for minutes on a CPU, also has a lower error than the paper's in
+# every cell of its Table 1. But on correlated topics, the paper's largest gaps come from
+# giving the wrong prior the wrong *pairs* of topics. With the right pairs it is about as
+# good as our network.
 #
 # This chapter runs one cell of the paper's Table 1 live, at the paper's size of 20 topics
 # and 5,000 words. [The recorded runs](#table-1) then fill in every cell. All comparisons
@@ -61,7 +62,7 @@ from paperlib.publish.comparison import (
     printed,
     side_by_side,
 )
-from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, note, table
+from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, note, say, table
 from paperlib.theory.bounds import robustness_bounds
 
 chapter = Chapter(profile, device)
@@ -150,6 +151,8 @@ estimate = clipped(estimates)
 #
 # The *error* is the total variation from the reference. *Major topics* is the share of the
 # document's largest true topic (two for CTM and PAM) that the estimate also ranks first.
+# For CTM and PAM documents, *aligned* is the other of those two priors, but given the true
+# pairs of topics.
 
 # %%
 means = {"network": estimate}
@@ -172,8 +175,8 @@ for name, mean in means.items():
 unclipped = record_scores("unclipped error", total_variation(estimates, reference), 0.015)
 scores["network, unclipped"] = {"error": unclipped, "major topics": ""}
 table(
-    pd.DataFrame(scores).T,
-    f"The live run: {PRIOR_NAMES[prior]} documents at α = {alpha:g}, with 95% intervals. The network is the {architecture}, {network.shape_['width']} wide, after {len(network.losses_)} epochs. Other rows name the assumed prior.",
+    pd.DataFrame(scores).T.rename(index=PRIOR_NAMES),
+    f"The live run: {PRIOR_NAMES[prior]} documents at α = {alpha:g}, with 95% intervals. The network is the {architecture}, {network.shape_['width']} wide, after {len(network.losses_)} epochs. Other rows name the assumed prior; the true one's is the reference itself.",
 )
 record({"width": network.shape_["width"], "depth": network.shape_["depth"]})
 record({"epochs": len(network.losses_), "epoch size": documents or network.epoch_size})
@@ -228,43 +231,44 @@ table(
 # training run. Its 95% interval covers the test documents only, as the paper's does: 200 of
 # them, or 5,000 for the network on Pure. The paper's matrices are other draws than ours.
 
+
 # %% tags=["recorded", "hide-input"]
+def against_alpha(axis, frame, key, label, colour, style):
+    """Draw one prior's values, with their intervals."""
+    part = frame[frame["prior"] == key].sort_values("alpha")
+    points = part["alpha"], part["value"], part["half_width"]
+    axis.errorbar(*points, fmt=style, color=colour, label=label, markersize=4)
+    axis.set(xlabel="α", xticks=[1, 3, 5, 7, 9])
+
+
+def by_cell(frame, *more):
+    """Return the values under their prior and α, so that two tables subtract cell by cell."""
+    return frame.astype({"alpha": float}).set_index([*grid, *more])["value"]
+
+
 runs = pd.concat([recorded("ssl/synthetic", profile=name) for name in ("cpu", "paper")])
 grid = ["prior", "alpha"]
 fresh = runs if runs.empty else runs[runs["documents"] == 0]
 mixture = fresh if fresh.empty else fresh[fresh["architecture"] == "mixture"]
 if not mixture.empty:
     ours, theirs = measured(mixture, "network error", grid), printed("1", measure="error")
-    both = ours.merge(theirs, on=grid, suffixes=("", " printed"))
-    ratios = both["value"] / both["value printed"]
-    raw = measured(mixture, "unclipped error", grid).merge(theirs, on=grid)
-    raw = raw["value_x"] / raw["value_y"]
-    note(
-        "Against the paper:",
-        f"the mixture's error is lower in {(ratios < 1).sum()} of {len(ratios)} cells. Its ratio to the paper's has a geometric mean of {gmean(ratios):.2f} and is at most {ratios.max():.2f}. Unclipped, it is lower in {(raw < 1).sum()} cells, with a mean ratio of {gmean(raw):.2f}.",
+    ratios = (by_cell(ours) / by_cell(theirs)).dropna()
+    raw = (by_cell(measured(mixture, "unclipped error", grid)) / by_cell(theirs)).dropna()
+    chapter.claim(
+        f"The mixture's error is lower than the paper's in all {len(ratios)} cells, clipped or not. "
+        f"Its ratio to the paper's is at most {ratios.max():.2f}, with a geometric mean of {gmean(ratios):.2f} ({gmean(raw):.2f} unclipped).",
+        [ratios.max() < 1, raw.max() < 1],
     )
     facts = mixture.pivot_table("value", "run", "metric")
-    note(
-        "Cost and reference:",
-        f"a cell's network trained for at most {facts['training CPU seconds'].max():.0f} CPU seconds, on {(facts['epochs'] * facts['epoch size']).max():,.0f} fresh documents and up to a million more for its start. The paper's saw six million. The reference's own error is at most {facts['reference error'].max():.4f} in any cell.",
+    say(
+        f"A cell's network trained for at most {facts['training CPU seconds'].max():.0f} CPU seconds, on {(facts['epochs'] * facts['epoch size']).max():,.0f} fresh documents and up to a million more for its start. The paper's saw six million. The reference's own error is at most {facts['reference error'].max():.4f} in any cell."
     )
 
     _, axes = plt.subplots(1, 4, figsize=(7.4, 2.7), sharey=True)
     for axis, (key, name) in zip(axes, PRIOR_NAMES.items(), strict=True):
-        for label, frame, style in [
-            ("paper", theirs, {"color": THEIRS, "fmt": "s--"}),
-            ("mixture", ours, {"color": OURS, "fmt": "o-"}),
-        ]:
-            part = frame[frame["prior"] == key].sort_values("alpha")
-            axis.errorbar(
-                part["alpha"],
-                part["value"],
-                part["half_width"],
-                label=label,
-                markersize=4,
-                **style,
-            )
-        axis.set(title=name, xlabel="α", xticks=[1, 3, 5, 7, 9])
+        against_alpha(axis, theirs, key, "paper", THEIRS, "s--")
+        against_alpha(axis, ours, key, "mixture", OURS, "o-")
+        axis.set_title(name)
     axes[0].set(ylabel="total variation", ylim=(0, None))
     axes[0].legend()
     figure(
@@ -283,11 +287,17 @@ if not fresh.empty:
         fresh, "network major", grid
     )
     table(side_by_side(sources, ["alpha"], "prior"), "Table 1, right: major topics.")
+if not mixture.empty:
+    lead = by_cell(measured(mixture, "network major", grid)) - by_cell(sources["paper"])
+    chapter.claim(
+        f"The lower error does not carry over to major topics. There the mixture ranges from {-100 * lead.min():.1f} points behind the paper to {100 * lead.max():.1f} ahead.",
+        [lead.min() < 0 < lead.max(), abs(lead.mean()) < 0.02],
+    )
 
 # %% [markdown]
 # The paper's own networks are 4,096 wide and 6 deep (residual) and 768 wide and 8 deep
 # (attention), and train for 200 epochs. The `cpu` records run them far narrower, for 16
-# shorter epochs, so their rows show that the recipe learns and not what it can reach.
+# shorter epochs, so their rows do not show what the recipe can reach.
 # `notebooks/sweeps/synthetic_paper.yml` has them at full size.
 #
 # ## Wrong priors: Tables 2 and C.1
@@ -295,8 +305,7 @@ if not fresh.empty:
 # Table 2 is the $\alpha = 1$ part of Tables C.1 and C.2. These cells involve no network, so
 # they also test our reconstruction of the generator. Pure and LDA are fully determined by
 # the paper's text and the document lengths. For CTM and PAM we had to guess how topics
-# share words. Wrong priors do less harm on our CTM documents than on the paper's, so ours
-# may be easier for a network too: read Table 1's CTM column with that in mind.
+# share words.
 
 
 # %% tags=["recorded", "hide-input"]
@@ -316,14 +325,30 @@ def theirs_assumed(number):
 if not mixture.empty:
     wrong_priors = assumed("error").query("assumed != prior")
     sources = {"paper": theirs_assumed("C.1"), "ours": wrong_priors}
-    gaps = wrong_priors.merge(sources["paper"], on=[*grid, "assumed"])
-    gaps = (gaps["value_x"] - gaps["value_y"]).abs().groupby(gaps["prior"]).max()
-    listed = [f"{name} {gaps[key]:.3f}" for key, name in PRIOR_NAMES.items() if key in gaps]
-    note("Largest gap from the paper, by column:", f"{', '.join(listed)}.")
     table(
         side_by_side(sources, ["alpha", "assumed"], "prior"),
         "Table C.1: the error of exact inference under an assumed prior.",
     )
+    harm = by_cell(wrong_priors, "assumed")
+    times = harm / by_cell(ours).reindex(harm.index.droplevel("assumed")).to_numpy()
+    chapter.claim(
+        f"The mixture beats the wrong prior in all {len(times)} cells, by a factor of at least {times.min():.1f}.",
+        times > 1,
+    )
+    gaps = (harm - by_cell(sources["paper"], "assumed")).dropna()
+    largest = gaps.abs().groupby("prior").max()
+    listed = [
+        f"{largest[key]:.3f} for {name}"
+        for key, name in PRIOR_NAMES.items()
+        if key in largest
+    ]
+    say(f"The largest gap from the paper is {', '.join(listed)}.")
+    if "ctm" in largest:
+        chapter.claim(
+            "Wrong priors do less harm on our CTM documents than on the paper's, so ours may be easier for a network too. "
+            "Read Table 1's CTM column with that in mind.",
+            gaps["ctm"] < 0,
+        )
 
 # %% [markdown]
 # ### Wrong family, or wrong pairs?
@@ -344,21 +369,8 @@ if not mixture.empty:
             "paper's network": (theirs, THEIRS, "s--"),
         }
         for label, (frame, colour, style) in curves.items():
-            part = frame[frame["prior"] == key].sort_values("alpha")
-            axis.errorbar(
-                part["alpha"],
-                part["value"],
-                part["half_width"],
-                fmt=style,
-                color=colour,
-                label=label,
-                markersize=4,
-            )
-        axis.set(
-            title=f"{key.upper()} documents, {other.upper()} assumed",
-            xlabel="α",
-            xticks=[1, 3, 5, 7, 9],
-        )
+            against_alpha(axis, frame, key, label, colour, style)
+        axis.set_title(f"{key.upper()} documents, {other.upper()} assumed")
     axes[0].set(ylabel="total variation", ylim=(0, None))
     plt.figlegend(
         *axis.get_legend_handles_labels(),
@@ -367,7 +379,7 @@ if not mixture.empty:
         columnspacing=1,
     )
     figure(
-        "The paper's numbers lie with the crossed curves. With the true pairs, the wrong family is about as good as the mixture.",
+        "The error of the wrong family with the wrong pairs (crossed) and the true ones (aligned), beside the networks'. Dashed lines are the paper's.",
         alt="Two panels in which the crossed curves lie far above the aligned ones and the networks'.",
     )
     sources = {
@@ -375,17 +387,32 @@ if not mixture.empty:
         "mixture": ours.query("prior in ['ctm', 'pam']"),
     }
     table(side_by_side(sources, ["prior"], "alpha"), "The lower curves in numbers.")
+    aligned = by_cell(sources["aligned"])
+    if len(aligned):
+        crossing = (
+            "(prior == 'ctm' and assumed == 'pam') or (prior == 'pam' and assumed == 'ctm')"
+        )
+        crossed, in_paper = (
+            by_cell(frame.query(crossing))
+            for frame in (wrong_priors, theirs_assumed("C.1"))
+        )
+        off = (crossed / in_paper - 1).abs().dropna()
+        lead = (by_cell(ours) - aligned).dropna()
+        chapter.claim(
+            f"Our crossed errors are within {off.max():.0%} of the paper's numbers, and at least {(crossed / aligned).min():.1f} times the aligned ones. "
+            f"With the true pairs, the wrong family is within {lead.abs().max():.3f} of the mixture, and ahead of it in {(lead > 0).sum()} of {len(lead)} cells.",
+            [off.max() < 0.25, (crossed / aligned).min() > 4, lead.abs().max() < 0.03],
+        )
 
 # %% [markdown]
 # ## Major topics: Tables C.2 and C.3
 #
 # The paper says that on CTM and PAM documents both its network and the right prior are
 # “significantly better” than the wrong priors. It gives no test. All methods see the same
-# documents, so a paired one is right. At $\alpha = 1$ our documents bear the claim out
-# against the crossed prior only, not against LDA or the aligned prior.
+# documents, so a paired one is right.
 
 # %% tags=["recorded", "hide-input"]
-tests = {}
+tests, as_stated = {}, []
 for (key, level, _), run in [] if mixture.empty else mixture.groupby([*grid, "run"]):
     if key in ("ctm", "pam") and level == 1:
         each = run.pivot_table("value", "position", "metric").filter(like="major by")
@@ -395,6 +422,7 @@ for (key, level, _), run in [] if mixture.empty else mixture.groupby([*grid, "ru
             for label, better in [("mixture", "network"), ("right prior", key)]:
                 test = ttest_rel(each[better], each[other])
                 low, high = test.confidence_interval()
+                as_stated.append((low > 0) == (other in ("ctm", "pam")))
                 row[label] = (
                     f"{(low + high) / 2:+.3f} ± {(high - low) / 2:.3f}, p = {test.pvalue:.1g}"
                 )
@@ -402,6 +430,10 @@ if tests:
     table(
         pd.DataFrame(tests).T.rename_axis(["documents", "assumed"]),
         "Gain in major topics over each wrong prior at α = 1: paired t intervals and p-values, not corrected for their number.",
+    )
+    chapter.claim(
+        "At α = 1 our documents bear the paper out against the crossed prior only, not against LDA or the aligned prior.",
+        as_stated,
     )
 
 # %% tags=["recorded", "hide-input", "hide-output"]
@@ -432,25 +464,9 @@ if not mixture.empty:
         for k, style, colour in zip(
             (2, 4, 6), ("o-", "s-", "^-"), sns.dark_palette(OURS, 3), strict=True
         ):
-            part = (
-                measured(mixture, f"top {k}", grid)
-                .query("prior == @key")
-                .sort_values("alpha")
-            )
-            axis.errorbar(
-                part["alpha"],
-                part["value"],
-                part["half_width"],
-                fmt=style,
-                color=colour,
-                label=f"top {k}",
-            )
-        axis.set(
-            title=f"{key.upper()} documents",
-            xlabel="α",
-            xticks=[1, 3, 5, 7, 9],
-            ylim=(0.5, 1),
-        )
+            top = measured(mixture, f"top {k}", grid)
+            against_alpha(axis, top, key, f"top {k}", colour, style)
+        axis.set(title=f"{key.upper()} documents", ylim=(0.5, 1))
     axes[0].set_ylabel("overlap with the true topics")
     plt.figlegend(*axis.get_legend_handles_labels(), loc="outside right center")
     least = [
@@ -458,7 +474,7 @@ if not mixture.empty:
         for k in (4, 6)
     ]
     figure(
-        f"Figure C.2 for the mixture. The paper reports overlaps above 66% for the top 4 and above 62% for the top 6. Our lowest are {least[0]:.0%} and {least[1]:.0%}.",
+        f"Figure C.2 for the mixture. The paper reports overlaps above 66% for the top 4 and above 62% for the top 6. Our lowest are {least[0]:.1%} and {least[1]:.1%}.",
         alt="Two panels of the overlap of the top two, four and six topics against alpha.",
     )
 
@@ -467,7 +483,7 @@ if not mixture.empty:
 #
 # Table C.4 scores the network after 25, 50, 100 and 200 epochs. We score checkpoints at the
 # same shares of one run. Our learning rate falls only towards the end, so a run that was
-# planned to be that short would do better than its checkpoint.
+# planned to be that short may do better than its checkpoint.
 
 # %% tags=["recorded", "hide-input", "hide-output"]
 if not fresh.empty:
@@ -494,15 +510,12 @@ if not fresh.empty:
         "Table C.4: the error after a share of the training.",
     )
 
-# %% [markdown]
-# Its last column should repeat Table 1, but the paper's two tables differ for LDA and PAM.
-
 # %% tags=["recorded", "hide-input"]
-twice = printed("C.4", epochs=200).merge(printed("1", measure="error"), on=grid)
-gaps = (twice["value_x"] - twice["value_y"]).abs()
-note(
-    "In the paper:",
-    f"{(gaps > 0).sum()} of the {len(gaps)} cells differ, by up to {gaps.max():.4f}.",
+gaps = (by_cell(printed("C.4", epochs=200)) - by_cell(printed("1", measure="error"))).abs()
+chapter.claim(
+    "The folded output above is Table C.4. Its last column should repeat Table 1, but the paper's two tables "
+    f"differ in {(gaps > 0).sum()} cells of LDA and PAM, by up to {gaps.max():.4f}.",
+    set(gaps[gaps > 0].index.unique("prior")) == {"lda", "pam"},
 )
 
 for size in [] if runs.empty else sorted(set(runs["documents"]) - {0}):
@@ -559,14 +572,48 @@ if not runs.empty:
         for side in ("printed", "sharp")
     }
     figure(
-        f"Every recorded network, with its two bounds above it. The printed bound is at least {slack['printed']:,.0f} times the error, and the sharp one {slack['sharp']:,.0f} times. A bound above 1 says nothing about a share.",
+        "Every recorded network's error and its two bounds. A bound above 1 says nothing about a share.",
         alt="Errors and bounds against excess loss on logarithmic axes, with the bounds far above.",
+    )
+    chapter.claim(
+        f"Both bounds hold, but loosely. The printed one is at least {slack['printed']:,.0f} times the error, and the sharp one {slack['sharp']:,.0f} times.",
+        slack["printed"] > slack["sharp"] > 100,
     )
 
 # %% [markdown]
-# ## What to try
+# ## Exercises
 #
-# - Run a whole cell:
-#   `paperlib run notebooks/ssl/synthetic.py -p profile cpu -p prior ctm -p alpha 9`.
-# - Set `documents` to 20000, and see which wrong prior then beats the network.
-# - On a GPU, set `profile` to `paper` and `architecture` to `attention`.
+# **Exercise 1.** Is a network needed at all? A document's own word frequencies also
+# estimate $Aw$. Apply $A^\dagger$ to those, for the live run's test documents.
+
+# %% tags=["solution", "hide-cell"]
+frequencies = cell.counts[:compared].toarray().astype(float)
+frequencies /= frequencies.sum(axis=1, keepdims=True)
+direct = clipped(frequencies @ np.linalg.pinv(cell.model.topics).T)
+direct_error, network_error = (
+    total_variation(mean, reference[:compared]).mean()
+    for mean in (direct, estimate[:compared])
+)
+say(
+    f"Their error is {direct_error:.3f}, and the network's is {network_error:.3f}. The frequencies are right on average, "
+    "but A† magnifies the noise of so few words, and no prior damps it. Predicting hidden words learns that damping."
+)
+
+# %% [markdown]
+# **Exercise 2.** Score the network, and the reference itself, against the proportions that
+# really made each document. What does that measure?
+
+# %% tags=["solution", "hide-cell"]
+network_gap, reference_gap = (
+    total_variation(mean, cell.proportions).mean() for mean in (estimate, reference)
+)
+say(
+    f"The network is {network_gap:.3f} from them, and the reference {reference_gap:.3f}. The reference knows the topics and the prior, "
+    "so its distance is only what the words leave unsaid. Scoring against the posterior keeps that part out of the network's error."
+)
+
+# %% [markdown]
+# **Going further.** Set `documents` to 20000, and see what a small fixed training set
+# costs. On a GPU, set `profile` to `paper` and `architecture` to `attention`. To run a
+# whole cell of Table 1:
+# `paperlib run notebooks/ssl/synthetic.py -p profile cpu -p prior ctm -p alpha 9`.

@@ -150,7 +150,7 @@ fails("Control: LDA's posterior for CTM's documents", gaps, 5, measure)
 # %% [markdown]
 # Lines like these two appear throughout the book. A ✓ is a claim that must hold. A ✗ is a
 # control or a counterexample that must fail. If either comes out the other way, the cell
-# raises and the book does not build.
+# raises and the book does not build. Sentences that compare results are checked too.
 #
 # ## The paper's models at full size
 #
@@ -168,16 +168,16 @@ fails("Control: LDA's posterior for CTM's documents", gaps, 5, measure)
 # %%
 ctm = paper_model("ctm", alpha, random_state=seed)
 counts, proportions = ctm.sample(1000, rng)
-counts
 
 # %% tags=["hide-input"]
 group = 4 * (proportions[0].argmax() // 4) + np.arange(4)
 unit = ctm.topics[:, group] / np.linalg.norm(ctm.topics[:, group], axis=0)
+similarity = unit.T @ unit
 _, (left, right) = plt.subplots(1, 2, figsize=(7, 2.9))
 sns.barplot(x=np.arange(4), y=proportions[0, group], color=PRIOR_COLOURS["CTM"], ax=left)
 left.set(xlabel="topic in the group", ylabel="proportion")
 sns.heatmap(
-    unit.T @ unit,
+    similarity,
     vmin=0,
     vmax=1,
     annot=True,
@@ -189,8 +189,15 @@ sns.heatmap(
 right.set(xlabel="topic in the group", ylabel="topic in the group")
 figure(
     "The paper's Figure 1, redrawn. Left: the heaviest group of the first CTM document; correlated topics, 0 with 2 "
-    "and 1 with 3, rise together. Right: topics 0 and 1 share words, so only their partners tell them apart.",
+    "and 1 with 3, rise together. Right: topics 0 and 1 share words, so their partners help to tell them apart.",
     alt="A bar chart of four topic weights, and a four by four similarity matrix that is high only for topics 0 and 1.",
+)
+shared, *others = similarity[np.triu_indices(4, 1)]
+together = np.corrcoef(proportions.T)
+chapter.claim(
+    f"Topics 0 and 1 are the most alike, with a cosine of {shared:.2f} against at most {max(others):.2f}. "
+    f"Yet over {len(proportions):,} documents topic 0's share follows topic 2's (correlation {together[0, 2]:.2f}) and not topic 1's ({together[0, 1]:.2f}).",
+    [shared > max(others), together[0, 2] > 0.7, together[0, 1] < 0.2],
 )
 
 # %% tags=["hide-input"]
@@ -204,8 +211,13 @@ for number, (axis, weights) in enumerate(
 canvas.supxlabel("topic", size="medium")
 canvas.supylabel("proportion", size="medium")
 figure(
-    "The paper's Figure C.1, redrawn for the first four PAM documents. Topics arrive in pairs of about equal weight.",
+    "The paper's Figure C.1, redrawn for the first four PAM documents. Topics 0 and 1 are a pair, then 2 and 3, and so on.",
     alt="Four bar charts over twenty topics, each with a few pairs of neighbouring bars of similar height.",
+)
+larger = pam_proportions.reshape(4, 10, 2).max(axis=2).sum(axis=1).mean()
+chapter.claim(
+    f"Topics arrive in pairs of about equal weight: the larger of each pair holds {larger:.0%} on average.",
+    larger < 0.65,
 )
 
 # %% [markdown]
@@ -241,8 +253,63 @@ mine = pd.DataFrame(
 table(mine, "The posterior mean for “a a d” under the new prior.", ".3f")
 
 # %% [markdown]
-# ## What to try
+# ## Exercises
 #
-# - Raise `alpha` to 9 and watch the similarities in Figure 1 grow.
-# - Add `stand_in` to `models` in the next chapter. The theorems hold for any prior, so its
-#   checks must pass.
+# **Exercise 1.** Work out the Pure row of the table for “a a d” by hand, from the tiny
+# topic matrix.
+
+# %% tags=["solution", "hide-cell"]
+likelihood = TOPICS[0] ** 2 * TOPICS[3]  # the rows of a and d
+by_hand = likelihood / likelihood.sum()
+chapter.claim(
+    f"The topics are equally likely beforehand, so Bayes' rule only rescales the likelihoods {likelihood.round(3).tolist()}. "
+    f"That gives {by_hand.round(3).tolist()}, as in the table.",
+    np.isclose(by_hand, means["Pure"]),
+)
+
+# %% [markdown]
+# **Exercise 2.** Does the prior still matter in a long document? Repeat “a a d” up to 16
+# times, and compare each posterior mean with LDA's.
+
+# %% tags=["solution", "hide-cell"]
+repeats = np.array([1, 2, 4, 8, 16])
+longer = {
+    name: moment_tensor(repeats[:, None] * document, model)
+    for name, model in models.items()
+}
+apart = pd.DataFrame(
+    {
+        name: np.abs(longer[name] - longer["LDA"]).sum(axis=1) / 2
+        for name in ("Pure", "CTM", "PAM")
+    },
+    index=[f"{3 * n} words" for n in repeats],
+)
+table(apart, "Total variation (half the l1 distance) from LDA's posterior mean.", ".3f")
+mixed = apart[["CTM", "PAM"]]
+chapter.claim(
+    f"It does. CTM and PAM approach LDA only after first moving away, and at 48 words are still {mixed.iloc[-1].min():.2f} or more from it. "
+    "Pure can never agree: it rules out a blend of topics, whatever the words say.",
+    [mixed.iloc[1] > mixed.iloc[0], mixed.iloc[-1] < mixed.iloc[2], mixed.iloc[-1] > 0.05],
+)
+
+# %% [markdown]
+# **Exercise 3.** What does $\alpha$ do? Measure the mean cosine between two of the paper's
+# LDA topics at $\alpha$ = 1, 5 and 9, and find a formula for it.
+
+# %% tags=["solution", "hide-cell"]
+cosines = {}
+for level in (1, 5, 9):
+    topics = paper_model("lda", level, random_state=seed).topics
+    unit = topics / np.linalg.norm(topics, axis=0)
+    mean = (unit.T @ unit)[np.triu_indices(20, 1)].mean()
+    cosines[f"α = {level}"] = {"measured": mean, "α / (α + K)": level / (level + 20)}
+cosines = pd.DataFrame(cosines)
+table(cosines, "The mean cosine between two topics.", ".3f")
+chapter.claim(
+    "Up to scale, a topic's entries are independent Gamma variables of shape a = α/K. With many words "
+    "the cosine is their squared mean over their mean square, a² / (a² + a), which is α / (α + K).",
+    np.isclose(*cosines.to_numpy(), atol=0.02),
+)
+
+# %% [markdown]
+# **Going further.** Set `alpha` to 9 and compare the similarities in Figure 1.
