@@ -24,8 +24,8 @@ class LabeledLDA(Baseline):
     :param iterations: sweeps of the Gibbs sampler.
     :param use_unlabelled: sample the unlabelled texts too, each free to use every topic. The original
         learns from labelled texts alone.
-    :param copies: how often each labelled text is counted. Counted once among many free texts, a few
-        labelled ones do little to decide which topic gets which name.
+    :param anchoring: with `use_unlabelled`, labelled texts are repeated until they number this share of the
+        unlabelled ones. At 0 each counts once, which does little to decide which topic gets which name.
     :param min_count: rarer words are dropped, as are `stop_words`.
 
     A fitted model has `topics_` (words, classes).
@@ -36,9 +36,9 @@ class LabeledLDA(Baseline):
         *,
         alpha: float = 0.1,
         eta: float = 0.1,
-        iterations: int = 100,
+        iterations: int = 30,
         use_unlabelled: bool = True,
-        copies: int = 10,
+        anchoring: float = 0.1,
         min_count: int = 5,
         stop_words: str | None = "english",
         random_state: int | None = None,
@@ -47,7 +47,7 @@ class LabeledLDA(Baseline):
         self.eta = eta
         self.iterations = iterations
         self.use_unlabelled = use_unlabelled
-        self.copies = copies
+        self.anchoring = anchoring
         self.min_count = min_count
         self.stop_words = stop_words
         self.random_state = random_state
@@ -59,10 +59,8 @@ class LabeledLDA(Baseline):
             import tomotopy
 
         alpha, eta = check_positive("alpha", self.alpha), check_positive("eta", self.eta)
-        iterations, copies = (
-            check_integer("iterations", self.iterations),
-            check_integer("copies", self.copies),
-        )
+        iterations = check_integer("iterations", self.iterations)
+        anchoring = check_positive("anchoring", self.anchoring, or_zero=True)
         texts = check_texts(texts)
         classes, groups = check_labels(labels, len(texts))
         vocabulary, documents = prune(*read_all(texts), min_count=self.min_count, stop_words=self.stop_words)
@@ -72,14 +70,18 @@ class LabeledLDA(Baseline):
         seed = resolve_seed(self.random_state)
         model = tomotopy.PLDAModel(latent_topics=0, topics_per_label=1, alpha=alpha, eta=eta, seed=seed)
         model.optim_interval = 0  # or it would replace alpha
-        names, free = (
-            np.arange(len(vocabulary)).astype(str).astype(object),
-            list(map(str, range(len(classes)))),
-        )
-        for row, group in enumerate(groups):
-            words = names[documents.tokens[documents.offsets[row] : documents.offsets[row + 1]]].tolist()
-            for _ in range(copies if group >= 0 else bool(self.use_unlabelled and words)):
-                model.add_doc(words, labels=[str(group)] if group >= 0 else free)
+        names = np.arange(len(vocabulary)).astype(str).astype(object)
+        every = [str(group) for group in range(len(classes))]
+        ratio = np.sum(groups < 0) / np.sum(groups >= 0) if self.use_unlabelled else 0
+        copies = max(round(anchoring * ratio), 1)
+        for group, words in zip(
+            groups, np.split(names[documents.tokens], documents.offsets[1:-1]), strict=True
+        ):
+            if group >= 0:
+                for _ in range(copies):
+                    model.add_doc(words.tolist(), labels=[every[group]])
+            elif self.use_unlabelled and len(words):
+                model.add_doc(words.tolist(), labels=every)
         model.train(iterations, workers=1)
 
         # tomotopy numbers labels and words its own way, and knows no word outside the texts it was given.

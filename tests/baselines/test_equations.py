@@ -44,8 +44,8 @@ def test_word_vectors_keep_the_words_order_and_are_cached(rng, tmp_path):
 
 def test_labeled_lda_on_labelled_texts_alone_has_the_topics_of_naive_bayes():
     texts, labels = ["oak elm elm", "cat dog oak", "red", "dog dog", "ash cat"], ["z", "a", "m", "a", None]
-    model = LabeledLDA(eta=0.3, use_unlabelled=False, copies=2, min_count=1).fit(texts, labels)
-    bayes = MultinomialNB(alpha=0.3).fit(2 * model.vocabulary_.counts(texts[:4]), labels[:4])
+    model = LabeledLDA(eta=0.3, use_unlabelled=False, min_count=1).fit(texts, labels)
+    bayes = MultinomialNB(alpha=0.3).fit(model.vocabulary_.counts(texts[:4]), labels[:4])
     np.testing.assert_allclose(model.topics_.T, np.exp(bayes.feature_log_prob_), rtol=1e-5)
 
 
