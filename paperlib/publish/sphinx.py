@@ -1,10 +1,7 @@
 """The book's Sphinx extension: an execution cache that cannot go stale, directives, scripts and downloads."""
 
-import inspect
 import os
-import pkgutil
 import shutil
-import textwrap
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from sphinx.config import Config
 from sphinx.util.docutils import SphinxDirective
 
 from paperlib.core.files import atomic_write, digest, source_digest
+from paperlib.publish.downloads import as_download, source_code
 from paperlib.publish.explore.figure import SHARED_SCRIPTS_VARIABLE, assets
 from paperlib.publish.explore.simplex import simplex
 from paperlib.publish.sources import OWN_RESULTS_VARIABLE, shown_results
@@ -26,7 +24,7 @@ class Source(SphinxDirective):
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
-        code = textwrap.dedent(inspect.getsource(pkgutil.resolve_name(self.arguments[0])))
+        code = source_code(self.arguments[0])
         return [nodes.literal_block(code, code, language="python")]
 
 
@@ -75,6 +73,13 @@ def _link_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any]
             app.add_js_file(name, loading_method="defer")
 
 
+def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    if context.get("page_source_suffix") == ".py":
+        context["ipynb_source"] = f"{page}.ipynb"  # the theme adds this to its download menu
+        with atomic_write(Path(app.outdir, "_sources", context["ipynb_source"])) as file:
+            file.write(as_download(Path(app.env.doc2path(page))).encode())
+
+
 def _name_solutions(app: Sphinx, doctree: nodes.document) -> None:
     for cell in doctree.findall(nodes.container):
         if "tag_solution" in cell["classes"]:
@@ -88,4 +93,5 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _write_scripts)
     app.connect("doctree-read", _name_solutions)
     app.connect("html-page-context", _link_scripts)
+    app.connect("html-page-context", _offer_notebook)
     return {"parallel_read_safe": True}

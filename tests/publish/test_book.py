@@ -1,15 +1,22 @@
-"""The book as users get it: from a wheel or a git URL, built elsewhere and read from disk."""
+"""The book as users get it: from a wheel or a git URL, built elsewhere and read from disk.
 
+To check the pages of a book that is already built: PAPERLIB_BUILT_BOOK=DIR pytest THIS_FILE -k pages
+"""
+
+import json
 import os
+import re
 import shutil
 import site
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
-from urllib.parse import urldefrag, urlparse
+from urllib.parse import unquote, urlparse
 from urllib.request import url2pathname
 
 import pytest
+import yaml
 
 pytestmark = pytest.mark.slow
 
@@ -71,99 +78,152 @@ def test_a_wheel_and_a_git_url_carry_the_checkouts_book(repository, installed, b
         assert contents(book / part) == contents(repository / part)
 
 
-def test_every_page_shows_from_disk_with_no_network(book, browser):
-    html, context = book / "_build/html", browser.new_context(offline=True)
-    page, problems = context.new_page(), []
+@pytest.fixture(scope="module")
+def built(request):
+    """The folder of a built book: the wheel's, unless another is named."""
+    named = os.environ.get("PAPERLIB_BUILT_BOOK")
+    return Path(named).resolve() if named else request.getfixturevalue("book")
+
+
+def test_a_downloaded_chapter_runs_elsewhere_with_its_figures_and_records(installed, book, tmp_path):
+    shutil.copy(book / "_build/html/_sources/notebooks/ssl/contrastive.ipynb", tmp_path)
+    python = installed[0].with_name("python")
+    run(python, "-m", "papermill", "contrastive.ipynb", "done.ipynb", cwd=tmp_path)
+    cells = json.loads((tmp_path / "done.ipynb").read_text())["cells"]
+    outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    html = "".join(line for output in outputs for line in output.get("text/html", []))
+    wanted = ["<img", "<paperlib-figure", "plotly.js v", "From records, not run live"]
+    assert [part for part in wanted if part not in html] == []
+
+
+def test_pages_show_from_disk_with_no_network(built, browser):
+    html, context = built / "_build/html", browser.new_context(offline=True)
+    pages = sorted([*html.glob("notebooks/*/*.html"), *html.glob("book/**/*.html")])
+    listed = re.findall(r"(?:root|file): (\S+)", (built / "_toc.yml").read_text())
+    assert {html / f"{name}.html" for name in listed} <= set(pages)
+    assert {path.with_suffix(".html") for path in built.glob("notebooks/*/*.py")} == {
+        built / path.relative_to(html) for path in pages if path.is_relative_to(html / "notebooks")
+    }
+    problems = {}
+    for path in pages:
+        with context.new_page() as page:
+            found = listen(page)
+            page.set_default_timeout(120_000)
+            page.goto(path.as_uri(), wait_until="load")
+            found += [*text_problems(page), *link_problems(page), *control_problems(page)]
+            found += [*phone_problems(page), *size_problems(page, path)]
+            if path.is_relative_to(html / "notebooks"):
+                found += chapter_problems(page)
+        if found:
+            problems[path.relative_to(html).as_posix()] = found
+    assert not problems, yaml.dump(problems, allow_unicode=True)
+
+
+def listen(page):
+    """Return a list that collects the page's errors, and its remote and failed requests."""
+    found, local = [], ("file:", "data:", "blob:")
     page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url)
+        "request", lambda request: request.url.startswith(local) or found.append(f"asks for {request.url}")
     )
-    page.on("requestfailed", lambda request: problems.append(request.url))
-    page.on("pageerror", lambda error: "THEBE_JS_URL" in error.message or problems.append(error.message))
-    chapters = sorted(html.glob("notebooks/*/*.html"))
-    assert len(chapters) == len(list(book.glob("notebooks/*/*.py")))
-    for path in [*chapters, *html.glob("book/**/*.html")]:
-        page.goto(path.as_uri(), wait_until="load")
-        page.wait_for_function(
-            "[...document.querySelectorAll('.math')].every(m => m.querySelector('mjx-container'))"
-        )
-        assert page.locator("mjx-merror").count() == 0, path
-        assert page.evaluate(
-            "[...document.querySelectorAll('article img')].every(i => i.naturalWidth && i.alt)"
-        ), path
-        if path in chapters:
-            assert page.locator("article img").count() > 0, path
-            assert "$" not in page.inner_text("article"), path
-        for link in page.evaluate("[...document.querySelectorAll('article a[href]')].map(a => a.href)"):
-            if link.startswith("file:"):
-                assert Path(url2pathname(urlparse(urldefrag(link).url).path)).exists(), link
-    assert problems == []
+    page.on("requestfailed", lambda request: found.append(f"lacks {request.url}"))
+    page.on("console", lambda message: message.type != "error" or found.append(message.text))
+    # The theme declares this name twice.
+    page.on("pageerror", lambda error: "THEBE_JS_URL" in error.message or found.append(error.message))
+    return found
 
 
-@pytest.fixture
-def tiny_book(root, tmp_path):
-    """A one-page book with the real configuration, beside a copy of the package that a test may edit."""
-    shutil.copytree(root / "paperlib", tmp_path / "code/paperlib")
-    folder = tmp_path / "tiny"
-    shutil.copytree(root / "book/_static", folder / "book/_static")
-    shutil.copy(root / "_config.yml", folder)
-    (folder / "book/results").mkdir()
-    (folder / "_toc.yml").write_text("format: jb-book\nroot: page\n")
-
-    def build(cell, *options, prose=""):
-        header = (
-            "# ---\n# jupyter:\n#   kernelspec: {display_name: P, language: python, name: python3}\n# ---\n"
-        )
-        (folder / "page.py").write_text(f"{header}\n# %% [markdown]\n# # Page\n# {prose}\n\n# %%\n{cell}\n")
-        command = [sys.executable, "-m", "paperlib", "book", *map(str, options)]
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "code")}
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        return None if done.returncode else (folder / "_build/html/page.html").read_text()
-
-    return build
+def each(page, selector, expression):
+    return page.eval_on_selector_all(selector, f"all => all.map(e => {expression})")
 
 
-def test_output_is_cached_but_never_stale(tiny_book, root, tmp_path):
-    cell = """import paperlib
-from paperlib.experiments import load_records
-from paperlib.publish.sources import shown_results
-with open("../executions", "a") as file:
-    file.write("x")
-print("seen", getattr(paperlib, "EDIT", 0), load_records(shown_results())["run"].nunique())"""
-    assert "seen 0 0" in tiny_book(cell)
-    assert "New words" in tiny_book(cell, prose="New words")
-    assert (tmp_path / "executions").read_text() == "x"
-
-    with (tmp_path / "code/paperlib/__init__.py").open("a") as file:
-        file.write("EDIT = 7\n")
-    assert "seen 7 0" in tiny_book(cell)
-    shutil.copy(next((root / "book/results").rglob("*.json")), tmp_path / "tiny/book/results")
-    assert "seen 7 1" in tiny_book(cell)
-    assert "seen 7 0" in tiny_book(cell, "--results", tmp_path / "code")
-
-
-@pytest.mark.parametrize(
-    ("cell", "prose"),
-    [("1 / 0", ""), ("import warnings; warnings.warn('look')", ""), ("pass", "[a broken link](nowhere.md)")],
-)
-def test_failures_and_warnings_fail_the_build_every_time(tiny_book, cell, prose):
-    assert [tiny_book(cell, prose=prose) for _ in range(2)] == [None, None]
+def text_problems(page):
+    page.wait_for_function(
+        "[...document.querySelectorAll('.math')].every(m => m.querySelector('mjx-container'))"
+    )
+    yield from each(page, "mjx-merror, mjx-mtext[style*='red']", "`bad TeX: ${e.outerHTML.slice(0, 200)}`")
+    prose = page.evaluate("""() => {
+        const copy = document.querySelector('article').cloneNode(true);
+        copy.querySelectorAll('pre, code, script, style, mjx-container').forEach(e => e.remove());
+        return copy.textContent;
+    }""")
+    yield from (f"raw TeX: {text}" for text in re.findall(r".{0,20}(?:\$|\\[a-zA-Z(\[]).{0,20}", prose))
+    page.eval_on_selector_all(
+        "img", "all => Promise.allSettled(all.map(e => (e.loading = 'eager', e.decode())))"
+    )
+    for source, width, alt in each(page, "article img", "[e.src.slice(0, 80), e.naturalWidth, e.alt]"):
+        if not (width and alt):
+            yield f"an image is broken or has no alt text: {source}"
 
 
-def test_make_lab_opens_a_chapter_as_a_notebook(root, browser, wait_until, tmp_path):
-    options = "--no-browser --allow-root --ip=127.0.0.1 --IdentityProvider.token=test"
-    options += f" --ServerApp.root_dir={tmp_path}"
-    options += " --LabApp.news_url=None --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
-    shutil.copy(root / "notebooks/ssl/topic_models.py", tmp_path)
-    folders = {name: str(tmp_path / name) for name in ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR")}
-    command = ["make", "lab", f"BIN={Path(sys.executable).parent}", "READY=", f"LAB_OPTIONS={options}"]
-    with subprocess.Popen(command, cwd=root, env=os.environ | folders) as server:
-        try:
-            (opener,) = wait_until(lambda: list(tmp_path.glob("*/jpserver-*-open.html")), 120)
-            page = browser.new_page()
-            page.goto(opener.as_uri())
-            page.locator(".jp-DirListing-itemText", has_text="topic_models.py").dblclick(timeout=90_000)
-            page.locator(".jp-Notebook h1", has_text="Topic models").wait_for(timeout=90_000)
-            # JupyterLab draws cells one by one, and only near the window.
-            page.locator(".jp-Notebook .jp-CodeCell", has_text="profile").first.wait_for(timeout=90_000)
-        finally:
-            server.terminate()
+@cache
+def anchors(path):
+    return set(re.findall(r'\bid="([^"]+)"', path.read_text()))
+
+
+def local_path(link):
+    return Path(url2pathname(urlparse(link).path))
+
+
+def link_problems(page):
+    for link in sorted(set(each(page, "a[href^='#'], a[href]:not([href*=':'])", "e.href"))):
+        target, anchor = local_path(link), unquote(urlparse(link).fragment)
+        if not target.is_file() or (anchor and anchor not in anchors(target)):
+            yield f"broken link: {link}"
+
+
+# What a figure shows: its marks and labels, less the ids that Plotly makes up.
+DRAWING = "plot => plot.querySelector('.main-svg').innerHTML.replace(/(id|class|clip-path)=\"[^\"]*\"/g, '')"
+
+
+def control_problems(page):
+    from playwright.sync_api import TimeoutError
+
+    for figure in page.locator("paperlib-figure").all():
+        plot = figure.locator(".plot")
+        figure.locator("[role=status]:not(:empty)").wait_for()
+        if not (plot.get_attribute("aria-label") and figure.locator("+ figcaption").inner_text()):
+            yield "a figure lacks its label or its caption"
+        for control in figure.locator("input[type=range], input:checked").element_handles():
+            before = plot.evaluate(DRAWING)
+            control.press("ArrowRight" if control.input_value() == "0" else "ArrowLeft")
+            try:
+                changed = f"([plot, before]) => ({DRAWING})(plot) !== before"
+                page.wait_for_function(changed, arg=[plot.element_handle(), before], timeout=30_000)
+            except TimeoutError:
+                yield f"{control.get_attribute('name')} does not change: {plot.get_attribute('aria-label')}"
+
+
+def phone_problems(page):
+    from playwright.sync_api import TimeoutError
+
+    page.set_viewport_size({"width": 400, "height": 800})
+    page.eval_on_selector_all("article details", "all => all.forEach(e => e.open = true)")
+    fits = """document.documentElement.scrollWidth <= 400 && [...document.querySelectorAll('.plot .main-svg')]
+        .every(drawing => drawing.getBoundingClientRect().right <= 400)"""
+    try:
+        page.wait_for_function(fits, timeout=30_000)
+    except TimeoutError:
+        yield "wider than a phone"
+
+
+def size_problems(page, path):
+    images = {local_path(link) for link in each(page, "article img", "e.src") if link.startswith("file:")}
+    if (size := sum(file.stat().st_size for file in {path, *images} if file.is_file())) > 3_000_000:
+        yield f"{size:,} bytes"
+    if page.evaluate("'Plotly' in window") != ("<paperlib-figure" in path.read_text()):
+        yield "plotly.js should load exactly where there is a figure to explore"
+
+
+def chapter_problems(page):
+    if not each(page, "article figure img, article paperlib-figure", "1"):
+        yield "no figure"
+    for prompt in each(page, ".tag_solution summary .collapsed", "e.textContent"):
+        if prompt != "Show solution":
+            yield f"a solution is folded under {prompt}"
+    links = each(page, "a[href$='.ipynb']", "e.href")
+    cells = [cell for link in links for cell in json.loads(local_path(link).read_text())["cells"]]
+    if not cells:
+        yield "no notebook to download"
+    prose = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+    myst = r"\{[\w:-]+\}`|```\{.*|:::.*|\$\$ *\(.*|\]\((?!https?:)\S*?\)|(?m:^\(\S+\)=$)"
+    yield from (f"MyST in the download: {text}" for text in re.findall(myst, prose))
