@@ -38,7 +38,7 @@ class WeSTClass(Baseline):
     predicts only the texts of the next 50 batches, which give the class frequencies, and those of the last
     50, which give the share of changed classes for the stopping rule.
 
-    :param max_steps: the cap on batches of self-training, which is 5,000 in the original.
+    :param max_steps: the cap on batches of self-training. The published setting is 5,000.
     :param pseudo_documents: per class. Pre-training passes over them `pretraining_epochs` times.
     :param cache_dir: a folder for the word vectors, which fits with the same texts and `random_state` share.
 
@@ -48,7 +48,7 @@ class WeSTClass(Baseline):
     def __init__(
         self,
         *,
-        max_steps: int = 5000,
+        max_steps: int = 1500,
         pseudo_documents: int = 500,
         pretraining_epochs: int = 20,
         device: str = "auto",
@@ -173,14 +173,14 @@ class Convolutions(nn.Module):
         present = np.bincount(rows.ravel()[starts]) > 0
         numbers = (present.cumsum() - 1)[rows.ravel()[starts[:, None] + np.arange(places)]]
         windows = torch.as_tensor(numbers * places + np.arange(places), device=device)
-        words = torch.as_tensor(np.flatnonzero(present), device=device)
-        table = (self.vectors[words] @ (self.weight * self.used).flatten(1)).view(-1, filters)
-        answers = embedding_bag(windows, table.detach(), mode="sum")
+        vectors = self.vectors[torch.as_tensor(np.flatnonzero(present), device=device)]
+        weight = self.weight * self.used
+        table = (vectors @ weight.detach().flatten(1)).view(-1, filters)
+        answers = embedding_bag(windows, table, mode="sum")
         every, offsets = torch.arange(len(answers), device=device), torch.as_tensor(sizes.cumsum() - sizes)
         best, _, _, winners = torch.embedding_bag(answers, every, offsets.to(device), False, 2)  # 2 is "max"
-        if table.requires_grad:
-            best = table.gather(0, windows[winners].transpose(1, 2).flatten(0, 1))
-            best = best.view(len(rows), places, filters).sum(dim=1)
+        if weight.requires_grad:
+            best = _Winners.apply(weight, best, vectors, (windows // places)[winners])
         return self.head(best + self.bias)
 
     @torch.no_grad()
@@ -188,6 +188,22 @@ class Convolutions(nn.Module):
         """Return the logits of any number of rows."""
         parts = [self(rows[start : start + 1024]).cpu().numpy() for start in range(0, len(rows), 1024)]
         return np.vstack([np.empty((0, self.head[-1].out_features)), *parts])
+
+
+class _Winners(torch.autograd.Function):
+    """Gives the maxima (texts, filters) their gradient, from the winning words (texts, filters, places)."""
+
+    @staticmethod
+    def forward(context: Any, weight: Tensor, best: Tensor, vectors: Tensor, words: Tensor) -> Tensor:
+        context.save_for_backward(vectors, words)
+        return best.clone()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
+        vectors, words = context.saved_tensors
+        (_, filters, places), bags = words.shape, words.permute(2, 1, 0).flatten(0, 1).contiguous()
+        sums = embedding_bag(bags, vectors, mode="sum", per_sample_weights=gradient.T.repeat(places, 1))
+        return sums.T.reshape(-1, places, filters), None, None, None
 
 
 def _step(network: Convolutions, optimiser: torch.optim.Optimizer, rows: Array, targets: Array) -> None:
