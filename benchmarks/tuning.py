@@ -50,7 +50,7 @@ SEARCH = {
 }
 
 
-def main(draws: int = 2, cache_dir: Path | None = None) -> None:
+def main(draws: int = 1, cache_dir: Path | None = None) -> None:
     models = {
         "Labeled LDA": LabeledLDA(random_state=SEED),
         "TAM": TAM(random_state=SEED, device="cpu", cache_dir=cache_dir or cache_folder(), verbose=False),

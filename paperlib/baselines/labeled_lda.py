@@ -36,7 +36,7 @@ class LabeledLDA(Baseline):
         *,
         alpha: float = 0.1,
         eta: float = 0.1,
-        iterations: int = 30,
+        iterations: int = 60,
         use_unlabelled: bool = True,
         anchoring: float = 0.1,
         min_count: int = 5,

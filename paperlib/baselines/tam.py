@@ -37,7 +37,7 @@ class TAM(Baseline):
     :param max_length: the GRU reads this many words of a text. The topic model counts all of them.
     :param cache_dir: a folder for the word vectors, which fits with the same texts and `random_state` share.
 
-    The published settings are `gru_size=64, learning_rate=0.001, max_steps=None, max_length=500`.
+    The published settings are the defaults with `max_steps=None, max_length=500`.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class TAM(Baseline):
         gru_size: int = 64,
         learning_rate: float = 0.001,
         epochs: int = 200,
-        max_steps: int | None = 300,
+        max_steps: int | None = 200,
         max_length: int = 60,
         device: str = "auto",
         random_state: int | None = None,

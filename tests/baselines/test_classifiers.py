@@ -17,7 +17,7 @@ TEXTS = [" ".join(f"{name}{word}" for word in RNG.integers(60, size=RNG.integers
 LABELS = [*TRUTH[:9], *[None] * (len(TRUTH) - 9)]
 TORCH = {"device": "cpu", "verbose": False, "random_state": 0}
 MODELS = [
-    LabeledLDA(iterations=20, random_state=0),
+    LabeledLDA(iterations=20, anchoring=0.5, random_state=0),
     Word2VecCentroid(random_state=0),
     TAM(gru_size=8, learning_rate=0.01, max_steps=25, **TORCH),
     WeSTClass(pseudo_documents=50, pretraining_epochs=60, max_steps=5, **TORCH),
