@@ -159,8 +159,9 @@ class Convolutions(nn.Module):
         self.register_buffer("used", torch.arange(max(WIDTHS))[:, None] < widths)  # (places, filters)
         self.weight = nn.Parameter(torch.empty(vectors.shape[1], *self.used.shape).uniform_(-0.01, 0.01))
         self.bias = nn.Parameter(torch.zeros(len(widths)))
-        self.head = nn.Sequential(nn.ReLU(), nn.Linear(len(widths), 20), nn.ReLU(), nn.Linear(20, n_classes))
-        for layer in self.head[1::2]:  # as Keras starts them
+        hidden, last = nn.Linear(len(widths), 20), nn.Linear(20, n_classes)
+        self.head, self.n_classes = nn.Sequential(nn.ReLU(), hidden, nn.ReLU(), last), n_classes
+        for layer in (hidden, last):  # as Keras starts them
             nn.init.xavier_uniform_(layer.weight)
             nn.init.zeros_(layer.bias)
 
@@ -187,7 +188,7 @@ class Convolutions(nn.Module):
     def scores(self, rows: Array) -> Array:
         """Return the logits of any number of rows."""
         parts = [self(rows[start : start + 1024]).cpu().numpy() for start in range(0, len(rows), 1024)]
-        return np.vstack([np.empty((0, self.head[-1].out_features)), *parts])
+        return np.vstack([np.empty((0, self.n_classes)), *parts])
 
 
 class _Winners(torch.autograd.Function):
