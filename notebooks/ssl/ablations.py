@@ -170,50 +170,59 @@ compare("C.8", ["alpha"], "width", "four layers of attention on CTM documents.")
 
 # %% tags=["recorded", "remove-input"]
 def by_setting(frame):
-    frame = frame.rename(columns={"method": "layers"})
+    frame = frame.rename(columns={"method": "layers"}).drop_duplicates(setting)
     return frame.set_index(setting)["value"].sort_index()
 
 
 theirs = by_setting(pd.concat(printed(number) for number in ("C.5", "C.6", "C.7", "C.8")))
-theirs = theirs[~theirs.index.duplicated()]
-in_table_1 = printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
 ours = by_setting(measured(found["ours, 1/32 as wide"], "error", setting))
-if not ours.empty:
-    both = pd.DataFrame({"ours": ours, "theirs": theirs}).dropna().reset_index()
-    depths = both.pivot_table("ours", ["prior", "alpha", "layers", "width"], "depth")
-    depths = depths.reindex(columns=[3, 4, 6, 8])
-    deeper = (depths[6] / depths[3]).fillna(depths[8] / depths[4]).dropna()
+in_table_1 = printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
 
-    def harm(prior, layers):
-        """Return the error of each deeper network divided by its shallower twin's."""
-        return deeper.to_frame("ratio").query("prior == @prior and layers == @layers")[
-            "ratio"
+
+def deeper(prior, layers, errors=ours):
+    """Return the error of each network divided by that of its twin of half the depth."""
+    return np.array(
+        [
+            error / errors[twin]
+            for (name, level, kind, deep, wide), error in errors.items()
+            if (name, kind) == (prior, layers)
+            and (twin := (name, level, kind, deep / 2, wide)) in errors
         ]
+    )
 
-    plain, residual = harm("lda", "plain"), harm("lda", "residual")
+
+def against_paper(prior, layers):
+    return (ours / theirs).dropna().xs((prior, layers), level=["prior", "layers"])
+
+
+plain, residual = deeper("lda", "plain"), deeper("lda", "residual")
+if len(plain) and len(residual):
+    change = np.abs(residual - 1).max()
     chapter.claim(
         f"The paper's main lesson shows even at our size. On LDA documents, six plain layers have at least {plain.min():.1f} times the error of three. "
-        f"With residual connections the two depths are within {(residual - 1).abs().max():.0%} of each other.",
-        [plain.min() > 1.5, (residual - 1).abs().max() < 0.1],
+        f"With residual connections the two depths are within {change:.0%} of each other.",
+        [plain.min() > 1.5, change < 0.1],
     )
-    ctm = both.query("prior == 'ctm' and layers == 'residual'")
-    off, plain = (ctm["ours"] / ctm["theirs"] - 1).abs().max(), harm("ctm", "plain").min()
+plain, residual = deeper("ctm", "plain"), deeper("ctm", "residual")
+if len(plain) and len(residual):
+    off = (against_paper("ctm", "residual") - 1).abs().max()
+    times = ours["ctm", 1, "residual"].min() / in_table_1
     chapter.claim(
-        f"On CTM documents our narrow residual networks are within {off:.0%} of the paper's wide ones, at {ctm['ours'].min() / in_table_1:.1f} times "
-        f"the error of its attention network in Table 1, or more. Unlike the paper's, our six plain layers fail there too, with {plain:.1f} times the error of three.",
+        f"On CTM documents our narrow residual networks are within {off:.0%} of the paper's wide ones, and have at least {times:.1f} times the error of its "
+        f"attention network in Table 1. Unlike the paper's, our six plain layers fail there too, with {plain.min():.1f} times the error of three.",
         [
             off < 0.15,
-            ctm["ours"].min() > 2 * in_table_1,
-            plain > 1.5,
-            theirs["ctm", 1, "plain", 6, 4096] < theirs["ctm", 1, "plain", 3, 4096],
+            times > 2,
+            plain.min() > 1.5,
+            deeper("ctm", "plain", theirs).max() < 1,
         ],
     )
-    attending = both.query("layers == 'attention'")
-    behind = (attending["ours"] / attending["theirs"]).min()
+if len(attending := deeper("ctm", "attention")):
+    behind = against_paper("ctm", "attention").min()
     chapter.claim(
         f"Our briefly trained attention networks have at least {behind:.1f} times the paper's errors, and eight layers are behind four. "
         "These cells neither confirm nor contradict Tables C.7 and C.8.",
-        [behind > 1.5, harm("ctm", "attention").min() > 1],
+        [behind > 1.5, attending.min() > 1],
     )
 
 coarse, best = theirs["ctm", 1, "attention", 8, 768], printed("C.5")["value"].min()

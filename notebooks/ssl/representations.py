@@ -239,11 +239,12 @@ if not runs.empty:
 
     network, control = (sources[name].set_index("prior")["value"] for name in estimates)
     ratio = (network / control).reindex(["lda", "ctm", "pam"])
-    chapter.claim(
-        f"The network's error is {ratio['ctm']:.0%} of the control's on CTM and {ratio['pam']:.0%} on PAM. On LDA the two tie, at {ratio['lda']:.0%}: "
-        "the control has the exact mean, while the network also pays for its error in the mean.",
-        [ratio["ctm"] < 0.85, ratio["pam"] < 0.85, abs(ratio["lda"] - 1) < 0.1],
-    )
+    if complete := ratio.notna().all():
+        chapter.claim(
+            f"The network's error is {ratio['ctm']:.0%} of the control's on CTM and {ratio['pam']:.0%} on PAM. On LDA the two tie, at {ratio['lda']:.0%}: "
+            "the control has the exact mean, while the network also pays for its error in the mean.",
+            [ratio["ctm"] < 0.85, ratio["pam"] < 0.85, abs(ratio["lda"] - 1) < 0.1],
+        )
 
     errors = (
         runs.pivot_table("value", "metric", "prior")
@@ -253,15 +254,16 @@ if not runs.empty:
         .rename_axis(index=None, columns=None)
     )
     table(errors, "Total variation from the posterior mean.", ".3f")
-    saved = 1 - errors.loc["64 landmarks"] / errors.loc["8 landmarks"]
-    chapter.claim(
-        f"Going from the theorem's 8 landmarks to 64 removes {saved['LDA']:.0%} of the error on LDA and {saved['CTM']:.0%} on CTM, "
-        f"but only {saved['PAM']:.0%} on PAM. Under every prior, reconstruction is better still.",
-        [
-            saved["LDA"] > saved["CTM"] > saved["PAM"] > 0,
-            (errors.idxmin() == "reconstruction").all(),
-        ],
-    )
+    if complete:
+        saved = 1 - errors.loc["64 landmarks"] / errors.loc["8 landmarks"]
+        chapter.claim(
+            f"Going from the theorem's 8 landmarks to 64 removes {saved['LDA']:.0%} of the error on LDA and {saved['CTM']:.0%} on CTM, "
+            f"but only {saved['PAM']:.0%} on PAM. Under every prior, reconstruction is better still.",
+            [
+                saved["LDA"] > saved["CTM"] > saved["PAM"] > 0,
+                (errors.idxmin() == "reconstruction").all(),
+            ],
+        )
 
     probes = runs[runs["metric"].str.contains(": ")]
     probes = probes.assign(

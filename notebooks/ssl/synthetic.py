@@ -290,7 +290,7 @@ if not fresh.empty:
 if not mixture.empty:
     lead = by_cell(measured(mixture, "network major", grid)) - by_cell(sources["paper"])
     chapter.claim(
-        f"The lower error does not carry over to major topics. There the mixture ranges from {-100 * lead.min():.1f} points behind the paper to {100 * lead.max():.1f} ahead.",
+        f"The lower error does not carry over to major topics. There the mixture minus the paper ranges from {100 * lead.min():+.1f} to {100 * lead.max():+.1f} points.",
         [lead.min() < 0 < lead.max(), abs(lead.mean()) < 0.02],
     )
 
