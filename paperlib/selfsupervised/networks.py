@@ -1,5 +1,7 @@
 """The first paper's two networks (section 5.2 and appendix C.5)."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -74,6 +76,7 @@ class Softmax(nn.Module):
         super().__init__()
         self.encoder, self.last = encoder, nn.Linear(width, n_words**t)
         self.place_values = [n_words**power for power in reversed(range(t))]
+        self.sampled_share = 1.0  # below 1, `log_chances` estimates the softmax's denominator
 
     def forward(self, bags: Bags) -> Tensor:
         """Return the second-to-last layer."""
@@ -82,7 +85,14 @@ class Softmax(nn.Module):
     def log_chances(self, bags: Bags, documents: Tensor, targets: Tensor) -> Tensor:
         """Return log f(x)[y] for each row y of `targets` (m, t), which was hidden from `documents[i]`."""
         outputs = (targets * torch.tensor(self.place_values, device=targets.device)).sum(dim=1)
-        return self.last(self(bags)).float().log_softmax(dim=1)[documents, outputs]
+        if self.sampled_share == 1:
+            return self.last(self(bags)).float().log_softmax(dim=1)[documents, outputs]
+        # The batch's targets count once each. A random share of the other outputs stands for them all.
+        wanted = torch.zeros_like(self.last.bias, dtype=torch.bool).index_fill(0, outputs, True)
+        kept = wanted | (torch.rand_like(self.last.bias) < self.sampled_share)
+        columns, bias = kept.nonzero()[:, 0], self.last.bias - math.log(self.sampled_share) * ~wanted
+        logits = functional.linear(self(bags), self.last.weight.index_select(0, columns), bias[columns])
+        return logits.float().log_softmax(dim=1)[documents, kept.cumsum(dim=0)[outputs] - 1]
 
     def words(self, features: Tensor) -> Tensor:
         """Return f(x), of shape (documents, V**t), from what `forward` returned."""

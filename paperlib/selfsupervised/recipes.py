@@ -14,11 +14,15 @@ from paperlib.core.arrays import Array, check_integer, check_positive
 DOCUMENTS = 1_800_000  # that training goes through when `epochs` is not given...
 MAX_EPOCHS = 30  # ...unless that would pass over a small matrix more often than this
 TOPIC_RATE = 8  # the mixture's topics learn this many times faster than its other weights
+EXACT_OUTPUTS = 8000  # the fast recipe trains a softmax that has more outputs than this...
+SAMPLED_SHARE = 0.1  # ...on each batch's hidden words and this share of the others
 
 DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"hidden_words": 0.3, "batch_size": 512, "learning_rate": 0.007, "epochs": None},
     "paper": {"hidden_words": 6, "batch_size": 128, "learning_rate": 0.0002, "epochs": 200},
 }
+# The fast recipe for the residual network, which was tuned on real text.
+RESIDUAL = {"hidden_words": 0.5, "learning_rate": 0.005, "weight_decay": 0.1, "documents": 1_100_000}
 SIZES = {  # width and depth
     "fast": {"mixture": (64, 3), "residual": (256, 3), "attention": (64, 2)},
     "paper": {"mixture": (64, 3), "residual": (4096, 6), "attention": (768, 8)},
@@ -36,6 +40,7 @@ class Recipe:
     learning_rate: float
     epochs: int | None
     weight_decay: float
+    documents: int = DOCUMENTS
 
     def __post_init__(self) -> None:
         if isinstance(self.hidden_words, Integral):
@@ -50,7 +55,7 @@ class Recipe:
 
     def n_epochs(self, steps: int) -> int:
         """Return the number of epochs, given the batches in one."""
-        return self.epochs or int(np.clip(round(DOCUMENTS / (steps * self.batch_size)), 1, MAX_EPOCHS))
+        return self.epochs or int(np.clip(round(self.documents / (steps * self.batch_size)), 1, MAX_EPOCHS))
 
     def how_many(self, lengths: Array, rng: np.random.Generator) -> Array:
         """Return how many words to hide in each document: a multiple of t that leaves one shown."""

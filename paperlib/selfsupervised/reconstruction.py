@@ -18,7 +18,7 @@ from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.feed import Feed
 from paperlib.selfsupervised.mixture import Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
-from paperlib.selfsupervised.recipes import DEFAULTS, SIZES, Recipe
+from paperlib.selfsupervised.recipes import DEFAULTS, EXACT_OUTPUTS, RESIDUAL, SAMPLED_SHARE, SIZES, Recipe
 from paperlib.selfsupervised.start import starting_topics
 
 REPRESENTATIONS = ("hidden", "softmax", "words")
@@ -36,11 +36,14 @@ class ReconstructionModel(SelfSupervised):
     :param architecture: our "mixture", or the paper's "residual" or "attention".
     :param representation: what `transform` returns: the second-to-last layer ("hidden"; for the mixture,
         topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
-    :param recipe: "fast" is Adam under one cycle, on about 1.8 million documents, with networks sized for
-        a CPU. "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
+    :param recipe: "fast" is Adam under one cycle, on about 1.8 million documents (1.1 for "residual"), with
+        networks sized for a CPU. It trains a softmax of over 8,000 outputs on a sample of them.
+        "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
         with the rate halved after ten epochs in which the validation loss does not fall.
     :param residual: whether the "residual" network keeps its residual connections.
-    :param hidden_words: a number to hide in each training document (6 for "paper"), or a mean share (0.3).
+    :param hidden_words: a number to hide in each training document (6 for "paper"), or a mean share (0.3;
+        0.5 for "residual").
+    :param weight_decay: decoupled, as in AdamW. It is 0, but 0.1 for "residual" under the "fast" recipe.
     :param epoch_size: how many documents to ask a function for at once. For a matrix, an epoch is one pass.
     :param device: "auto", "cpu", "cuda" or "mps".
     :param checkpoint_dir: a folder from which an interrupted fit with the same `random_state` resumes.
@@ -64,7 +67,7 @@ class ReconstructionModel(SelfSupervised):
         epoch_size: int = 60_000,
         batch_size: int | None = None,
         learning_rate: float | None = None,
-        weight_decay: float = 0,
+        weight_decay: float | None = None,
         device: str = "auto",
         random_state: int | None = None,
         checkpoint_dir: str | Path | None = None,
@@ -111,6 +114,8 @@ class ReconstructionModel(SelfSupervised):
         with seeded_torch(rng, torch.device("cpu")):
             network = self._build(shape)
         _start(network, feed, epochs, rng)
+        if isinstance(network, Softmax) and not by_paper and network.last.out_features > EXACT_OUTPUTS:
+            network.sampled_share = SAMPLED_SHARE
         network.to(device)
         typical = feed.counts[rng.permutation(feed.size)[:5000]]
 
@@ -165,12 +170,14 @@ class ReconstructionModel(SelfSupervised):
         return hidden if already else softmax(hidden, axis=1)
 
     def _recipe(self) -> Recipe:
-        defaults = DEFAULTS[check_choice("recipe", self.recipe, tuple(DEFAULTS))]
+        defaults = DEFAULTS[check_choice("recipe", self.recipe, tuple(DEFAULTS))] | {"weight_decay": 0}
+        if (self.recipe, self.architecture) == ("fast", "residual"):
+            defaults |= RESIDUAL
         chosen = {
-            name: value if getattr(self, name) is None else getattr(self, name)
+            name: value if getattr(self, name, None) is None else getattr(self, name)
             for name, value in defaults.items()
         }
-        return Recipe(self.recipe, check_integer("t", self.t), weight_decay=self.weight_decay, **chosen)
+        return Recipe(self.recipe, check_integer("t", self.t), **chosen)
 
     def _shape(self) -> dict[str, Any]:
         check_choice("representation", self.representation, REPRESENTATIONS)

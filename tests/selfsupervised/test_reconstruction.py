@@ -11,8 +11,8 @@ from sklearn.exceptions import NotFittedError
 from paperlib import ReconstructionModel, load
 from paperlib.core import training
 from paperlib.posterior.exact import moment_tensor
-from paperlib.selfsupervised import bags, start
-from paperlib.selfsupervised.networks import Attention
+from paperlib.selfsupervised import bags, reconstruction, start
+from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
 from paperlib.selfsupervised.recipes import Recipe
 from paperlib.synthetic import LDA, TopicModel, paper_model
 from paperlib.theory.examples import TOPICS
@@ -79,6 +79,27 @@ def test_attention_on_counts_equals_attention_on_repeated_words():
     torch.testing.assert_close(
         repeated, network(bags.Bags(torch.tensor([[1, 3]]), torch.tensor([[1.0, 3.0]])))
     )
+
+
+def test_the_sampled_softmax_estimates_the_denominator_without_bias():
+    torch.manual_seed(0)
+    network = Softmax(FullyConnected(400, 4, 1), 4, 400, 1).requires_grad_(False)
+    network.last.bias.normal_()
+    shown = bags.Bags.from_tokens(np.array([[3, 1], [7, -1]]), torch.device("cpu"))
+    documents, targets = torch.tensor([0, 0, 1]), torch.tensor([[399], [5], [5]])
+    exact = network.words(network(shown))[documents, targets[:, 0]]
+    network.sampled_share = 0.1
+    ratios = exact / torch.stack([network.log_chances(shown, documents, targets) for _ in range(1000)]).exp()
+    assert ratios.std() > 0.1
+    np.testing.assert_allclose(ratios.mean(dim=0), 1, atol=0.03)
+
+
+@pytest.mark.parametrize(("recipe", "sampled"), [("fast", True), ("paper", False)])
+def test_only_the_fast_recipe_samples_a_large_softmax(recipe, sampled, monkeypatch):
+    counts = sparse.hstack([TINY.sample(100, 0)[0], sparse.csr_matrix((100, 50))])
+    exact = small(architecture="residual", recipe=recipe).fit(counts).losses_
+    monkeypatch.setattr(reconstruction, "EXACT_OUTPUTS", 10)
+    assert (small(architecture="residual", recipe=recipe).fit(counts).losses_ != exact) == sampled
 
 
 def test_the_papers_recipe_halves_the_rate_after_ten_epochs_without_gain():

@@ -1,0 +1,518 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Real text: AG News
+#
+# *One Objective for All Models, section 6 and appendix D.*
+#
+# **No topic model wrote the news. Does predicting hidden words still give a useful
+# representation?** We learn one from unlabelled texts, and score it by a linear classifier
+# that has few labels. The answer comes from [the recorded runs](#figure-2).
+
+# %% tags=["parameters"]
+seed = 0  # seeds the split and all training
+profile = (
+    "quick"  # "quick", "cpu" or "paper": how wide the networks are and how long they train
+)
+device = "auto"  # "auto", "cpu", "cuda" or "mps"
+corpus = "builtin"  # or "ag_news", "dblp", "20news", ...; see the guide's data page
+method = "all"  # or "counts", "word2vec", "reconstruction", "paper recipe" or "contrastive"
+width = 4096  # of the paper's network, in the paper's units
+depth = 3  # of the paper's network
+epochs = 0  # 0 leaves each method at its profile's number
+
+# %% tags=["hide-input"]
+import time
+from contextlib import contextmanager
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import normalize
+
+import paperlib
+from paperlib.core.arrays import check_choice
+from paperlib.core.files import cache_folder
+from paperlib.experiments import record
+from paperlib.experiments.probes import binomial_half_width, paired_gain, probe
+from paperlib.experiments.protocols import mean_interval
+from paperlib.experiments.splits import Split
+from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import printed
+from paperlib.publish.display import PALETTE, figure, say, table
+from paperlib.text import load_corpus
+from paperlib.text.word2vec import word_vectors
+
+chapter = Chapter(profile, device)
+methods = ("all", "counts", "word2vec", "reconstruction", "paper recipe", "contrastive")
+check_choice("method", method, methods)
+shared = {"device": device, "random_state": seed}
+
+
+@contextmanager
+def timed(name):
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    record({f"{name} wall seconds": time.perf_counter() - wall})
+    record({f"{name} CPU seconds": time.process_time() - cpu})
+
+
+# %% tags=["recorded", "remove-input"]
+runs = recorded("ssl/ag_news", corpus="ag_news", profile="cpu", seed=0)
+results = {}  # each metric's values; the paper's recipe is that of its Figure 2
+if not runs.empty:
+    longer = runs["epochs"].map(lambda n: f", {n} epochs" if n else "")
+    named = runs["metric"].str.replace(r"( at \d+|: .*| \w+ seconds)$", "", regex=True)
+    metric = (
+        named + longer + [m[len(n) :] for m, n in zip(runs["metric"], named, strict=True)]
+    )
+    main = (runs["width"] == 4096) & (runs["depth"] == 3)
+    results = {key: part.to_numpy() for key, part in runs["value"][main].groupby(metric)}
+SMALLER = "Our training set is 63% of the paper's, and some of its rows lack their title."
+theirs_at_4000 = 100 * printed("6").set_index("method")["value"]
+
+
+def has(*names):
+    return all(f"{name} at 4000" in results for name in names)
+
+
+def accuracy(name, labels=4000):
+    return 100 * results[f"{name} at {labels}"].mean()
+
+
+def gain(name, other):
+    """Return the gain at 4,000 labels in points, its half-width, and McNemar's p."""
+    wrong = [results[f"{each}: wrong rows"] for each in (name, other)]
+    mean, half, p = paired_gain(*wrong, results["test rows"][0])
+    return 100 * mean, 100 * half, p
+
+
+# ANSWER
+
+# %% [markdown]
+# ## The protocol
+#
+# The paper removes punctuation and the words of fewer than ten documents. It labels 1,000
+# training texts of each class, and learns the representation from the others. It does not
+# mention stop words, so every method here keeps them. Our tokeniser also folds case and
+# drops numbers and HTML.
+#
+# The live run uses `builtin`, which needs no download: SciPy's docstrings, labelled by
+# subpackage. It shows the steps, and is too small to rank the methods.
+
+# %%
+split = Split(load_corpus(corpus), seed)
+sizes = {
+    "unlabelled rows": split.unlabelled.shape[0],
+    "labelled rows": split.labelled.shape[0],
+    "test rows": split.test.shape[0],
+    "classes": len(set(split.labels)),
+    "words": len(split.vocabulary),
+}
+record(sizes, tolerance=0.05)
+table(pd.DataFrame(sizes, index=[corpus]), "The live run's split.")
+
+# %% [markdown]
+# Every representation meets the same *probe*: logistic regression with an L2 penalty, tuned
+# by 3-fold cross-validation on the labelled rows. Representations differ greatly in scale,
+# so cross-validation also chooses whether to leave the features alone, give each row unit
+# length, or standardise each column. The paper tunes the solver too, which does not change
+# the optimum; we keep L-BFGS.
+#
+# ```{source} paperlib.experiments.probes.probe
+# ```
+
+# %%
+fewer = chapter.size(quick=[3], cpu=[10, 30, 100, 300])  # labels per class
+draws, curves = chapter.size(quick=1, cpu=10), {}
+
+
+def score(name, represent, curve=True, **options):
+    curves[name] = split.score(name, represent, fewer if curve else [], draws, **options)
+
+
+# %% [markdown]
+# ## Three baselines
+#
+# The paper's are the counts themselves, and the mean of a text's skip-gram vectors (gensim,
+# 300 dimensions, window 5). It gives no number of epochs, so we take gensim's five. We add
+# latent semantic analysis (LSA): the leading singular vectors of the unlabelled tf-idf
+# matrix.
+
+# %%
+dimension = chapter.size(quick=50, cpu=300)
+if method in ("all", "counts"):
+    score("bag of words", lambda counts: counts)
+    with timed("LSA"):
+        tfidf = TfidfTransformer(sublinear_tf=True).fit(split.unlabelled)
+        svd = TruncatedSVD(dimension, random_state=seed)
+        svd.fit(tfidf.transform(split.unlabelled).astype(np.float32))
+    score("LSA", lambda counts: svd.transform(tfidf.transform(counts)))
+    score("tf-idf", tfidf.transform, curve=False)
+
+if method in ("all", "word2vec"):
+    with timed("word2vec"):
+        vectors = word_vectors(split.documents, dimension, epochs=epochs or 5, seed=seed)
+    score("word2vec", lambda counts: normalize(counts, "l1") @ vectors)
+
+# %% [markdown]
+# ## Reconstruction, our way
+#
+# The network is [the paper's](ablations.py), 256 wide and 3 deep, and the loss is the same
+# cross-entropy. Three things differ, and all are `ReconstructionModel`'s defaults:
+#
+# - It hides half of a text on average, so that one pass predicts many words.
+# - The representation is the second-to-last layer as it stands, with no softmax.
+# - Most of a step's time goes to the softmax over all words. With a large vocabulary,
+#   training estimates its denominator from the batch's hidden words and a tenth of the
+#   others.
+#
+# ```{source} paperlib.selfsupervised.networks.Softmax.log_chances
+# ```
+
+# %%
+if method in ("all", "reconstruction"):
+    ours = paperlib.ReconstructionModel(architecture="residual", **shared)
+    ours.set_params(epochs=epochs or chapter.size(quick=3, cpu=None))
+    with timed("reconstruction"):
+        ours.fit(split.unlabelled)
+    record({"reconstruction epochs": len(ours.losses_)})
+    score("reconstruction", ours.transform)
+    ours.set_params(representation="softmax")
+    score("reconstruction, softmax", ours.transform, curve=False)
+
+# %% [markdown]
+# ## Reconstruction, the paper's way
+#
+# | | The paper | Our `cpu` profile |
+# |---|---|---|
+# | Target | 4 hidden words a text, under the full softmax | The same |
+# | Width | 2,048, 3,000 or 4,096 | 1/32 of it |
+# | Optimiser | AMSGrad at 0.0002, weight decay 0.01 | At 0.005 |
+# | Epochs | 150 | 3 |
+#
+# The `paper` profile has the paper's sizes, with three differences. Word vectors are as wide
+# as the layers, where the paper's have 5,000 dimensions. New words are hidden in each epoch,
+# not every second one. And where the paper is silent, we keep its synthetic recipe as
+# [the ablations](ablations.py) read it: one layer to a block, and decoupled weight decay.
+#
+# Appendix D.2 takes the representation in three ways: the prediction $f(x)$ itself, $f(x)$
+# times the word2vec matrix, and a softmax of the second-to-last layer. Figure 2 uses the
+# third. $f(x)$ has a column for every word, so to save time its probe tries standardised
+# columns only.
+
+# %%
+if method in ("all", "paper recipe"):
+    narrow = {"width": max(width // 32, 1), "learning_rate": 0.005, "epochs": epochs or 3}
+    theirs = paperlib.ReconstructionModel(
+        architecture="residual",
+        recipe="paper",
+        depth=depth,
+        hidden_words=4,
+        weight_decay=0.01,
+        checkpoint_dir=cache_folder() / "work",
+        **shared,
+        **chapter.size(
+            quick=narrow, cpu=narrow, paper={"width": width, "epochs": epochs or 150}
+        ),
+    )
+    with timed("paper recipe"):
+        theirs.fit(split.unlabelled)
+    record({"trained width": theirs.shape_["width"]})
+    record({"paper recipe epochs": len(theirs.losses_)})
+    score("paper recipe, no softmax", theirs.transform, curve=False)
+    theirs.set_params(representation="softmax")
+    score("paper recipe", theirs.transform, curve=(width, depth) == (4096, 3))
+
+    if width >= 4096:  # Table D.1 has only the widest networks
+        cache = cache_folder() / "work"
+        matrix = word_vectors(split.documents, dimension, seed=seed, cache_dir=cache)
+        f = theirs.predict_words
+        score("paper recipe, word2vec", lambda counts: f(counts) @ matrix, curve=False)
+        score("paper recipe, last layer", f, curve=False, scalings=["columns"])
+
+# %% [markdown]
+# ## Contrastive learning
+#
+# The paper's rival is the method of Tosh et al.: tell two halves of one text from halves of
+# two. The *landmark* representation is a text's odds against 1,000 fixed halves, and the
+# *direct* one is the network's own output. Ours is narrower than theirs (128 against 512),
+# takes its false pairs from within a batch, and gives both representations from one network
+# whose log-odds are a dot product. So it tests the idea, not their code.
+
+# %%
+if method in ("all", "contrastive"):
+    pairs = paperlib.ContrastiveModel(
+        **shared,
+        **chapter.size(
+            quick={"epochs": epochs or 3},
+            cpu={"epochs": epochs or 20, "n_landmarks": 1000, "dimension": 128}
+            | {"depth": 3, "weight_decay": 0.3},
+            paper={"epochs": epochs or 100, "n_landmarks": 1000, "dimension": 1000}
+            | {"width": 512, "depth": 3, "learning_rate": 0.001},
+        ),
+    )
+    with timed("contrastive"):
+        pairs.fit(split.unlabelled)
+    record({"contrastive epochs": len(pairs.losses_)})
+    score("contrastive landmark", pairs.transform)
+    score("contrastive direct", pairs.set_params(representation="direct").transform)
+
+# %% tags=["hide-input"]
+live = pd.DataFrame(
+    {
+        name: {n: 100 * np.mean(v) for n, v in curve.items()}
+        for name, curve in curves.items()
+    }
+)
+table(
+    live.sort_index().T.add_suffix(" labels"),
+    f"The live run: accuracy in percent on {sizes['test rows']:,} test rows of “{corpus}”.",
+    ".1f",
+)
+
+# %% [markdown]
+# ## Figure 2
+#
+# From here on, the numbers are from recorded runs on AG News. Our copy has the whole test
+# set but only 63% of the training set, and some training rows lack their title. Each
+# representation was trained once. We chose its settings with seed 100, scoring on 8,000
+# training rows set aside for that, never on the test rows.
+
+# %% tags=["recorded", "hide-input"]
+LONGER = "word2vec, 15 epochs"
+styles = {
+    "reconstruction": (3, "o-"),
+    "paper recipe": (1, "o--"),
+    "contrastive direct": (4, "s-"),
+    "contrastive landmark": (4, "s--"),
+    "word2vec": (0, "^--"),
+    LONGER: (0, "^-"),
+    "LSA": (2, "D-"),
+    "bag of words": (7, "v-"),
+}
+shown, amounts = [name for name in styles if has(name)], [40, 120, 400, 1200, 4000]
+
+
+def interval(name, labels):
+    values = results[f"{name} at {labels}"]
+    if len(values) > 1:
+        return 100 * np.array(mean_interval(values))
+    return 100 * np.array(
+        [values[0], binomial_half_width(values[0], results["test rows"][0])]
+    )
+
+
+if shown:
+    _, (whole, close) = plt.subplots(1, 2, figsize=(8, 4.2))
+    for name in shown:
+        means, halves = np.transpose([interval(name, labels) for labels in amounts])
+        colour, line = PALETTE[styles[name][0]], styles[name][1]
+        whole.errorbar(amounts, means, halves, fmt=line, color=colour, ms=4, label=name)
+        close.plot(amounts[2:], means[2:], line, color=colour, ms=4)
+    for axis, ticks in ((whole, amounts), (close, amounts[2:])):
+        axis.set(xscale="log", xlabel="labelled texts", ylabel="test accuracy (%)")
+        axis.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+        axis.minorticks_off()
+    close.set_ylim(bottom=80)
+    plt.gcf().legend(loc="outside lower center", ncols=4)
+    figure(
+        "The paper's Figure 2, from our runs; the right panel enlarges the top corner. The fewer the labels, the more it matters what was learned without them.",
+        alt="Test accuracy against the number of labels, one line for each representation.",
+    )
+    cells = {
+        name: {
+            f"{n:,} labels": "{:.1f} ± {:.1f}".format(*interval(name, n)) for n in amounts
+        }
+        for name in shown
+    }
+    table(
+        pd.DataFrame(cells).T,
+        "Accuracy in percent, with 95% intervals over ten draws of labels. At 4,000 every draw is the whole labelled set, so the interval is binomial, over the test rows.",
+    )
+
+# %% [markdown]
+# All methods meet the same test rows and the same draws, so a paired comparison is sharper
+# than those intervals suggest.
+
+
+# %% tags=["recorded", "hide-input"]
+def lead(other, labels):
+    """Return reconstruction's lead in points and its half-width, paired over the draws."""
+    ahead = results[f"reconstruction at {labels}"] - results[f"{other} at {labels}"]
+    return 100 * np.array(mean_interval(ahead))
+
+
+if has("reconstruction"):
+    leads = {
+        name: {
+            f"{n:,} labels": "{:+.1f} ± {:.1f}".format(*lead(name, n)) for n in (40, 400)
+        }
+        | {"4,000 labels": "{:+.1f} ± {:.1f}".format(*gain("reconstruction", name))}
+        | {"p at 4,000": gain("reconstruction", name)[2]}
+        for name in shown[1:]
+    }
+    table(
+        pd.DataFrame.from_dict(leads, orient="index"),
+        "Our reconstruction minus each other representation, in points, with 95% intervals: paired over draws, and at 4,000 over test rows (McNemar's exact test).",
+        ".1g",
+    )
+
+# FINDINGS
+
+# %% [markdown]
+# ### Beside the paper
+#
+# Our copy of the paper lacks its figures, so we compare only the numbers in its text.
+
+# %% tags=["recorded", "hide-input"]
+counterparts = {
+    "reconstruction": "reconstruction",
+    "paper recipe": "reconstruction",
+    "contrastive direct": "contrastive",
+    "contrastive landmark": "contrastive",
+}
+if shown:
+    beside = {
+        name: {
+            "ours": accuracy(name),
+            "the paper's": theirs_at_4000.get(counterparts.get(name), np.nan),
+            **{
+                f"{clock} seconds": f"{results[f'{fit} {clock} seconds'][0]:.0f}"
+                for clock in ("CPU", "wall")
+                for fit in [name.removesuffix(" direct").removesuffix(" landmark")]
+                if f"{fit} {clock} seconds" in results
+            },
+        }
+        for name in [*shown, "tf-idf", "reconstruction, softmax"]
+        if has(name)
+    }
+    table(
+        pd.DataFrame.from_dict(beside, orient="index"),
+        f"Accuracy in percent at 4,000 labels, and the time to train on {runs['threads'].max()} thread of a busy machine. The paper also quotes {theirs_at_4000['Tosh et al.']:.1f} for Tosh et al. {SMALLER}",
+        ".1f",
+    )
+
+# %% [markdown]
+# ### A misprint in appendix D.1
+#
+# The paper gives the test set 19,000 texts in each class.
+
+# %% tags=["recorded", "remove-input"]
+if results:
+    rows, classes = results["test rows"][0], results["classes"][0]
+    chapter.claim(
+        f"AG News has {rows:,.0f} test rows in {classes:.0f} classes: {rows / classes:,.0f} to a class, a tenth of the printed number.",
+        10 * rows / classes == 19_000,
+    )
+
+# %% [markdown]
+# ## Table D.1 and Figure D.1
+#
+# These runs follow the paper's recipe at 1/32 of its widths, for 3 epochs against its 150.
+# The full-size grid is `notebooks/sweeps/ag_news_paper.yml`. It needs a GPU, and we have not
+# run it.
+
+# %% tags=["recorded", "hide-input"]
+ways = {
+    "paper recipe, last layer": "softmax+last layer",
+    "paper recipe, word2vec": "word2vec+last layer",
+    "paper recipe": "softmax+second2last layer",
+    "paper recipe, no softmax": "second2last layer",
+}
+found = {
+    "ours, 1/32 as wide": runs,
+    "ours, full size": recorded("ssl/ag_news", corpus="ag_news", profile="paper", seed=0),
+}
+grids = {}  # accuracy by width and depth, with a column for each way
+for source, part in found.items():
+    way = part["metric"].map({f"{name} at 4000": way for name, way in ways.items()})
+    if way.notna().any():
+        part = part.assign(way=way)[part["epochs"] == 0]
+        grids[source] = 100 * part.pivot_table("value", ["width", "depth"], "way")
+if grids:
+    paper = 100 * printed("D.1").pivot_table("value", "depth", "method").rename(index=int)
+    widest = {name: grid[grid.index.isin([4096], "width")] for name, grid in grids.items()}
+    parts = {"paper": paper} | {name: part.droplevel(0) for name, part in widest.items()}
+    table(
+        pd.concat(parts, names=["", "depth"]).reindex(columns=ways.values()),
+        f"Table D.1: accuracy in percent at 4,000 labels, for the widest networks. The last column is our addition. {SMALLER}",
+        ".1f",
+    )
+    _, axes = plt.subplots(1, len(grids), figsize=(5.5 * len(grids), 3), squeeze=False)
+    for axis, (source, grid) in zip(axes[0], grids.items(), strict=True):
+        points = grid["softmax+second2last layer"].unstack("width")
+        for (units, values), colour, line in zip(
+            points.items(), (0, 1, 2), ("o--", "s-", "^:"), strict=False
+        ):
+            halves = 100 * binomial_half_width(
+                values / 100, runs.query("metric == 'test rows'")["value"].max()
+            )
+            places = values.index + 0.03 * colour
+            axis.errorbar(
+                places, values, halves, fmt=line, color=PALETTE[colour], label=units
+            )
+        axis.set(xlabel="residual blocks", ylabel="test accuracy (%)", title=source)
+        axis.set_xticks(points.index)
+        axis.legend(title="the paper's width", loc="center left", bbox_to_anchor=(1, 0.5))
+    figure(
+        "The paper's Figure D.1, from our runs, with binomial 95% intervals. The paper found its widest and shallowest network best.",
+        alt="Test accuracy against depth, one line for each width.",
+    )
+
+# ABLATION
+
+# %% [markdown]
+# ## What to try
+#
+# - Train on the news:
+#   `paperlib run notebooks/ssl/ag_news.py -p corpus ag_news -p profile cpu -p method reconstruction`.
+# - Set `method` to `paper recipe` and `epochs` to 30, and see how much of its gap is the
+#   short training.
+# - Set `corpus` to `dblp`, whose texts are so short that little is left once half is hidden.
+#
+# ## Exercises
+
+# %% [markdown]
+# **Exercise 1.** LSA changes two things at once: it has fewer columns than tf-idf, and it
+# learns them from the unlabelled texts. Which one helps when labels are few? Compare it on
+# the live corpus with a random projection to as many columns.
+
+# %% tags=["solution", "hide-cell"]
+weights = TfidfTransformer(sublinear_tf=True).fit(split.unlabelled)
+learned = TruncatedSVD(20, random_state=seed).fit(weights.transform(split.unlabelled))
+matrices = {
+    "learned": learned.components_.T,
+    "random": np.random.default_rng(seed).normal(size=learned.components_.T.shape),
+}
+known, new = weights.transform(split.labelled), weights.transform(split.test)
+right = {
+    name: np.mean(probe(known @ m, split.labels, new @ m).predicted == split.test_labels)
+    for name, m in matrices.items()
+}
+chapter.claim(
+    f"With 20 columns, the learned projection scores {right['learned']:.0%} and the random one {right['random']:.0%}. Fewer columns alone do not help: the gain is in knowing which words go together.",
+    right["learned"] > right["random"] + 0.1,
+)
+
+# %% [markdown]
+# **Exercise 2.** The paper has 87.1% against 87.5% for Tosh et al. on 7,600 test rows. On
+# how few rows must two such classifiers disagree for that gap to be significant at 5%?
+
+# %% tags=["solution", "hide-cell"]
+gap = round((0.875 - 0.871) * 7600)
+# The better one is alone right on `gap + extra` rows, and the other on `extra`.
+extra = 0
+while paired_gain(np.arange(extra + 1), -1 - np.arange(gap + extra + 1), 7600)[2] < 0.05:
+    extra += 1
+say(
+    f"The gap is {gap} rows. McNemar's test finds it only if just one of the two is right on at most {gap + 2 * extra} rows, or {(gap + 2 * extra) / 7600:.1%} of them. Classifiers built on different representations seldom agree so closely."
+)

@@ -1,0 +1,6 @@
+# Figure 2, Table D.1 and Figure D.1 with the networks at full size. This needs a GPU.
+notebook: notebooks/ssl/ag_news.py
+parameters: {corpus: ag_news, profile: paper}
+grid:
+  - {method: [counts, word2vec, reconstruction, contrastive]}
+  - {method: [paper recipe], width: [2048, 3000, 4096], depth: [3, 4, 5]}

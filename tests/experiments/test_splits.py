@@ -1,0 +1,96 @@
+import dataclasses
+from collections import Counter
+
+import nbformat
+import numpy as np
+import pytest
+
+from paperlib.experiments.runs import Run, execute
+from paperlib.experiments.splits import Split
+from paperlib.experiments.sweep_files import read_sweep
+from paperlib.publish.comparison import printed
+from paperlib.text import Corpus
+
+# Keeps a paper run's widths and depths, but trains for one step and probes with one penalty.
+ONE_STEP = """
+import paperlib
+from paperlib.experiments import probes
+from paperlib.selfsupervised import contrastive, feed, reconstruction
+
+feed.Feed.steps, probes.C_GRID = lambda *_: 1, probes.C_GRID[:1]
+brief = {"epochs": 1, "batch_size": 4, "checkpoint_dir": None}
+paperlib.ReconstructionModel = lambda **options: reconstruction.ReconstructionModel(**options | brief)
+paperlib.ContrastiveModel = lambda **options: contrastive.ContrastiveModel(**options | brief)
+"""
+
+
+@pytest.fixture
+def corpus():
+    """Row i repeats "the" i + 1 times, so that its counts identify it. Rows from 60 on are for testing."""
+    labels = np.tile(np.array(["cat", "dog"], dtype=object), 40)
+    extras = ["ten nine"] * 9 + ["ten"] + [""] * 50 + ["late nine"] * 20
+    texts = [f"{'the ' * (row + 1)} {labels[row]}! {extras[row]}" for row in range(80)]
+    return Corpus("pets", texts, labels, np.repeat(["train", "test"], [60, 20]))
+
+
+def rows(split):
+    column = split.vocabulary.words.index("the")
+    parts = split.unlabelled, split.labelled, split.test
+    return [part[:, column].toarray().ravel() - 1 for part in parts]
+
+
+def test_the_parts_are_disjoint_and_keep_their_labels(corpus):
+    split = Split(corpus, 0)
+    unlabelled, labelled, test = rows(split)
+    assert sorted([*unlabelled, *labelled]) == list(range(60))
+    assert test.tolist() == list(range(60, 80))
+    assert Counter(split.labels) == {"cat": 15, "dog": 15}
+    assert split.labels.tolist() == corpus.labels[labelled].tolist()
+    assert split.test_labels.tolist() == corpus.labels[test].tolist()
+    assert rows(Split(corpus, 1))[1].tolist() != labelled.tolist()
+
+
+def test_the_vocabulary_is_the_words_of_ten_training_rows(corpus):
+    assert set(Split(corpus, 0).vocabulary.words) == {"the", "cat", "dog", "ten"}
+
+
+def test_a_corpus_without_a_test_set_gives_up_some_rows(corpus):
+    parts = rows(Split(dataclasses.replace(corpus, split=None), 0))
+    assert sorted(np.concatenate(parts)) == list(range(80))
+    assert 10 < len(parts[2]) < 30
+
+
+def test_scores_follow_what_the_representation_knows(corpus):
+    split = Split(corpus, 0)
+    column = split.vocabulary.words.index("cat")
+    assert split.score("told", lambda counts: counts[:, column], [3, 99], 2) == {6: [1, 1], 30: [1]}
+    assert split.score("blind", lambda counts: np.ones((counts.shape[0], 2))) == {30: [0.5]}
+
+
+def test_the_paper_sweep_has_figure_d1s_grid_and_table_d1(root, monkeypatch):
+    monkeypatch.chdir(root)
+    points = read_sweep("notebooks/sweeps/ag_news_paper.yml").points
+    planned = {(point["width"], point["depth"]) for point in points if point["method"] == "paper recipe"}
+    assert planned == {(width, depth) for width in (2048, 3000, 4096) for depth in (3, 4, 5)}
+    assert planned >= set(printed("D.1")[["width", "depth"]].itertuples(index=False, name=None))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("wanted", "metric"),
+    [
+        ({"method": "paper recipe", "width": 4096, "depth": 4}, "paper recipe, last layer: wrong rows"),
+        ({"method": "contrastive"}, "contrastive direct: wrong rows"),
+    ],
+)
+def test_the_paper_sweep_runs_at_full_width(wanted, metric, root, monkeypatch):
+    monkeypatch.chdir(root)
+    sweep = read_sweep("notebooks/sweeps/ag_news_paper.yml")
+    point = next(point for point in sweep.points if wanted.items() <= point.items()) | {"corpus": "builtin"}
+    content = nbformat.reads(sweep.notebook.content, as_version=4)
+    content.cells.insert(0, nbformat.v4.new_code_cell(ONE_STEP))
+    notebook = dataclasses.replace(sweep.notebook, content=nbformat.writes(content))
+    outcome = execute(Run(notebook, notebook.resolved(point), None), batch=True)
+    assert outcome.error is None
+    assert metric in outcome.record.metrics
+    assert outcome.record.metrics.get("trained width") == wanted.get("width")
