@@ -15,6 +15,7 @@ parts:
       - file: notebooks/ssl/posteriors
       - file: notebooks/ssl/synthetic
       - file: notebooks/ssl/ablations
+      - file: notebooks/ssl/ag_news
       - file: notebooks/ssl/own_prior
       - file: notebooks/ssl/representations
   - caption: KDSTM
@@ -22,6 +23,7 @@ parts:
     chapters:
       - file: notebooks/kdstm/building_blocks
       - file: notebooks/kdstm/method
+      - file: notebooks/kdstm/experiments
   - caption: Beyond the papers
     numbered: 1
     chapters:
