@@ -30,14 +30,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from scipy.special import expit
+from sklearn.metrics import f1_score
 
 from paperlib.core.arrays import check_choice
 from paperlib.core.files import cache_folder
 from paperlib.experiments import kdstm_studies, record
-from paperlib.experiments.measures import MEASURES, coherence, diversity
+from paperlib.experiments.measures import MEASURES, classification_scores, coherence, diversity
 from paperlib.experiments.protocols import mean_interval
 from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import printed_kdstm
 from paperlib.publish.display import PALETTE, figure, note, say, table
+from paperlib.publish.sources import shown_results
 from paperlib.text import load_corpus
 
 chapter = Chapter(profile, device)
@@ -105,3 +109,303 @@ if "KDSTM" in models and study == "comparison":
     record(quality | {"mean kept length": counts.sum() / counts.shape[0]}, tolerance=0.15)
     for name, words in topics.items():
         record({f"word/{name}/{word}": rank for rank, word in enumerate(words)})
+
+# %% [markdown]
+# ## Figure 2: the comparison
+#
+# Every method sees all texts and five labels per class, and is scored on the other rows. The
+# paper reports micro F1 beside accuracy, but with one class a text they are the same number.
+# We report macro F1. AUC is the mean of each class's against the rest. Our copy of the paper
+# lacks its figures, so we quote none of their values and judge its claims in words.
+#
+# | Method | What it does | In the paper |
+# |---|---|---|
+# | KDSTM | [All three stages](method.py), or only two with "no distillation" | Yes |
+# | WeSTClass | A CNN, trained on made-up texts near each class's keywords, then on its own predictions | Yes |
+# | Labeled LDA | LDA with a topic per class, to which labelled texts are confined | Yes |
+# | TAM | A GRU whose attention follows a topic model. Unlabelled texts enter its topic loss only | Yes |
+# | Stage-1 teacher | The class of the nearest labelled text, in stage 1's directions | No |
+# | EM naive Bayes | Naive Bayes that labels the other texts and learns from them | No |
+# | Word2vec centroid | The class whose labelled texts have the nearest mean word vector | No |
+# | Tf-idf regression | Logistic regression on the labelled texts alone | No |
+#
+# Our AG News has the whole test set but only 63% of the training set, and two fifths of its
+# rows lack their title. KDSTM is averaged over three first stages; the others have one seed.
+
+# %% tags=["recorded", "hide-input"]
+PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "Labeled LDA", "TAM"]
+ADDED = ["stage-1 teacher", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
+shown_profile = "paper" if profile == "paper" else "cpu"
+
+
+def tidy(runs: pd.DataFrame) -> pd.DataFrame:
+    """Split each metric's name into its `measure` and `name`, with scores in percent."""
+    parts = runs["metric"].str.partition("/")
+    percent = np.where(parts[0].isin(MEASURES), 100, 1)
+    return runs.assign(measure=parts[0], name=parts[2], value=percent * runs["value"])
+
+
+def interval(values: pd.Series, form: str = ".1f") -> str:
+    mean, half = mean_interval(values.dropna())
+    return f"{mean:{form}}" + ("" if np.isnan(half) else f" ± {half:{form.lstrip('+')}}")
+
+
+whole = {"most_texts": 0, "study": "comparison"}
+runs = recorded("kdstm/experiments", whole, profile=shown_profile, labels_per_class=5)
+if not runs.empty:
+    runs = tidy(runs)
+    scores = runs[runs["measure"].isin(MEASURES)].pivot_table(
+        "value", ["measure", "corpus", "position"], "name"
+    )
+    order = [name for name in PAPERS + ADDED if name in scores]
+    grid = sns.catplot(
+        scores.melt(ignore_index=False).reset_index(),
+        x="value",
+        y="name",
+        row="measure",
+        col="corpus",
+        order=order,
+        row_order=MEASURES,
+        hue="name",
+        palette={name: PALETTE[0 if name in PAPERS else 1] for name in order},
+        legend=False,
+        jitter=False,
+        alpha=0.6,
+        height=2.3,
+        aspect=1.15,
+        sharex="row",
+    ).set_titles("{col_name}")
+    for measure, axes in zip(MEASURES, grid.axes, strict=True):
+        for axis in axes:
+            axis.set(xlabel=f"{measure} (%)", ylabel="")
+            axis.xaxis.label.set_visible(True)
+            axis.grid(axis="y", alpha=0.4)
+    grid.tight_layout()
+    figure(
+        "One point for each draw of labels. The paper's methods are blue; ours are orange.",
+        alt="Accuracy, macro F1 and AUC of nine classifiers on three corpora.",
+    )
+    for measure in MEASURES:
+        table(
+            scores.loc[measure].groupby("corpus")[order].agg(interval).T.rename_axis(None),
+            f"Mean {measure} in percent, with a 95% interval over the draws.",
+        )
+    drawn = scores.loc["accuracy"].groupby("corpus")[order].count().min()
+    note("Draws:", "; ".join(f"{name} {count}" for name, count in drawn.items()) + ".")
+    gaps = scores[order[1:]].rsub(scores[order[0]], axis=0)
+    table(
+        gaps.loc["accuracy"].groupby("corpus").agg(interval, "+.1f").T.rename_axis(None),
+        f"The accuracy of {order[0]} minus each other's, paired over the draws that both ran.",
+    )
+
+#CLAIMS1
+
+# %% [markdown]
+# ### Were the baselines given a fair chance?
+#
+# The paper tunes Labeled LDA's $\alpha$, $\eta$ and iterations, and TAM's GRU size, rate and
+# length. `benchmarks/tuning.py` does that on draws from 100 up, and each method keeps one
+# setting for all corpora, as KDSTM does. WeSTClass has its published settings, and its own
+# paper gives a figure to check it by.
+
+# %% tags=["recorded", "hide-input"]
+if (path := shown_results() / "benchmarks" / "tuning.csv").exists():
+    search = pd.read_csv(path).pivot_table("accuracy", ["method", "setting"], "corpus")
+    table(100 * search.assign(mean=search.mean(axis=1)), "The search: accuracy in percent.", ".1f")
+
+ten = recorded(
+    "kdstm/experiments", whole, profile=shown_profile, corpus="ag_news", labels_per_class=10
+)
+if not ten.empty and "accuracy/WeSTClass" in set(ten["metric"]):
+    ten = tidy(ten).pivot_table("value", ["seed", "position"], ["measure", "name"])
+    published = printed_kdstm("WeSTClass")["ag_news"]
+    table(
+        pd.DataFrame({"Meng et al.": published, "ours": ten["accuracy"].apply(interval)}),
+        "WeSTClass on AG News with ten labels per class: accuracy in percent.",
+    )
+#CLAIMS2
+
+# %% [markdown]
+# ## Table 2: training time
+#
+# Each method is timed from the raw texts, word vectors included, one after another on an
+# otherwise idle machine. The paper used a K80 GPU, so compare ratios and not seconds.
+
+# %% tags=["recorded", "hide-input"]
+def with_ratios(seconds: pd.DataFrame) -> pd.DataFrame:
+    for name, (top, bottom) in {
+        "WeSTClass / KDSTM": ("WeSTClass", "KDSTM"),
+        "TAM / KDSTM": ("TAM", "KDSTM"),
+        "stages 2 and 3 / KDSTM": ("KDSTM, stages 2 and 3", "KDSTM"),
+    }.items():
+        if {top, bottom} <= set(seconds.index):
+            seconds.loc[name] = seconds.loc[top] / seconds.loc[bottom]
+    return seconds
+
+
+times = {"paper": with_ratios(printed_kdstm("2"))}
+timed = recorded("kdstm/experiments", {"most_texts": 0}, profile=shown_profile, study="times")
+if not timed.empty:
+    timed = timed.pivot_table("value", "metric", "corpus")
+    seconds = timed.filter(like="seconds", axis=0).rename(lambda name: name[:-8])
+    times["ours"] = with_ratios(seconds)
+table(
+    pd.concat(times, axis=1).swaplevel(axis=1).sort_index(axis=1).rename_axis(None),
+    "Seconds to train, and their ratios.",
+)
+ratios = times["paper"].loc["WeSTClass / KDSTM"]
+chapter.claim(
+    "The paper calls KDSTM four times faster than WeSTClass on average. Its own table gives "
+    f"{ratios.mean():.1f}, and on DBLP it makes KDSTM the slower one.",
+    ratios.mean() < 3.5 and ratios["dblp"] < 1,
+)
+#CLAIMS3
+
+# %% [markdown]
+# ## Table 3: the corpora
+#
+# The paper does not say which words its lengths count, so we give two. Its 20News is a
+# filtered copy of the same four groups, and it calls AG News's class World "Politics".
+
+# %% tags=["recorded", "hide-input"]
+facts = {"paper": printed_kdstm("3").unstack().dropna()}
+if not runs.empty:
+    counted = runs[runs["metric"].str.startswith(("texts/", "mean "))]
+    items = counted["metric"].str.removeprefix("texts/").rename("item")
+    facts["ours"] = counted.groupby(["corpus", items])["value"].mean().round(1)
+table(pd.concat(facts, axis=1).sort_index(), "Texts in each class, and words in a text.", ",g")
+total, stated = facts["paper"]["dblp"].drop("mean length").sum(), printed_kdstm("section 4")
+chapter.claim(
+    f"The paper gives DBLP {stated.loc['texts', 'dblp']:,.0f} titles, but its classes add up "
+    f"to {total:,.0f}.",
+    total != stated.loc["texts", "dblp"],
+)
+
+# %% [markdown]
+# ## What each part buys
+#
+# We change one thing at a time, and pair each run with the usual KDSTM on the same texts,
+# seed and labels. Each of five seeds has its own word vectors, stage 1 and draw of labels. To
+# afford that, the `cpu` profile samples AG News and DBLP down to 12,800 texts.
+#
+# With no transport loss, the plan still names the topics; only the training on it goes. With
+# no distillation, stage 3 runs without that loss. The Gaussian latent has its own tuned
+# scale, 3, and word2vec has the spherical vectors' size and passes.
+
+# %% tags=["recorded", "hide-input"]
+parts = recorded(
+    "kdstm/experiments", {"labels_per_class": 5}, profile=shown_profile, study="parts"
+)
+if not parts.empty:
+    parts = tidy(parts).pivot_table("value", ["measure", "corpus", "seed"], "name")
+    usual = parts["usual"]
+    changes = [
+        *("Gaussian latent", "word2vec", "random start", "no transport", "no distillation"),
+        *("longer stages 2 and 3", "topics +1", "topics +4"),
+    ]
+    labels = [f"labels {count}" for count in kdstm_studies.LABELS]
+    gains = parts.sub(usual, axis=0)
+    rows = gains.loc["accuracy", changes + labels].groupby("corpus").agg(interval, "+.1f").T
+    level = usual["accuracy"].groupby("corpus").agg(interval).to_frame("usual accuracy").T
+    table(
+        pd.concat([level, rows]),
+        "What each change adds to accuracy, in points, with a 95% interval over the seeds.",
+    )
+    quality = parts.loc[["NPMI", "diversity"], ["usual", *changes]]
+    table(
+        quality.groupby(["measure", "corpus"]).mean().T.rename_axis(None),
+        "Coherence (NPMI within texts) and diversity of the classes' top ten words.",
+        ".2f",
+    )
+#CLAIMS4
+
+# %% [markdown]
+# ### Stage 1's seed
+#
+# Back on the whole corpora: does the first stage or the choice of labels matter more?
+
+# %% tags=["recorded", "hide-input"]
+if not runs.empty and "KDSTM" in scores:
+    own = runs[runs["metric"] == "accuracy/KDSTM"]
+    by_seed = own.pivot_table("value", "corpus", "seed")
+    by_draw = own.pivot_table("value", "corpus", "position")
+    spreads = {"sd of seeds": by_seed.std(axis=1), "sd of draws": by_draw.std(axis=1)}
+    table(
+        by_seed.add_prefix("seed ").assign(**spreads).rename_axis(columns=None),
+        "KDSTM's mean accuracy in percent, and how the means of seeds and of draws spread.",
+        ".1f",
+    )
+    first = runs[runs["seed"] == own["seed"].min()]
+    words = first[first["measure"] == "word"].sort_values("value")
+    named = words["name"].str.rpartition("/").set_axis(["class", "", "word"], axis=1)
+    listed = named.groupby([words["corpus"], "class"])["word"].agg(", ".join)
+    table(listed.to_frame("likeliest words"), "The topics of the first seed and last draw.")
+    measured = first.pivot_table("value", "corpus", "metric")[["NPMI", "diversity"]]
+    table(measured.rename_axis(columns=None), "Their coherence and diversity.", ".2f")
+#CLAIMS5
+
+# %% [markdown]
+# ## Figure 3: the scale
+#
+# The paper says that as "scale" grows, accuracy and F1 rise and AUC falls. It never defines
+# the scale. Its section 4 suggests the teacher's $\tau$, and the authors' related models
+# multiply the latent by a scale before the softmax. We sweep both.
+
+# %% tags=["recorded", "hide-input"]
+if not parts.empty:
+    _, axes = plt.subplots(2, 3, figsize=(7.5, 4.6), sharey="col")
+    for row, (knob, middle) in zip(axes, {"τ": 1, "scale": 10}.items(), strict=True):
+        curve = gains.filter(regex=f"^{knob} ").rename(columns=lambda n: float(n.split()[1]))
+        curve[middle] = 0.0
+        for axis, measure in zip(row, MEASURES, strict=True):
+            long = curve.loc[measure].melt(var_name=knob, ignore_index=False).reset_index()
+            sns.lineplot(
+                long.astype({knob: float}),
+                x=knob,
+                y="value",
+                hue="corpus",
+                style="corpus",
+                markers=True,
+                errorbar="se",
+                palette=PALETTE[2 : 2 + long["corpus"].nunique()],
+                legend=axis is axes[0, 0],
+                ax=axis,
+            ).set(xscale="log", ylabel=f"change in {measure} (points)")
+            axis.set_xticks(curve.columns.astype(float), [f"{x:g}" for x in curve.columns])
+    figure(
+        "Change from the usual τ = 1 (top) and scale 10 (bottom), with one standard error.",
+        alt="Accuracy, macro F1 and AUC against the temperature and against the scale.",
+    )
+#CLAIMS6
+
+# %% [markdown]
+# ## Exercises
+#
+# **Exercise 1.** Show that micro F1 is accuracy, on any predictions with one class a text.
+
+# %% tags=["solution", "hide-cell"]
+guesses = np.random.default_rng(seed).permutation(data.labels)
+micro = f1_score(data.labels, guesses, average="micro")
+chapter.claim(
+    "Each error is one false positive and one false negative, so pooled precision and recall "
+    f"both equal accuracy. For shuffled labels, both measures are {micro:.4f}.",
+    np.isclose(micro, np.mean(guesses == data.labels)),
+)
+
+# %% [markdown]
+# **Exercise 2.** Can accuracy change while AUC stays put? Build such a case, and say what it
+# means for a topic model whose topics are larger or smaller than their classes.
+
+# %% tags=["solution", "hide-cell"]
+truth, nothing = np.arange(1000) % 2, np.full(1000, None)
+evidence = 2 * truth - 1 + np.random.default_rng(seed).normal(size=1000)
+fair, biased = (
+    classification_scores(truth, nothing, expit(np.outer(evidence + bias, [-1, 1])))
+    for bias in (0, 2)
+)
+chapter.claim(
+    f"A bias towards one class takes accuracy from {fair['accuracy']:.2f} to "
+    f"{biased['accuracy']:.2f} and leaves AUC at {fair['AUC']:.2f}, since the texts keep "
+    "their order. A topic that is too large for its class does the same.",
+    np.isclose(fair["AUC"], biased["AUC"]) and biased["accuracy"] < fair["accuracy"],
+)

@@ -17,6 +17,12 @@ def printed(table: str, **conditions: object) -> pd.DataFrame:
     return numbers
 
 
+def printed_kdstm(table: str) -> pd.DataFrame:
+    """Return KDSTM's table "2" or "3" (items, corpora), its "section 4", or "WeSTClass" from Meng et al."""
+    numbers = pd.read_csv(installed_sources() / "book/results/papers/kdstm.csv")
+    return numbers[numbers["table"] == table].pivot_table("value", "item", "corpus")
+
+
 def measured(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:
     """Return a metric's `value` and `half_width` for each setting of `by`, from the lowest seed that has it.
 

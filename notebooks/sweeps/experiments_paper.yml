@@ -1,0 +1,9 @@
+# Figures 2 and 3 and Table 2 at full length, on whole corpora. This wants a GPU.
+notebook: notebooks/kdstm/experiments.py
+parameters: {profile: paper}
+grid:
+  - {corpus: [20news4, dblp, ag_news], methods: [[KDSTM]], draws: [10], seed: [0, 1, 2]}
+  - {corpus: [20news4, dblp, ag_news], methods: [[WeSTClass], [TAM], [Labeled LDA]], draws: [10]}
+  - {corpus: [20news4, dblp, ag_news], methods: [[KDSTM, WeSTClass, TAM]], study: [times]}
+  - {corpus: [20news4, dblp, ag_news], study: [parts], seed: [0, 1, 2, 3, 4]}
+  - {corpus: [ag_news], methods: [[WeSTClass]], draws: [10], labels_per_class: [10]}
