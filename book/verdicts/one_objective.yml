@@ -13,10 +13,8 @@ names:
   table_1_major: versus(major, their_major)
   unclipped: versus(cells(mixture, 'unclipped error', grid), their_error)
   training_seconds: cells(mixture, 'training CPU seconds', grid).value
-  their_networks: runs('ssl/synthetic', profile='paper', architecture=['residual', 'attention'], documents=0)
-  full: versus(cells(their_networks, 'network error', grid), their_error)
-  narrowed: runs('ssl/synthetic', profile='cpu', architecture=['residual', 'attention'], documents=0)
-  narrow: versus(cells(narrowed, 'network error', grid), their_error)
+  their_networks: runs('ssl/synthetic', profile=size, architecture=['residual', 'attention'], documents=0)
+  rerun: versus(cells(their_networks, 'network error', grid), their_error)
   fixed: runs('ssl/synthetic', profile='cpu', architecture='mixture', documents=120000)
   fixed_error: >-
     versus(cells(fixed, 'network error', grid), printed('one_objective', grid, table='C.1', method='network 120K'))
@@ -42,29 +40,48 @@ names:
            printed('one_objective', by_method, table='C.3', method=priors))
   against_right: versus(major, assumed_major.query('prior == method'))
   their_lag: -versus(their_major, their_assumed.query('prior == method')).gap.min()
-  over_lda: >-
-    versus(gain(mixture, 'network major by document', 'lda major by document', grid)).query('prior in ["ctm", "pam"]')
-  over_pam: >-
-    versus(gain(mixture, 'network major by document', 'pam major by document', grid)).query('prior == "ctm" and alpha == 1')
-  over_ctm: >-
-    versus(gain(mixture, 'network major by document', 'ctm major by document', grid)).query('prior == "pam" and alpha == 1')
+  over_lda: gain(mixture, 'network major by document', 'lda major by document', grid).query('prior in ["ctm", "pam"]')
+  over_pam: gain(mixture, 'network major by document', 'pam major by document', grid).query('prior == "ctm" and alpha == 1')
+  over_ctm: gain(mixture, 'network major by document', 'ctm major by document', grid).query('prior == "pam" and alpha == 1')
   top_4: versus(cells(mixture, 'top 4', grid).query('prior in ["ctm", "pam"]'), 0.66)
   top_6: versus(cells(mixture, 'top 6', grid).query('prior in ["ctm", "pam"]'), 0.62)
   figure_c5: against_wrong.query('prior == "pam" and method == "lda"')
   kappas: runs('ssl/reconstruction', metric=['kappa, Pure and LDA', 'kappa, CTM and PAM']).value
 
   design: grid + ['method', 'depth', 'width']
-  wide: cells(runs('ssl/ablations', profile='paper').eval('method = layers'), 'error', design)
-  thin: cells(runs('ssl/ablations', profile='cpu').eval('method = layers'), 'error', design)
-  c5: printed('one_objective', design, table='C.5')
-  c6: printed('one_objective', design, table='C.6')
-  c7: printed('one_objective', design, table='C.7')
-  c8: printed('one_objective', design, table='C.8')
+  ablated: cells(runs('ssl/ablations', profile=size).eval('method = layers'), 'error', design)
+  c5: versus(ablated, printed('one_objective', design, table='C.5'))
+  c6: versus(ablated, printed('one_objective', design, table='C.6'))
+  c7: versus(ablated, printed('one_objective', design, table='C.7'))
+  c8: versus(ablated, printed('one_objective', design, table='C.8'))
   skips: >-
-    versus(thin.query('prior == "lda" and depth == 6 and method == "residual"').drop(columns='method'),
-           thin.query('method == "plain"'))
+    versus(ablated.query('prior == "lda" and depth == 6 and method == "residual"').drop(columns='method'),
+           ablated.query('method == "plain"'))
   connected: "'prior == \"ctm\" and alpha == 1 and method != \"attention\"'"
   attending: "'prior == \"ctm\" and alpha == 1 and method == \"attention\"'"
+
+  news: runs('ssl/ag_news', corpus='ag_news', profile='cpu', seed=0, epochs=0, width=4096, depth=3)
+  test_rows: cells(runs('ssl/ag_news', corpus='ag_news'), 'test rows').value.max()
+  curves: split(news, '(?P<metric>.+) at (?P<labels>40|120|400|1200)')
+  over_counts: gain(curves, 'reconstruction', 'bag of words', ['labels'])
+  over_vectors: gain(curves, 'reconstruction', 'word2vec', ['labels'])
+  over_counts_4000: gain_by_row(news, 'reconstruction', 'bag of words', test_rows)
+  over_vectors_4000: gain_by_row(news, 'reconstruction', 'word2vec', test_rows)
+  reconstructed: >-
+    versus(binomial(cells(news, 'reconstruction at 4000'), test_rows),
+           printed('one_objective', table='6', method='reconstruction'))
+  contrasted: >-
+    versus(binomial(cells(news, 'contrastive %s at 4000', kind=['direct', 'landmark']), test_rows),
+           printed('one_objective', table='6', method='contrastive'))
+  sized_news: runs('ssl/ag_news', corpus='ag_news', profile=size, seed=0, epochs=0)
+  recipe: sized_news.query('width == 4096 and depth == 3')
+  recipe_over_counts: gain_by_row(recipe, 'paper recipe', 'bag of words', test_rows)
+  recipe_over_vectors: gain_by_row(recipe, 'paper recipe', 'word2vec', test_rows)
+  ways: "{'softmax+second2last layer': 'paper recipe', 'word2vec+last layer': 'paper recipe, word2vec'}"
+  extracted: binomial(cells(sized_news.query('width == 4096'), '%s at 4000', ['depth'], method=ways), test_rows)
+  d1: versus(extracted, printed('one_objective', ['depth', 'method'], table='D.1'))
+  by_width: cells(sized_news, 'paper recipe at 4000', ['width', 'depth'])
+  widening: versus(by_width.query('width == 4096').drop(columns='width'), by_width.query('width == 2048'))
 
 claims:
   - item: Both objectives recover the posterior
@@ -116,14 +133,11 @@ claims:
   - item: Correlated topics need attention
     says: Fully connected networks do poorly on CTM and PAM documents, where a transformer does best.
     got: >-
-      On CTM documents at α = 1, the best error is {wide.query(attending).value.min():.3f} with attention and
-      {wide.query(connected).value.min():.3f} without.
-    reduced: >-
-      At 1/32 of the width and a few epochs, the best error on CTM documents at α = 1 is
-      {thin.query(attending).value.min():.3f} with attention and {thin.query(connected).value.min():.3f} without.
-      Our transformers see too few documents to settle this.
+      On CTM documents at α = 1, the best error is {ablated.query(attending).value.min():.3f} with attention and
+      {ablated.query(connected).value.min():.3f} without.
+    reduced: At 1/32 of the width and a few epochs, our transformers see too few documents to settle this.
     see: ssl/ablations.py#tables-c5-to-c8
-    claim: wide.query(attending).value.min() < wide.query(connected).value.min()
+    claim: ablated.query(attending).value.min() < ablated.query(connected).value.min()
 
 theory:
   - item: Definition 1
@@ -282,12 +296,10 @@ synthetic:
     better: higher
   - item: Table 1, the paper's networks
     says: A wide residual network and a transformer reach those errors in 200 epochs.
-    got: At full size their error is level with the paper's in {full.level} cells and higher in {full.higher}.
-    reduced: >-
-      Far narrower and trained briefly, they have {narrow.mean_ratio.max():.1f} times the paper's error in the
-      {narrow | length} cells that we ran.
+    got: Their error is higher in {rerun.higher} cells, and {rerun.mean_ratio.max():.1f} times the paper's on average.
+    reduced: We trained them far narrower, and briefly.
     see: ssl/synthetic.py#table-1
-    table: full
+    table: rerun
     better: lower
   - item: Table 2, error
     says: The error of inference under each wrong prior, at α = 1.
@@ -358,37 +370,36 @@ synthetic:
     see: ssl/ablations.py#the-papers-networks-and-recipe
   - item: Table C.5
     says: On LDA documents, six fully connected layers fail without residual connections.
-    got: At full size our error is level in {versus(wide, c5).level} cells and higher in {versus(wide, c5).higher}.
-    reduced: >-
-      At 1/32 of the width, residual connections lower the error of six layers at {skips.lower} widths. Our errors are
-      {versus(thin, c5).mean_ratio.max():.1f} times the paper's on average.
+    got: >-
+      Residual connections lower the error of six layers at {skips.lower} widths.
+      Our error is higher in {c5.higher} cells, and {c5.mean_ratio.max():.1f} times the paper's on average.
+    reduced: We trained at 1/32 of the width, for a few epochs.
     see: ssl/ablations.py#tables-c5-to-c8
-    table: versus(wide, c5)
+    table: c5
     better: lower
   - item: Table C.6
-    says: On CTM documents, fully connected networks have errors of {c6.value.min():.2f} to {c6.value.max():.2f}.
-    got: At full size our error is level in {versus(wide, c6).level} cells and higher in {versus(wide, c6).higher}.
-    reduced: At 1/32 of the width, ours have {versus(thin, c6).value.min():.2f} to {versus(thin, c6).value.max():.2f}.
+    says: On CTM documents, fully connected networks do poorly at any depth.
+    got: >-
+      Our error is higher in {c6.higher} cells, and {c6.mean_ratio.max():.1f} times the paper's on average.
+    reduced: We trained at 1/32 of the width, for a few epochs.
     see: ssl/ablations.py#tables-c5-to-c8
-    table: versus(wide, c6)
+    table: c6
     better: lower
   - item: Table C.7
     says: The transformer's error on CTM documents, by depth and width.
-    got: At full size our error is level in {versus(wide, c7).level} cells and higher in {versus(wide, c7).higher}.
-    reduced: >-
-      At 1/32 of the width and a few epochs, our errors are {versus(thin, c7).mean_ratio.max():.1f} times the paper's, in
-      the {versus(thin, c7) | length} cells that we ran.
+    got: >-
+      Our error is higher in {c7.higher} cells, and {c7.mean_ratio.max():.1f} times the paper's on average.
+    reduced: We trained at 1/32 of the width, for a few epochs.
     see: ssl/ablations.py#tables-c5-to-c8
-    table: versus(wide, c7)
+    table: c7
     better: lower
   - item: Table C.8
     says: A width of 2,048 is worse than 768 or 1,024.
-    got: At full size our error is level in {versus(wide, c8).level} cells and higher in {versus(wide, c8).higher}.
-    reduced: >-
-      At 1/32 of the width and a few epochs, our errors are {versus(thin, c8).mean_ratio.max():.1f} times the paper's, in
-      the {versus(thin, c8) | length} cells that we ran.
+    got: >-
+      Our error is higher in {c8.higher} cells, and {c8.mean_ratio.max():.1f} times the paper's on average.
+    reduced: We trained at 1/32 of the width, for a few epochs.
     see: ssl/ablations.py#tables-c5-to-c8
-    table: versus(wide, c8)
+    table: c8
     better: lower
   - item: Figure C.4
     says: κ(A†) is small for every topic matrix used. Our copy lacks the values.
@@ -400,3 +411,54 @@ synthetic:
     see: ssl/synthetic.py#against-inference-under-other-priors
     claim: figure_c5.lower
     cases: 5
+
+real:
+  - item: It beats the baselines
+    says: On AG News, the representation learned by reconstruction is better than bags of words and word2vec.
+    got: >-
+      At 4,000 labels, our recipe's paired gain is {100 * over_counts_4000.value.max():+.1f} ±
+      {100 * over_counts_4000.half_width.max():.1f} points over bags of words and {100 * over_vectors_4000.value.max():+.1f} ±
+      {100 * over_vectors_4000.half_width.max():.1f} over word2vec. With fewer labels it is higher than the first at
+      {over_counts.higher} sizes, and than the second at {over_vectors.higher}.
+    see: ssl/ag_news.py#figure-2
+    claim: over_counts.higher, over_vectors.higher, over_counts_4000.higher, over_vectors_4000.higher
+    cases: 10
+  - item: Section 6, reconstruction
+    says: With 4,000 labels it reaches 87.1%.
+    got: Our recipe reaches {reconstructed.value.max():.1%} ± {100 * reconstructed.half_width.max():.1f}.
+    see: ssl/ag_news.py#figure-2
+    table: reconstructed
+    better: higher
+    erratum: Appendix D.1 gives the test set 19,000 texts in each class. It has 1,900.
+  - item: Section 6, contrastive
+    says: Its rerun of Tosh et al.'s contrastive method reaches 86%, against their 87.5%.
+    got: >-
+      Our own version's two representations reach {contrasted.value.min():.1%} and {contrasted.value.max():.1%}, each
+      ± {100 * contrasted.half_width.max():.1f}.
+    see: ssl/ag_news.py#figure-2
+    table: contrasted
+    better: higher
+  - item: Figure 2
+    says: The paper's own recipe lies above both baselines. Our copy lacks the curves.
+    got: >-
+      At 4,000 labels, that recipe's paired gain is {100 * recipe_over_counts.value.max():+.1f} points over bags of words
+      and {100 * recipe_over_vectors.value.max():+.1f} over word2vec.
+    reduced: We trained it at 1/32 of the width, for a few of its 150 epochs.
+    see: ssl/ag_news.py#figure-2
+    claim: recipe_over_counts.higher, recipe_over_vectors.higher
+  - item: Table D.1
+    says: A softmax of the second-to-last layer scores 86.2% to 87.1%, and the prediction times word2vec 84.5% to 85.1%.
+    got: >-
+      At their best depths they score {extracted[extracted.method == 'softmax+second2last layer'].value.max():.1%} and
+      {extracted[extracted.method == 'word2vec+last layer'].value.max():.1%}. Ours is lower in {d1.lower} cells.
+    reduced: These networks are as small as Figure 2's.
+    see: ssl/ag_news.py#table-d1-and-figure-d1
+    table: d1
+    better: higher
+  - item: Figure D.1
+    says: Wider networks give better representations. Our copy lacks the values.
+    got: The widest scores above the narrowest at {widening.gap > 0} depths, by {100 * widening.gap.mean():+.1f} points on average.
+    reduced: These networks are as small as Figure 2's.
+    see: ssl/ag_news.py#table-d1-and-figure-d1
+    claim: widening.gap > 0
+    cases: 3

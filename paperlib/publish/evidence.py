@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, StrictUndefined, meta
+from jinja2 import Environment, StrictUndefined, UndefinedError, meta
 from scipy.stats import gmean
 
+from paperlib.experiments.probes import binomial_half_width, paired_gain
 from paperlib.experiments.protocols import mean_interval
 from paperlib.experiments.records import Record, load_records, read_records
 from paperlib.publish.comparison import measured
@@ -25,13 +27,24 @@ class NotRecorded(Exception):
 
 
 class Evidence:
-    """Evaluates expressions. They may use each other's `names` and the functions of this module."""
+    """Evaluates expressions. They may use each other's `names`, `size` and the functions of this module."""
 
     def __init__(self, results: Path, papers: Path, names: Mapping[str, str]) -> None:
         self.results, self._papers, self._names = results, papers, names
         self._load = cache(lambda notebook: load_records(results, notebook))
-        functions = (self.runs, self.printed, self.benchmark, self.check, cells, gain, versus)
-        self._known: dict[str, Any] = {function.__name__: function for function in functions}
+        self._known = self._start("paper")
+
+    def _start(self, size: str) -> dict[str, Any]:
+        readers = (self.runs, self.printed, self.benchmark, self.check)
+        functions = (*readers, split, cells, gain, binomial, gain_by_row, versus)
+        return {function.__name__: function for function in functions} | {"size": size}
+
+    @cached_property
+    def smaller(self) -> "Evidence":
+        """The same evidence with `size` set to the profile "cpu" in place of "paper"."""
+        other = copy(self)
+        other._known = self._start("cpu")
+        return other
 
     def value(self, expression: str) -> Any:
         """Return the value of `expression`, or raise NotRecorded."""
@@ -40,7 +53,13 @@ class Evidence:
                 if name not in self._names:
                     raise ValueError(f"{expression!r} uses the unknown name {name!r}.")
                 self._known[name] = self.value(self._names[name])
-        return _JINJA.compile_expression(expression, undefined_to_none=False)(self._known)
+        try:
+            value = _JINJA.compile_expression(expression)(self._known)
+        except UndefinedError as error:  # such as a corpus with no runs
+            raise NotRecorded(expression) from error
+        if value is None:
+            raise NotRecorded(expression)
+        return value
 
     def cases(self, expression: str) -> np.ndarray:
         """Return the truth values of a condition, or of several with commas between them, in one array."""
@@ -89,10 +108,16 @@ class Evidence:
         return pd.read_csv(path)
 
 
+def split(runs: pd.DataFrame, pattern: str) -> pd.DataFrame:
+    """Keep the metrics that match `pattern`, with a column for each of its groups. One is named "metric"."""
+    parts = runs["metric"].str.extract(f"^{pattern}$").dropna()
+    return _some(runs.loc[parts.index].assign(**parts))
+
+
 def cells(runs: pd.DataFrame, metric: str, by: Sequence[str] = (), **axis: Any) -> pd.DataFrame:
     """Return a metric's `value` and 95% `half_width` for each setting of `by`.
 
-    The interval is the recorded one, or else is over the metric's values. An `axis` such as
+    The interval is the recorded one, or else is over the metric's positions. An `axis` such as
     method=["lda", "ctm"] fills the "%s" in `metric` with each of its values, and adds a column of them.
     """
     for name, labels in axis.items():
@@ -101,14 +126,28 @@ def cells(runs: pd.DataFrame, metric: str, by: Sequence[str] = (), **axis: Any) 
         return pd.concat(parts, ignore_index=True)
     if (runs["metric"] == f"{metric} ±").any():
         return measured(runs, metric, list(by))
-    return _means(_where(runs, {"metric": metric}), by)
+    return _means(_values(runs, metric, [*by, "position"]), by)
 
 
-def gain(runs: pd.DataFrame, first: str, second: str, by: Sequence[str] = ()) -> pd.DataFrame:
-    """Return cells of the metric `first` minus `second`, paired by run and position."""
-    ahead, behind = (_where(runs, {"metric": name}) for name in (first, second))
-    pairs = _some(ahead.merge(behind[["run", "position", "value"]], on=["run", "position"]))
-    return _means(pairs.assign(value=pairs["value_x"] - pairs["value_y"]), by)
+def gain(
+    runs: pd.DataFrame, first: str, second: str, by: Sequence[str] = (), over: str = "position"
+) -> pd.DataFrame:
+    """Return `versus` for the metric `first` minus `second`, paired `over` documents, draws or seeds."""
+    ahead, behind = (_values(runs, name, [*by, over]) for name in (first, second))
+    return versus(
+        _means((ahead - behind).dropna(), by).fillna({"half_width": np.inf})
+    )  # one pair shows nothing
+
+
+def binomial(accuracies: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """Give cells of accuracy the interval of a test set with this many `rows`."""
+    return accuracies.assign(half_width=binomial_half_width(accuracies["value"], rows))
+
+
+def gain_by_row(runs: pd.DataFrame, first: str, second: str, rows: int) -> pd.DataFrame:
+    """Return `gain` for two classifiers that recorded which of the test `rows` they got wrong."""
+    wrong = [_values(runs, f"{name}: wrong rows", ["position"]).to_numpy() for name in (first, second)]
+    return versus(pd.DataFrame([paired_gain(wrong[0], wrong[1], rows)[:2]], columns=_NUMBERS))
 
 
 def versus(ours: pd.DataFrame, theirs: pd.DataFrame | float = 0) -> pd.DataFrame:
@@ -133,8 +172,13 @@ def versus(ours: pd.DataFrame, theirs: pd.DataFrame | float = 0) -> pd.DataFrame
     )
 
 
-def _means(values: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    groups = values.groupby(list(by)) if by else [((), values)]
+def _values(runs: pd.DataFrame, metric: str, keys: list[str]) -> pd.Series:
+    return _where(runs, {"metric": metric}).groupby(keys)["value"].mean()
+
+
+def _means(values: pd.Series, by: Sequence[str]) -> pd.DataFrame:
+    frame = _some(values.reset_index())
+    groups = frame.groupby(list(by)) if by else [((), frame)]
     rows = [(*key, *mean_interval(part["value"])) for key, part in groups]
     return pd.DataFrame(rows, columns=[*by, *_NUMBERS])
 

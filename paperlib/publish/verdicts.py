@@ -40,7 +40,7 @@ class Row:
     claim: str = ""  # conditions
     cases: int = 1  # how many truth values the whole claim has
     weaker: str = ""  # conditions of the corrected claim
-    reduced: str = ""  # the sentence for a smaller experiment, if the full one has no records
+    reduced: str = ""  # how the `cpu` runs fall short, in a row that only `paper` runs can settle
 
 
 def read_rows(book: Path, results: Path) -> tuple[dict[str, dict[str, list[Row]]], Evidence]:
@@ -61,7 +61,7 @@ def judge(row: Row, evidence: Evidence) -> tuple[Verdict, str]:
         return rule(row, evidence) if rule else Verdict.NO_NUMBER, evidence.fill(row.got)
     with suppress(NotRecorded):
         if row.reduced:
-            return Verdict.REDUCED, evidence.fill(row.reduced)
+            return Verdict.REDUCED, evidence.smaller.fill(f"{row.got} {row.reduced}")
     return Verdict.NOT_RECORDED, "These results lack the runs that this row needs."
 
 

@@ -68,6 +68,9 @@ def test_the_books_records_serve_every_row(book):
     papers, evidence = book
     rows = [row for sections in papers.values() for row in rows_of(sections)]
     assert [row.item for row in rows if judge(row, evidence)[0] == Verdict.NOT_RECORDED] == []
+    # The rules that wait for full-size runs can be applied to the smaller ones.
+    waiting = [replace(row, reduced="") for row in rows if row.reduced]
+    assert [row.item for row in waiting if judge(row, evidence.smaller)[0] == Verdict.NOT_RECORDED] == []
 
 
 def test_without_records_nothing_is_judged(root, tmp_path):
@@ -144,10 +147,10 @@ def test_intervals_are_scipys(rng):
         (cells(runs, "a"), stats.ttest_1samp(first, 0)),
         (gain(runs, "b", "a"), stats.ttest_rel(second, first)),
     ]:
-        value, half = ours.iloc[0]
+        value, half = ours.loc[0, ["value", "half_width"]]
         np.testing.assert_allclose([value - half, value + half], test.confidence_interval())
     assert versus(cells(runs, "b"), cells(runs, "a"))["level"].item()
-    assert versus(gain(runs, "b", "a"))["higher"].item()
+    assert gain(runs, "b", "a")["higher"].item()
 
 
 def test_a_misspelt_name_is_an_error(book):
