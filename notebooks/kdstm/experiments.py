@@ -20,7 +20,7 @@ device = "auto"  # "auto", "cpu", "cuda" or "mps"
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 most_texts = 0  # above 0, a larger corpus is sampled down to this
 study = "comparison"  # or "times", or "parts" for KDSTM with one part changed at a time
-# Any of these, "WeSTClass", "TAM" and "word2vec centroid". The study "parts" ignores them.
+# Also "WeSTClass", "TAM", "word2vec centroid" and "Labeled LDA, labels only".
 methods = ["KDSTM", "Labeled LDA", "EM naive Bayes", "tf-idf regression"]
 draws = 1  # of labels, in the comparison; "parts" uses the one draw numbered `seed`
 labels_per_class = 5
@@ -36,7 +36,12 @@ from sklearn.metrics import f1_score
 from paperlib.core.arrays import check_choice
 from paperlib.core.files import cache_folder
 from paperlib.experiments import kdstm_studies, record
-from paperlib.experiments.measures import MEASURES, classification_scores, coherence, diversity
+from paperlib.experiments.measures import (
+    MEASURES,
+    classification_scores,
+    coherence,
+    diversity,
+)
 from paperlib.experiments.protocols import mean_interval
 from paperlib.publish.chapter import Chapter, recorded
 from paperlib.publish.comparison import printed_kdstm
@@ -122,8 +127,9 @@ if "KDSTM" in models and study == "comparison":
 # |---|---|---|
 # | KDSTM | [All three stages](method.py), or only two with "no distillation" | Yes |
 # | WeSTClass | A CNN, trained on made-up texts near each class's keywords, then on its own predictions | Yes |
-# | Labeled LDA | LDA with a topic per class, to which labelled texts are confined | Yes |
 # | TAM | A GRU whose attention follows a topic model. Unlabelled texts enter its topic loss only | Yes |
+# | Labeled LDA, labels only | LDA with a topic per class, learned from the labelled texts alone | Yes |
+# | Labeled LDA | The same, also sampling the unlabelled texts. The labelled ones are repeated, which keeps the topics' names | Not in this form |
 # | Stage-1 teacher | The class of the nearest labelled text, in stage 1's directions | No |
 # | EM naive Bayes | Naive Bayes that labels the other texts and learns from them | No |
 # | Word2vec centroid | The class whose labelled texts have the nearest mean word vector | No |
@@ -133,8 +139,9 @@ if "KDSTM" in models and study == "comparison":
 # rows lack their title. KDSTM is averaged over three first stages; the others have one seed.
 
 # %% tags=["recorded", "hide-input"]
-PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "Labeled LDA", "TAM"]
-ADDED = ["stage-1 teacher", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
+PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
+ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
+ADDED += ["stage-1 teacher"]
 shown_profile = "paper" if profile == "paper" else "cpu"
 
 
@@ -183,7 +190,7 @@ if not runs.empty:
     grid.tight_layout()
     figure(
         "One point for each draw of labels. The paper's methods are blue; ours are orange.",
-        alt="Accuracy, macro F1 and AUC of nine classifiers on three corpora.",
+        alt="Accuracy, macro F1 and AUC of each classifier on three corpora.",
     )
     for measure in MEASURES:
         table(
@@ -198,7 +205,7 @@ if not runs.empty:
         f"The accuracy of {order[0]} minus each other's, paired over the draws that both ran.",
     )
 
-#CLAIMS1
+# CLAIMS1
 
 # %% [markdown]
 # ### Were the baselines given a fair chance?
@@ -211,7 +218,11 @@ if not runs.empty:
 # %% tags=["recorded", "hide-input"]
 if (path := shown_results() / "benchmarks" / "tuning.csv").exists():
     search = pd.read_csv(path).pivot_table("accuracy", ["method", "setting"], "corpus")
-    table(100 * search.assign(mean=search.mean(axis=1)), "The search: accuracy in percent.", ".1f")
+    table(
+        100 * search.assign(mean=search.mean(axis=1)),
+        "The search: accuracy in percent.",
+        ".1f",
+    )
 
 ten = recorded(
     "kdstm/experiments", whole, profile=shown_profile, corpus="ag_news", labels_per_class=10
@@ -223,13 +234,14 @@ if not ten.empty and "accuracy/WeSTClass" in set(ten["metric"]):
         pd.DataFrame({"Meng et al.": published, "ours": ten["accuracy"].apply(interval)}),
         "WeSTClass on AG News with ten labels per class: accuracy in percent.",
     )
-#CLAIMS2
+# CLAIMS2
 
 # %% [markdown]
 # ## Table 2: training time
 #
 # Each method is timed from the raw texts, word vectors included, one after another on an
 # otherwise idle machine. The paper used a K80 GPU, so compare ratios and not seconds.
+
 
 # %% tags=["recorded", "hide-input"]
 def with_ratios(seconds: pd.DataFrame) -> pd.DataFrame:
@@ -244,7 +256,9 @@ def with_ratios(seconds: pd.DataFrame) -> pd.DataFrame:
 
 
 times = {"paper": with_ratios(printed_kdstm("2"))}
-timed = recorded("kdstm/experiments", {"most_texts": 0}, profile=shown_profile, study="times")
+timed = recorded(
+    "kdstm/experiments", {"most_texts": 0}, profile=shown_profile, study="times"
+)
 if not timed.empty:
     timed = timed.pivot_table("value", "metric", "corpus")
     seconds = timed.filter(like="seconds", axis=0).rename(lambda name: name[:-8])
@@ -259,7 +273,7 @@ chapter.claim(
     f"{ratios.mean():.1f}, and on DBLP it makes KDSTM the slower one.",
     ratios.mean() < 3.5 and ratios["dblp"] < 1,
 )
-#CLAIMS3
+# CLAIMS3
 
 # %% [markdown]
 # ## Table 3: the corpora
@@ -273,7 +287,9 @@ if not runs.empty:
     counted = runs[runs["metric"].str.startswith(("texts/", "mean "))]
     items = counted["metric"].str.removeprefix("texts/").rename("item")
     facts["ours"] = counted.groupby(["corpus", items])["value"].mean().round(1)
-table(pd.concat(facts, axis=1).sort_index(), "Texts in each class, and words in a text.", ",g")
+table(
+    pd.concat(facts, axis=1).sort_index(), "Texts in each class, and words in a text.", ",g"
+)
 total, stated = facts["paper"]["dblp"].drop("mean length").sum(), printed_kdstm("section 4")
 chapter.claim(
     f"The paper gives DBLP {stated.loc['texts', 'dblp']:,.0f} titles, but its classes add up "
@@ -317,7 +333,7 @@ if not parts.empty:
         "Coherence (NPMI within texts) and diversity of the classes' top ten words.",
         ".2f",
     )
-#CLAIMS4
+# CLAIMS4
 
 # %% [markdown]
 # ### Stage 1's seed
@@ -342,7 +358,7 @@ if not runs.empty and "KDSTM" in scores:
     table(listed.to_frame("likeliest words"), "The topics of the first seed and last draw.")
     measured = first.pivot_table("value", "corpus", "metric")[["NPMI", "diversity"]]
     table(measured.rename_axis(columns=None), "Their coherence and diversity.", ".2f")
-#CLAIMS5
+# CLAIMS5
 
 # %% [markdown]
 # ## Figure 3: the scale
@@ -355,7 +371,9 @@ if not runs.empty and "KDSTM" in scores:
 if not parts.empty:
     _, axes = plt.subplots(2, 3, figsize=(7.5, 4.6), sharey="col")
     for row, (knob, middle) in zip(axes, {"τ": 1, "scale": 10}.items(), strict=True):
-        curve = gains.filter(regex=f"^{knob} ").rename(columns=lambda n: float(n.split()[1]))
+        curve = gains.filter(regex=f"^{knob} ").rename(
+            columns=lambda n: float(n.split()[1])
+        )
         curve[middle] = 0.0
         for axis, measure in zip(row, MEASURES, strict=True):
             long = curve.loc[measure].melt(var_name=knob, ignore_index=False).reset_index()
@@ -376,7 +394,7 @@ if not parts.empty:
         "Change from the usual τ = 1 (top) and scale 10 (bottom), with one standard error.",
         alt="Accuracy, macro F1 and AUC against the temperature and against the scale.",
     )
-#CLAIMS6
+# CLAIMS6
 
 # %% [markdown]
 # ## Exercises

@@ -47,6 +47,7 @@ from paperlib.experiments.measures import classification_scores
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.publish.chapter import Chapter
 from paperlib.publish.display import figure, say, table
+from paperlib.publish.explore.stages import stages
 from paperlib.text import load_corpus
 
 chapter = Chapter(profile, device)
@@ -159,6 +160,13 @@ table(
 record(accuracy, tolerance=0.03)
 if profile == "quick":  # one labelled text near a border can swing a short run's teacher
     record({"teacher": accuracy["teacher"]}, tolerance=0.2)
+
+# %% [markdown]
+# **How far do the labels move the texts?** Step through the stages. A text far from the
+# corner of its true class is one that the model gets wrong.
+
+# %% tags=["explore", "hide-input"]
+stages(model, texts, truth, labels)
 
 # %% tags=["hide-input"]
 few = len(model.classes_) <= 10

@@ -2,7 +2,7 @@
 notebook: notebooks/kdstm/experiments.py
 parameters: {profile: cpu}
 grid:
-  - methods: [[EM naive Bayes, tf-idf regression, word2vec centroid], [Labeled LDA]]
+  - methods: [[EM naive Bayes, tf-idf regression, word2vec centroid], [Labeled LDA, "Labeled LDA, labels only"]]
     draws: [10]
     corpus: [20news4, dblp, ag_news]
   - {methods: [[TAM], [WeSTClass]], draws: [3], corpus: [20news4, dblp, ag_news]}

@@ -23,6 +23,7 @@ METHODS = {
     "KDSTM": "paperlib.kdstm.estimator.KDSTM",
     "WeSTClass": "paperlib.baselines.westclass.WeSTClass",
     "Labeled LDA": "paperlib.baselines.labeled_lda.LabeledLDA",
+    "Labeled LDA, labels only": "paperlib.baselines.labeled_lda.LabeledLDA",
     "TAM": "paperlib.baselines.tam.TAM",
     "EM naive Bayes": "paperlib.baselines.tfidf.EMNaiveBayes",
     "tf-idf regression": "paperlib.baselines.tfidf.TfidfRegression",
@@ -47,6 +48,8 @@ EXTRA_TOPICS, LABELS = (1, 4), (1, 2, 10, 20)
 def make_model(method: str, **settings: Any) -> Any:
     """Return one of the `METHODS`, given those of the `settings` that it takes."""
     model = pkgutil.resolve_name(METHODS[check_choice("A method", method, METHODS)])()
+    if method == "Labeled LDA, labels only":  # no text has a choice of topic, so one sweep is enough
+        model.set_params(use_unlabelled=False, alpha=1, iterations=1)
     return model.set_params(**{name: settings[name] for name in settings.keys() & model.get_params()})
 
 
