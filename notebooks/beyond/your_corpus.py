@@ -482,7 +482,7 @@ with warnings.catch_warnings(record=True, action="always", category=LabelWarning
     misled = copy.deepcopy(model).relabel(texts, slipped)
 say(
     f"With text {row} labelled “{slipped[row]}” in place of “{labels[row]}”, {np.mean(misled.transduction_ != model.transduction_):.1%} of the texts change class. "
-    "A label only starts its class's topic, which then grows from all the texts, so a class's other labels can outvote it."
+    "The topics grow from all the texts, so a class's other labels can outvote a wrong one."
 )
 for warning in caught:
     note("Warning:", str(warning.message))

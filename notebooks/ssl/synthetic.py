@@ -386,7 +386,7 @@ if not mixture.empty:
         "aligned": assumed("error", names=["aligned"]),
         "mixture": ours.query("prior in ['ctm', 'pam']"),
     }
-    table(side_by_side(sources, ["prior"], "alpha"), "The lower curves in numbers.")
+    table(side_by_side(sources, ["alpha"], "prior"), "The lower curves in numbers.")
     aligned = by_cell(sources["aligned"])
     if len(aligned):
         crossing = (
