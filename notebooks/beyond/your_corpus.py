@@ -274,22 +274,12 @@ if not runs.empty:
     )
     scores = accuracy.groupby("corpus").mean()
 
-    defaults = {
-        "seed": 0,
-        "labels_per_class": 5,
-        "extra_topics": 0,
-        "sharpness": 50,
-        "scale": 10,
-    }
-    defaults |= {"transport_weight": 10, "distillation_weight": 10, "temperature": 1}
-    kdstm = recorded("kdstm/method", defaults, profile="cpu")
+    whole = {"study": "comparison", "most_texts": 0, "labels_per_class": 5}
+    kdstm = recorded(
+        "kdstm/experiments", whole | {"metric": "accuracy/KDSTM"}, profile="cpu"
+    )
     if not kdstm.empty:
-        last = kdstm[kdstm["metric"] == "stage 3"].groupby("corpus")["value"]
-        scores["KDSTM"] = 100 * last.mean()
-        note(
-            "KDSTM's draws:",
-            ", ".join(f"{n} on {name}" for name, n in last.size().items()) + ".",
-        )
+        scores["KDSTM"] = 100 * kdstm.groupby("corpus")["value"].mean()
     if (path := shown_results() / "benchmarks" / "minilm.csv").exists():
         minilm = pd.read_csv(path)
         scores["MiniLM"] = 100 * minilm.groupby("corpus")["accuracy"].mean()
@@ -325,6 +315,12 @@ if not runs.empty:
         f"Over the corpora, {OURS} is {mean[OURS] - mean[rival]:.1f} points ahead of the better baseline, {rival}, and is better calibrated than both.",
         [mean[OURS] > mean[rival], errors.mean().idxmin() == OURS],
     )
+    if "KDSTM" in scores:
+        lead = (scores[OURS] - scores["KDSTM"]).dropna()
+        chapter.claim(
+            f"It beats KDSTM on each of KDSTM's own corpora, by {lead.min():.1f} to {lead.max():.1f} points.",
+            lead > 0,
+        )
     if "MiniLM" in scores:
         lead = (scores[OURS] - scores["MiniLM"]).dropna()
         noise = 100 * np.sqrt(

@@ -49,6 +49,7 @@ from paperlib.kdstm.losses import (
 )
 from paperlib.publish.chapter import Chapter, fails, holds
 from paperlib.publish.display import figure, say, table
+from paperlib.publish.explore.blocks import sphere, transport
 from paperlib.text import load_corpus
 from paperlib.text.vocabulary import prune, read_all
 from paperlib.theory.objectives import minimise
@@ -96,6 +97,13 @@ figure(
     "Samples in three dimensions, seen from above; pale points are on the far side. A larger κ gathers them around μ.",
     alt="Three discs. Points cover the first, gather in the upper right of the second and form a tight spot in the third.",
 )
+
+# %% [markdown]
+# **What does it cost to be sure of a direction?** Raise $\kappa$, and read the divergence
+# from the uniform distribution under the figure.
+
+# %% tags=["explore", "hide-input"]
+sphere(seed)
 
 # %% [markdown]
 # Training penalises the divergence from the uniform distribution. With
@@ -386,6 +394,15 @@ holds(
     "At λ = 50 the plan is the best matching",
     plans[50] - np.eye(4)[optimize.linear_sum_assignment(cost)[1]],
 )
+
+# %% [markdown]
+# **What if two classes want the same topic?** Choose those costs, then raise $\lambda$ and
+# see which class gives way.
+
+# %% tags=["explore", "hide-input"]
+rivals = cost.copy()
+rivals[1, :2] = 0.4, 0.6  # class 1 now prefers class 0's topic to its own
+transport({"a topic each": cost, "two want topic 0": rivals, "spare topics": cost[:2]})
 
 # %% [markdown]
 # At the optimal plan, the gradient of {eq}`transport` in $M$ is the plan itself, so

@@ -44,6 +44,7 @@ from paperlib.posterior.exact import (
 )
 from paperlib.publish.chapter import Chapter, fails, holds, recorded
 from paperlib.publish.display import figure, table
+from paperlib.publish.explore.errors import landmark_errors
 from paperlib.synthetic import LDA, Pure, TopicModel, paper_model
 from paperlib.theory.examples import TOPICS, rank_deficient_model, tiny_models
 from paperlib.theory.landmarks import (
@@ -384,6 +385,13 @@ record(
     },
     tolerance=1e-3,
 )
+
+# %% [markdown]
+# **Does the condition number tell a good set of landmarks from a bad one?** The medians
+# above hide the single sets. Add landmarks, and watch the sets move.
+
+# %% tags=["explore", "hide-input"]
+landmark_errors(results)
 
 # %% tags=["recorded", "hide-input"]
 runs = recorded("ssl/contrastive", profile="cpu", noise=0.01)

@@ -63,6 +63,8 @@ from paperlib.publish.comparison import (
     side_by_side,
 )
 from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, note, say, table
+from paperlib.publish.explore.errors import table_one
+from paperlib.publish.explore.growth import word_by_word
 from paperlib.theory.bounds import robustness_bounds
 
 chapter = Chapter(profile, device)
@@ -207,6 +209,14 @@ figure(
     "The paper's Figure C.5, live: topic proportions of the first four test documents. A good estimate follows the dark bars, not the pale ones, since a short document cannot reveal its true proportions.",
     alt="Four bar charts of true and estimated proportions over twenty topics.",
 )
+
+# %% [markdown]
+# **When does the prior matter most?** Follow one document from its first word, under each
+# of the four priors. For this figure we train four more networks, on smaller models. As in
+# the paper, CTM and PAM tie different pairs of topics.
+
+# %% tags=["explore", "hide-input"]
+word_by_word(seed, device)
 
 # %% [markdown]
 # Theorem 4 bounds the squared error of each topic's estimate by the network's excess loss
@@ -534,6 +544,13 @@ for size in [] if runs.empty else sorted(set(runs["documents"]) - {0}):
             side_by_side({"paper, Table C.2": paper} | sources, ["alpha"], "prior"),
             "Major topics, from the same runs.",
         )
+
+# %% [markdown]
+# **How much training does it take to reach the paper's numbers?** Choose the documents,
+# then cut the training short.
+
+# %% tags=["recorded", "explore", "hide-input"]
+table_one(runs)
 
 # %% [markdown]
 # ## Trained networks against Theorem 4

@@ -32,6 +32,7 @@ import seaborn as sns
 from paperlib.posterior.exact import moment_tensor
 from paperlib.publish.chapter import Chapter, fails, holds
 from paperlib.publish.display import PRIOR_COLOURS, figure, table
+from paperlib.publish.explore.simplex import simplex
 from paperlib.synthetic import Discrete, Prior, TopicModel, paper_model
 from paperlib.theory.examples import CORRELATED, TOPICS, tiny_models
 
@@ -151,7 +152,15 @@ fails("Control: LDA's posterior for CTM's documents", gaps, 5, measure)
 # Lines like these two appear throughout the book. A ✓ is a claim that must hold. A ✗ is a
 # control or a counterexample that must fail. If either comes out the other way, the cell
 # raises and the book does not build. Sentences that compare results are checked too.
-#
+
+# %% [markdown]
+# **How many words does it take to overrule a prior?** Start with none, then add copies of
+# "a". Under CTM, topic 2 comes along although no word asks for it. Under PAM, topic 1 does.
+
+# %% tags=["explore", "hide-input"]
+simplex(seed)
+
+# %% [markdown]
 # ## The paper's models at full size
 #
 # The experiments use $K = 20$ and $V = 5000$. The paper fixes only part of its generator,

@@ -18,7 +18,7 @@ from paperlib.experiments.records import Record
 from paperlib.experiments.reporting import LISTENING, MIME_TYPE
 
 _LAST_CELL = "from paperlib.experiments.reporting import report_machine\n\nreport_machine()"
-_NOT_LIVE = {"recorded", "solution"}  # tags of cells that show other runs, or answer an exercise
+_NOT_LIVE = {"recorded", "solution", "explore"}  # tags of other runs, of answers and of figures with controls
 _THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA")
 
 
