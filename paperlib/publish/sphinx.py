@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from base64 import b64encode
+from html import escape
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -75,9 +77,12 @@ def _link_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any]
 
 def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     if context.get("page_source_suffix") == ".py":
-        context["ipynb_source"] = f"{page}.ipynb"  # the theme adds this to its download menu
-        with atomic_write(Path(app.outdir, "_sources", context["ipynb_source"])) as file:
-            file.write(as_download(Path(app.env.doc2path(page))).encode())
+        # From disk, a link to a file would show its JSON. A data address is saved.
+        content = b64encode(as_download(Path(app.env.doc2path(page))).encode()).decode()
+        name = escape(Path(page).name)
+        link = f'<a download="{name}.ipynb" href="data:application/x-ipynb+json;base64,{content}">'
+        offer = f'<p class="download">{link}Download as a notebook (.ipynb)</a></p>'
+        context["body"] = context["body"].replace("</h1>", f"</h1>{offer}", 1)
 
 
 def _name_solutions(app: Sphinx, doctree: nodes.document) -> None:

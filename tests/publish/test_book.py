@@ -85,8 +85,11 @@ def built(request):
     return Path(named).resolve() if named else request.getfixturevalue("book")
 
 
-def test_a_downloaded_chapter_runs_elsewhere_with_its_figures_and_records(installed, book, tmp_path):
-    shutil.copy(book / "_build/html/_sources/notebooks/ssl/contrastive.ipynb", tmp_path)
+def test_a_downloaded_chapter_runs_elsewhere_with_its_figures_and_records(installed, book, browser, tmp_path):
+    with browser.new_page(offline=True) as page:
+        page.goto((book / "_build/html/notebooks/ssl/contrastive.html").as_uri(), timeout=120_000)
+        file = download(page)
+        file.save_as(tmp_path / file.suggested_filename)
     python = installed[0].with_name("python")
     run(python, "-m", "papermill", "contrastive.ipynb", "done.ipynb", cwd=tmp_path)
     cells = json.loads((tmp_path / "done.ipynb").read_text())["cells"]
@@ -214,16 +217,19 @@ def size_problems(page, path):
         yield "plotly.js should load exactly where there is a figure to explore"
 
 
+def download(page):
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download as a notebook").click()
+    return started.value
+
+
 def chapter_problems(page):
     if not each(page, "article figure img, article paperlib-figure", "1"):
         yield "no figure"
     for prompt in each(page, ".tag_solution summary .collapsed", "e.textContent"):
         if prompt != "Show solution":
             yield f"a solution is folded under {prompt}"
-    links = each(page, "a[href$='.ipynb']", "e.href")
-    cells = [cell for link in links for cell in json.loads(local_path(link).read_text())["cells"]]
-    if not cells:
-        yield "no notebook to download"
+    cells = json.loads(download(page).path().read_text())["cells"]
     prose = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
     myst = r"\{[\w:-]+\}`|```\{.*|:::.*|\$\$ *\(.*|\]\((?!https?:)\S*?\)|(?m:^\(\S+\)=$)"
     yield from (f"MyST in the download: {text}" for text in re.findall(myst, prose))
