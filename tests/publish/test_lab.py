@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -28,13 +29,14 @@ def open_in_lab(root, browser, wait_until, tmp_path):
         page.locator(".jp-DirListing-itemText", has_text=name).dblclick()
         return page
 
-    with browser.new_page() as page, subprocess.Popen(command, cwd=root, env=os.environ | folders) as server:
-        page.set_default_timeout(180_000)
+    server = subprocess.Popen(command, cwd=root, env=os.environ | folders, start_new_session=True)
+    with server, browser.new_page() as page:
+        page.set_default_timeout(120_000)
         page.route(lambda url: urlparse(url).hostname not in (None, "127.0.0.1"), lambda route: route.abort())
         try:
             yield open_file
         finally:
-            server.terminate()
+            os.killpg(server.pid, signal.SIGTERM)  # ending make alone would leave the server running
 
 
 def test_make_lab_opens_a_chapter_as_a_notebook(root, open_in_lab, tmp_path):
@@ -52,7 +54,7 @@ def test_a_figure_follows_its_controls_in_a_live_notebook(open_in_lab, tmp_path)
         nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), tmp_path / "a.ipynb"
     )
     page = open_in_lab("a.ipynb")
-    page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    page.get_by_text("(ipykernel) | Idle").wait_for()
     page.locator(".jp-CodeCell .cm-content").press("Control+Enter")
     page.locator("paperlib-figure .point").first.wait_for(state="attached")
     page.get_by_role("radio", name="CTM").press("ArrowUp")

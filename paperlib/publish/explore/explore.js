@@ -53,8 +53,9 @@ if (!customElements.get("paperlib-figure")) {
         const plot = this.querySelector(".plot");
         const form = this.insertBefore(document.createElement("form"), plot);
         const reading = add(this, "p", { role: "status" });
-        form.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
         controls.forEach((control, place) => addControl(form, control, `control${place}`));
+        // Without this, JupyterLab takes the arrow keys.
+        for (const input of form.elements) input.dataset.lmSuppressShortcuts = "true";
 
         const draw = () => {
           if (!plot.clientWidth) return;
