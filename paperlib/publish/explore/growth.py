@@ -67,7 +67,7 @@ def _figure(means: dict[str, dict[str, Array]]) -> Figure:
         for name in sorted(errors, key="network".__ne__):
             colour = to_hex(colours[name])
             bars = {"type": "bar", "name": name, "legendgroup": name, "y": means[prior][name][length - 1]}
-            stripes = {"shape": "/" if name == "network" else "", "size": 5, "solidity": 0.25}
+            stripes = {"shape": "/" if name == "network" else "", "size": 5, "solidity": 0.7}
             data.append(bars | {"marker": {"color": colour, "pattern": stripes}})
             curve = {"mode": "lines", "xaxis": "x2", "yaxis": "y2", "showlegend": False, "legendgroup": name}
             curve["line"] = {"color": colour, "width": 4 if name == "network" else 1.5}
