@@ -134,7 +134,7 @@ def test_stages_move_the_texts_and_publish_none():
 @pytest.fixture
 def toy():
     def view(letter, number):
-        dot = points([0], [number], INK, HOSTILE, size=40) | {
+        dot = points(([0], [number]), INK, HOSTILE, size=40) | {
             "hoverinfo": "text",
             "hovertext": literal(HOSTILE),
         }

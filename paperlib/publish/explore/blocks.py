@@ -25,9 +25,9 @@ def sphere(seed: int = 0) -> Figure:
         z = vmf.sample(torch.tensor(mu).expand(600, -1), kappas, np.random.default_rng(seed)).numpy()
         near = z[:, 2] > 0
         data = [
-            points(*z[~near, :2].T, PALETTE[7], "far side", size=4, opacity=0.6),
-            points(*z[near, :2].T, PALETTE[0], "near side", size=5),
-            points(mu[:1], mu[1:2], INK, "μ", symbol="x", size=11),
+            points(z[~near, :2].T, PALETTE[7], "far side", size=4, opacity=0.6),
+            points(z[near, :2].T, PALETTE[0], "near side", size=5),
+            points((mu[:1], mu[1:2]), INK, "μ", symbol="x", size=11),
         ]
         cosine, divergence = vmf.mean_cosine(kappa, 3), vmf.kl_from_uniform(kappas[:1], 3).item()
         return View(globe + data, layout, f"Mean cosine {cosine:.3f}; KL from uniform {divergence:.2f} nats.")

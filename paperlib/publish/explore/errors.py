@@ -59,7 +59,7 @@ def table_one(runs: pd.DataFrame) -> Figure:
 
 
 def _with_intervals(frame: pd.DataFrame, colour: Any, name: str, symbol: str, dash: str) -> dict[str, Any]:
-    return points(frame["alpha"], frame["value"], colour, name, symbol=symbol, size=8) | {
+    return points((frame["alpha"], frame["value"]), colour, name, symbol=symbol, size=8) | {
         "mode": "lines+markers",
         "line": {"dash": dash},
         "error_y": {"array": frame["half_width"], "color": to_hex(colour)},
@@ -78,8 +78,8 @@ def landmark_errors(trials: pd.DataFrame) -> Figure:
     def view(name: str) -> View:
         chosen, marker = groups[name], {"size": 8, "line": {"color": INK, "width": 0.5}}
         data = [
-            points(trials["condition number"], trials["error"], THEIRS, "all sets", size=4, opacity=0.5),
-            points(chosen["condition number"], chosen["error"], PALETTE[0], "sets of this size", **marker),
+            points((trials["condition number"], trials["error"]), THEIRS, "all sets", size=4, opacity=0.5),
+            points((chosen["condition number"], chosen["error"]), PALETTE[0], "sets of this size", **marker),
         ]
         condition, error = chosen[["condition number", "error"]].median()
         return View(data, layout, f"Medians: condition number {condition:,.0f}, error {error:.2g}.")

@@ -84,9 +84,9 @@ def literal(text: object) -> str:
     return escape(str(text), quote=False)
 
 
-def points(x: Any, y: Any, colour: Any, name: str = "", **marker: Any) -> dict[str, Any]:
+def points(xy: Any, colour: Any, name: str = "", **marker: Any) -> dict[str, Any]:
     """Return a trace of markers, which is in the legend if it has a `name`."""
-    trace = {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": literal(name)}
+    trace = {"type": "scatter", "mode": "markers", "x": xy[0], "y": xy[1], "name": literal(name)}
     return trace | {
         "showlegend": bool(name),
         "marker": {"color": to_hex(colour), "line": {"width": 0}} | marker,
@@ -95,7 +95,11 @@ def points(x: Any, y: Any, colour: Any, name: str = "", **marker: Any) -> dict[s
 
 def outline(x: Any, y: Any) -> dict[str, Any]:
     """Return a faint line that guides the eye."""
-    return points(x, y, INK) | {"mode": "lines", "line": {"color": "#8888", "width": 1}, "hoverinfo": "skip"}
+    return points((x, y), INK) | {
+        "mode": "lines",
+        "line": {"color": "#8888", "width": 1},
+        "hoverinfo": "skip",
+    }
 
 
 def axis(title: str, **settings: Any) -> dict[str, Any]:

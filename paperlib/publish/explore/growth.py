@@ -71,9 +71,9 @@ def _figure(means: dict[str, dict[str, Array]]) -> Figure:
             data.append(bars | {"marker": {"color": colour, "pattern": stripes}})
             curve = {"mode": "lines", "xaxis": "x2", "yaxis": "y2", "showlegend": False, "legendgroup": name}
             curve["line"] = {"color": colour, "width": 4 if name == "network" else 1.5}
-            data.append(points(lengths, errors[name], colour, name) | curve)
+            data.append(points((lengths, errors[name]), colour, name) | curve)
         ends = (np.arange(TOPICS)[:, None] + [-0.43, 0.43, np.nan]).ravel()
-        data.append(points(ends, truth[length - 1].repeat(3), INK, f"truth ({prior})") | {"mode": "lines"})
+        data.append(points((ends, truth[length - 1].repeat(3)), INK, f"truth ({prior})") | {"mode": "lines"})
         now = {"type": "line", "xref": "x2", "yref": "y2 domain", "line": {"color": INK, "dash": "dot"}}
         shapes = {"shapes": [now | {"x0": length, "x1": length, "y0": 0, "y1": 1}]}
         listed = ", ".join(f"{name} {values[length - 1]:.2f}" for name, values in errors.items())

@@ -1,6 +1,7 @@
 """Three topics on the simplex: how the prior and the words shape the posterior."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -40,17 +41,16 @@ def simplex(seed: int = 0) -> Figure:
         sizes = np.rint(largest * np.sqrt(chances[prior][row] / chances[prior][row].max())).astype(int)
         data = [outline(*CORNERS[[0, 1, 2, 0]].T)]
         data.append(
-            points(*places[prior], PRIOR_COLOURS[prior], size=sizes, opacity=0.7) | {"hoverinfo": "skip"}
+            points(places[prior], PRIOR_COLOURS[prior], size=sizes, opacity=0.7) | {"hoverinfo": "skip"}
         )
         for name, mean in means.items():
-            marker = {
+            marker: dict[str, Any] = {
                 "symbol": SYMBOLS[name],
                 "size": 15 if name == prior else 9,
                 "line": {"color": INK, "width": 1.5},
             }
             data.append(
-                points(*(mean[[row]] @ CORNERS).T, PRIOR_COLOURS[name], name, **marker)
-                | {"hoverinfo": "name"}
+                points((mean[[row]] @ CORNERS).T, PRIOR_COLOURS[name], name, **marker) | {"hoverinfo": "name"}
             )
         shares = ", ".join(f"{share:.2f}" for share in means[prior][row])
         return View(

@@ -46,8 +46,8 @@ def stages(model: Any, texts: Sequence[str], truth: Array, labels: Array) -> Fig
             hover = {"hoverinfo": "text", "hovertext": _hover(name, words[name]), "legendgroup": str(number)}
             dots, given = places[stage][members & ~labelled].T, places[stage][members & labelled].T
             symbol, edge = SYMBOLS[number % len(SYMBOLS)], {"color": INK, "width": 1}
-            data.append(points(*dots, colour, str(name), symbol=symbol, size=5, opacity=0.8) | hover)
-            stars.append(points(*given, colour, symbol="star", size=11, line=edge) | hover)
+            data.append(points(dots, colour, str(name), symbol=symbol, size=5, opacity=0.8) | hover)
+            stars.append(points(given, colour, symbol="star", size=11, line=edge) | hover)
         accuracy = hidden_accuracy(truth, labels, predicted[stage])
         return View(data + stars, layout, f"Accuracy after stage {stage}: {accuracy:.1%}.")
 
