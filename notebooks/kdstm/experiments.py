@@ -52,8 +52,71 @@ from paperlib.text import load_corpus
 chapter = Chapter(profile, device)
 study = check_choice("study", study, ("comparison", "times", "parts"))
 
+# %% tags=["recorded", "hide-input"]
+PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
+ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
+ADDED += ["stage-1 teacher"]
+shown_profile = "paper" if profile == "paper" else "cpu"
+
+
+def tidy(runs: pd.DataFrame) -> pd.DataFrame:
+    """Split each metric's name into its `measure` and `name`, with scores in percent."""
+    parts = runs["metric"].str.partition("/")
+    percent = np.where(parts[0].isin(MEASURES), 100, 1)
+    return runs.assign(measure=parts[0], name=parts[2], value=percent * runs["value"])
+
+
+def interval(values: pd.Series, form: str = ".1f") -> str:
+    if values.isna().all():
+        return ""
+    mean, half = mean_interval(values.dropna())
+    return f"{mean:{form}}" + ("" if np.isnan(half) else f" ± {half:{form.lstrip('+')}}")
+
+
+def sign(gains: pd.Series) -> pd.Series:
+    """For each corpus: 1 or -1 if the 95% interval is above or below zero, and else 0."""
+    found = gains.dropna().groupby("corpus").agg(mean_interval)
+    return found.map(lambda pair: np.sign(pair[0]) * (abs(pair[0]) > pair[1]))
+
+
+whole = {"most_texts": 0, "study": "comparison"}
+runs = recorded("kdstm/experiments", whole, profile=shown_profile, labels_per_class=5)
+complete = False
+if not runs.empty:
+    runs = tidy(runs)
+    scores = runs[runs["measure"].isin(MEASURES)].pivot_table(
+        "value", ["measure", "corpus", "position"], "name"
+    )
+    accuracy = scores.loc["accuracy"].groupby("corpus").mean()
+    wanted = accuracy.reindex(["20news4", "ag_news", "dblp"], columns=PAPERS + ADDED)
+    complete = wanted.notna().all(axis=None)
+
+# %% tags=["recorded", "remove-input"]
+if complete:
+    lead = scores.rsub(scores["KDSTM"], axis=0)
+    chapter.claim(
+        "Not the best. KDSTM reaches {ag_news:.1f}% on AG News, {20news4:.1f}% on 20News and "
+        "{dblp:.1f}% on DBLP. ".format(**accuracy["KDSTM"])
+        + "Naive Bayes with EM, which the paper does not try, beats it on the first two, with "
+        "{ag_news:.1f}% and {20news4:.1f}%. ".format(**accuracy["EM naive Bayes"])
+        + "Labeled LDA beats it on the third once it may read the unlabelled texts, with "
+        f"{accuracy.loc['dblp', 'Labeled LDA']:.1f}%.",
+        [
+            *sign(lead.loc["accuracy", "EM naive Bayes"])[["ag_news", "20news4"]] < 0,
+            sign(lead.loc["accuracy", "Labeled LDA"])["dblp"] < 0,
+        ],
+    )
+    distilled = accuracy["KDSTM"] - accuracy["KDSTM, no distillation"]
+    chapter.claim(
+        "Nearly all of its accuracy is there before distillation, the step that it is named "
+        f"for, which adds at most {distilled.max():.1f} points.",
+        distilled < 1,
+    )
+
 # %% [markdown]
 # ## One run, live
+#
+# The chapter runs one `study` live, then shows all three from records.
 
 # %%
 data = load_corpus(corpus).sample(most_texts, seed)
@@ -137,59 +200,31 @@ if "KDSTM" in models and study == "comparison":
 #
 # Our AG News has the whole test set but only 63% of the training set, and two fifths of its
 # rows lack their title. KDSTM is averaged over three first stages; the others have one seed.
+#
+# These are `cpu` runs. KDSTM trains for 10 epochs where the paper allows 50, WeSTClass's
+# self-training is capped at 1,500 steps of its 5,000, and TAM stops after 200 steps and reads
+# 60 words of a text. The full-length sweep, `experiments_paper.yml`, has not been run.
 
 # %% tags=["recorded", "hide-input"]
-PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
-ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
-ADDED += ["stage-1 teacher"]
-shown_profile = "paper" if profile == "paper" else "cpu"
-
-
-def tidy(runs: pd.DataFrame) -> pd.DataFrame:
-    """Split each metric's name into its `measure` and `name`, with scores in percent."""
-    parts = runs["metric"].str.partition("/")
-    percent = np.where(parts[0].isin(MEASURES), 100, 1)
-    return runs.assign(measure=parts[0], name=parts[2], value=percent * runs["value"])
-
-
-def interval(values: pd.Series, form: str = ".1f") -> str:
-    mean, half = mean_interval(values.dropna())
-    return f"{mean:{form}}" + ("" if np.isnan(half) else f" ± {half:{form.lstrip('+')}}")
-
-
-whole = {"most_texts": 0, "study": "comparison"}
-runs = recorded("kdstm/experiments", whole, profile=shown_profile, labels_per_class=5)
 if not runs.empty:
-    runs = tidy(runs)
-    scores = runs[runs["measure"].isin(MEASURES)].pivot_table(
-        "value", ["measure", "corpus", "position"], "name"
-    )
     order = [name for name in PAPERS + ADDED if name in scores]
-    grid = sns.catplot(
-        scores.melt(ignore_index=False).reset_index(),
-        x="value",
-        y="name",
-        row="measure",
-        col="corpus",
-        order=order,
-        row_order=MEASURES,
-        hue="name",
-        palette={name: PALETTE[0 if name in PAPERS else 1] for name in order},
-        legend=False,
-        jitter=False,
-        alpha=0.6,
-        height=2.3,
-        aspect=1.15,
-        sharex="row",
-    ).set_titles("{col_name}")
-    for measure, axes in zip(MEASURES, grid.axes, strict=True):
-        for axis in axes:
-            axis.set(xlabel=f"{measure} (%)", ylabel="")
-            axis.xaxis.label.set_visible(True)
+    corpora = scores.index.unique("corpus")
+    _, axes = plt.subplots(
+        3, len(corpora), figsize=(8, 7.5), sharey=True, sharex="row", squeeze=False
+    )
+    for measure, row in zip(MEASURES, axes, strict=True):
+        for name, axis in zip(corpora, row, strict=True):
+            sns.stripplot(
+                scores.loc[(measure, name), order],
+                orient="h",
+                palette={each: PALETTE[0 if each in PAPERS else 1] for each in order},
+                jitter=False,
+                alpha=0.6,
+                ax=axis,
+            ).set(xlabel=f"{measure} (%)", ylabel="", title=name)
             axis.grid(axis="y", alpha=0.4)
-    grid.tight_layout()
     figure(
-        "One point for each draw of labels. The paper's methods are blue; ours are orange.",
+        "One point for each draw of labels. The paper's methods come first, in blue.",
         alt="Accuracy, macro F1 and AUC of each classifier on three corpora.",
     )
     for measure in MEASURES:
@@ -205,15 +240,48 @@ if not runs.empty:
         f"The accuracy of {order[0]} minus each other's, paired over the draws that both ran.",
     )
 
-# CLAIMS1
+# %% tags=["recorded", "remove-input"]
+if complete:
+    ahead = {name: sign(lead.loc["accuracy", name]) for name in lead}
+    bare = [sign(lead.loc[measure, "Labeled LDA, labels only"]) for measure in MEASURES]
+    chapter.claim(
+        "The paper says that KDSTM is significantly better than supervised topic models on "
+        "every measure. That holds against Labeled LDA on the labelled texts alone, which has "
+        "twenty texts to learn from. It does not hold against TAM or our Labeled LDA.",
+        [
+            np.min(bare) > 0,
+            ahead["TAM"].min() < 1,
+            ahead["Labeled LDA"].min() < 1,
+        ],
+    )
+    means = lead.groupby(["measure", "corpus"]).mean()
+    rival = means.loc["accuracy", "WeSTClass"]
+    chapter.claim(
+        "It says that KDSTM is ahead of WeSTClass on AG News and similar overall. Here its mean "
+        f"accuracy is ahead on all three corpora, by {rival.min():.1f} to {rival.max():.1f} "
+        "points. WeSTClass has few draws, so read the intervals above.",
+        rival > 0,
+    )
+    step = means["KDSTM, no distillation"]
+    chapter.claim(
+        "It says that distillation raises all three measures. Here accuracy and F1 move by at "
+        f"most {step.drop('AUC').abs().max():.1f} points, and AUC on AG News falls by "
+        f"{-step['AUC', 'ag_news']:.1f}. The student cannot gain much, since it is already "
+        "more accurate than its teacher.",
+        [
+            sign(lead.loc["AUC", "KDSTM, no distillation"])["ag_news"] < 0,
+            *accuracy["KDSTM, no distillation"] > accuracy["stage-1 teacher"],
+        ],
+    )
 
 # %% [markdown]
 # ### Were the baselines given a fair chance?
 #
 # The paper tunes Labeled LDA's $\alpha$, $\eta$ and iterations, and TAM's GRU size, rate and
-# length. `benchmarks/tuning.py` does that on draws from 100 up, and each method keeps one
+# length. `benchmarks/tuning.py` does that on one draw, number 100, and each method keeps one
 # setting for all corpora, as KDSTM does. WeSTClass has its published settings, and its own
-# paper gives a figure to check it by.
+# paper gives a figure to check it by. The docstrings in `paperlib/baselines/` list where each
+# departs from its authors' code.
 
 # %% tags=["recorded", "hide-input"]
 if (path := shown_results() / "benchmarks" / "tuning.csv").exists():
@@ -228,19 +296,27 @@ ten = recorded(
     "kdstm/experiments", whole, profile=shown_profile, corpus="ag_news", labels_per_class=10
 )
 if not ten.empty and "accuracy/WeSTClass" in set(ten["metric"]):
-    ten = tidy(ten).pivot_table("value", ["seed", "position"], ["measure", "name"])
+    checked = tidy(ten).pivot_table("value", ["seed", "position"], ["measure", "name"])
     published = printed_kdstm("WeSTClass")["ag_news"]
     table(
-        pd.DataFrame({"Meng et al.": published, "ours": ten["accuracy"].apply(interval)}),
+        pd.DataFrame({"Meng et al.": published, "ours": checked["accuracy"].apply(interval)}),
         "WeSTClass on AG News with ten labels per class: accuracy in percent.",
     )
-# CLAIMS2
+
+# %% tags=["recorded", "remove-input"]
+if not ten.empty and "accuracy/WeSTClass" in set(ten["metric"]):
+    gap = checked["accuracy", "WeSTClass"].mean() - published["WeSTClass"]
+    chapter.claim(
+        f"Ours is {abs(gap):.1f} points from the published accuracy, on our smaller AG News.",
+        abs(gap) < 3,
+    )
 
 # %% [markdown]
 # ## Table 2: training time
 #
-# Each method is timed from the raw texts, word vectors included, one after another on an
-# otherwise idle machine. The paper used a K80 GPU, so compare ratios and not seconds.
+# Each method is timed once from the raw texts, word vectors included, on one thread of an
+# otherwise idle machine. The paper used a K80 GPU, so compare ratios and not seconds. Ours
+# also reflect the `cpu` profile's lengths, which are short for all three methods.
 
 
 # %% tags=["recorded", "hide-input"]
@@ -273,7 +349,18 @@ chapter.claim(
     f"{ratios.mean():.1f}, and on DBLP it makes KDSTM the slower one.",
     ratios.mean() < 3.5 and ratios["dblp"] < 1,
 )
-# CLAIMS3
+
+# %% tags=["recorded", "remove-input"]
+if "ours" in times and "WeSTClass / KDSTM" in times["ours"].index:
+    ours, steps = times["ours"].loc["WeSTClass / KDSTM"], timed.loc["WeSTClass steps"]
+    listed = "; ".join(
+        f"{ours[name]:.1f} on {name} (the paper: {ratios.get(name, np.nan):.1f})"
+        for name in ours.index
+    )
+    say(
+        f"WeSTClass's time over KDSTM's is {listed}. It took "
+        f"{', '.join(f'{count:,.0f}' for count in steps)} steps of self-training."
+    )
 
 # %% [markdown]
 # ## Table 3: the corpora
@@ -305,7 +392,7 @@ chapter.claim(
 # afford that, the `cpu` profile samples AG News and DBLP down to 12,800 texts.
 #
 # With no transport loss, the plan still names the topics; only the training on it goes. With
-# no distillation, stage 3 runs without that loss. The Gaussian latent has its own tuned
+# no distillation, stage 3 runs without that loss. "Longer" is four times as long. The Gaussian latent has its own tuned
 # scale, 3, and word2vec has the spherical vectors' size and passes.
 
 # %% tags=["recorded", "hide-input"]
@@ -333,7 +420,33 @@ if not parts.empty:
         "Coherence (NPMI within texts) and diversity of the classes' top ten words.",
         ".2f",
     )
-# CLAIMS4
+
+# %% tags=["recorded", "remove-input"]
+if not parts.empty:
+    mean = gains.loc["accuracy"].groupby("corpus").mean()
+    chapter.claim(
+        "What matters most is not in the paper: our start at k-means clusters. A random start "
+        f"loses {-mean['random start'].max():.0f} points or more. Our stage 1 is short, "
+        "though, and the paper's longer one may make up some of that.",
+        mean[changes].idxmin(axis=1) == "random start",
+    )
+    small = mean[["no transport", "no distillation"]].abs().max(axis=None)
+    chapter.claim(
+        f"Leaving out either label loss moves accuracy by at most {small:.1f} points. The "
+        "labels do their work by naming the topics, so twenty of them to a class are little "
+        f"better than five: at most {mean['labels 20'].max():.1f} points. One label is worse.",
+        [small < 1.5, *mean["labels 20"] < 3, *mean["labels 1"] < 0],
+    )
+    chapter.claim(
+        "The vMF latent is not clearly better than a Gaussian on any corpus. The spherical "
+        f"word vectors do help: word2vec loses {-mean['word2vec'].mean():.1f} points on "
+        "average, though not on every corpus.",
+        [
+            *sign(gains.loc["accuracy", "Gaussian latent"]) >= 0,
+            sign(gains.loc["accuracy", "word2vec"]).min() < 0,
+            mean["word2vec"].mean() < -1,
+        ],
+    )
 
 # %% [markdown]
 # ### Stage 1's seed
@@ -358,7 +471,20 @@ if not runs.empty and "KDSTM" in scores:
     table(listed.to_frame("likeliest words"), "The topics of the first seed and last draw.")
     measured = first.pivot_table("value", "corpus", "metric")[["NPMI", "diversity"]]
     table(measured.rename_axis(columns=None), "Their coherence and diversity.", ".2f")
-# CLAIMS5
+
+# %% tags=["recorded", "remove-input"]
+if complete:
+    spread = own.groupby("corpus")["value"].std()
+    chapter.claim(
+        "From our start, the seed matters about as much as the labels, and neither matters on "
+        "AG News. As the paper says, DBLP's short titles vary most: a single run has a "
+        f"standard deviation of {spread['dblp']:.1f} points there.",
+        [
+            *(spreads["sd of seeds"] / spreads["sd of draws"]).between(0.25, 4),
+            spread["ag_news"] < 0.5,
+            spread.idxmax() == "dblp",
+        ],
+    )
 
 # %% [markdown]
 # ## Figure 3: the scale
@@ -394,7 +520,16 @@ if not parts.empty:
         "Change from the usual τ = 1 (top) and scale 10 (bottom), with one standard error.",
         alt="Accuracy, macro F1 and AUC against the temperature and against the scale.",
     )
-# CLAIMS6
+
+# %% tags=["recorded", "remove-input"]
+if not parts.empty:
+    most = mean.filter(like="τ").max(axis=None)
+    chapter.claim(
+        f"No τ gains more than {most:.1f} points of accuracy over the usual one. The latent's "
+        "scale matters more: averaged over the corpora, accuracy is higher at 10 than at 1, "
+        "and falls again at 30.",
+        [most < 1.5, mean["scale 1"].mean() < -most, mean["scale 30"].mean() < 0],
+    )
 
 # %% [markdown]
 # ## Exercises

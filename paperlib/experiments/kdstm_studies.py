@@ -39,7 +39,6 @@ FIRST_STAGE_CHANGES: dict[str, dict[str, Any]] = {
 LATER_CHANGES: dict[str, dict[str, Any]] = {
     "no transport": {"transport_weight": 0},
     "no distillation": {"distillation_weight": 0},
-    "longer stages 2 and 3": {"epochs": (8, 4, 4)},
     **{f"τ {temperature}": {"temperature": temperature} for temperature in (0.1, 0.3, 3)},
 }
 EXTRA_TOPICS, LABELS = (1, 4), (1, 2, 10, 20)
@@ -104,7 +103,9 @@ def _changed(usual: KDSTM, corpus: Corpus, per_class: int) -> Iterator[tuple[str
     yield "usual", usual, per_class
     for labels in LABELS:
         yield f"labels {labels}", copy.copy(usual), labels
-    for name, change in LATER_CHANGES.items():
+    first, second, third = usual.epochs
+    longer = {"longer stages 2 and 3": {"epochs": (first, 4 * second, 4 * third)}}
+    for name, change in (LATER_CHANGES | longer).items():
         yield name, copy.copy(usual).set_params(**change), per_class
     more = {f"topics +{extra}": {"n_topics": len(set(corpus.labels)) + extra} for extra in EXTRA_TOPICS}
     for name, change in (FIRST_STAGE_CHANGES | more).items():
