@@ -6,11 +6,12 @@ names:
   scores: split(compared, scored)
   accuracies: scores.query('measure == "accuracy"')
   kdstm: cells(accuracies, 'KDSTM', ['corpus']).set_index('corpus').value
-  over_labeled_lda: gain(scores, 'KDSTM', 'Labeled LDA', each)
+  over_labeled_lda: gain(scores, 'KDSTM', 'Labeled LDA, labels only', each)
+  over_fuller_lda: gain(scores, 'KDSTM', 'Labeled LDA', each)
   over_naive_bayes: gain(accuracies, 'KDSTM', 'EM naive Bayes', ['corpus'])
   distilled: gain(scores, 'KDSTM', 'KDSTM, no distillation', each)
   spread: accuracies.query('metric == "KDSTM"').groupby('corpus').value.std()
-  lda_spread: accuracies.query('metric == "Labeled LDA"').groupby('corpus').value.std()
+  lda_spread: accuracies.query('metric == "Labeled LDA, labels only"').groupby('corpus').value.std()
   sized_scores: >-
     split(runs('kdstm/experiments', profile=size, study='comparison', most_texts=0, labels_per_class=5), scored)
   over_tam: gain(sized_scores, 'KDSTM', 'TAM', each)
@@ -50,7 +51,10 @@ experiments:
     erratum: Accuracy and micro F1, reported as two measures, are one number when each text has one class.
   - item: It beats Labeled LDA
     says: KDSTM is significantly better than supervised topic models in accuracy, F1 and AUC, on all three corpora.
-    got: Against Labeled LDA it is higher in {over_labeled_lda.higher} cells and lower in {over_labeled_lda.lower}.
+    got: >-
+      Against the original Labeled LDA, which learns from the labelled texts alone, it is higher in
+      {over_labeled_lda.higher} cells. The verdict rests on that. Against a version that also reads the unlabelled texts,
+      it is higher in {over_fuller_lda.higher} and lower in {over_fuller_lda.lower}.
     see: kdstm/experiments.py#figure-2-the-comparison
     claim: over_labeled_lda.higher
     cases: 9
@@ -82,7 +86,7 @@ experiments:
     says: KDSTM is more robust than supervised topic models. The paper gives no measure of this.
     got: >-
       The standard deviation of its accuracy over runs is {100 * spread.min():.1f} to {100 * spread.max():.1f} points, by
-      corpus. Labeled LDA's is {100 * lda_spread.min():.1f} to {100 * lda_spread.max():.1f}.
+      corpus. The original Labeled LDA's is {100 * lda_spread.min():.1f} to {100 * lda_spread.max():.1f}.
     see: kdstm/experiments.py#figure-2-the-comparison
   - item: It varies on DBLP
     says: KDSTM has high variance on DBLP's short titles.

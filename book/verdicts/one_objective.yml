@@ -67,6 +67,10 @@ names:
   over_vectors: gain(curves, 'reconstruction', 'word2vec', ['labels'])
   over_counts_4000: gain_by_row(news, 'reconstruction', 'bag of words', test_rows)
   over_vectors_4000: gain_by_row(news, 'reconstruction', 'word2vec', test_rows)
+  either: runs('ssl/ag_news', corpus='ag_news', profile='cpu', seed=0)
+  over_longer: >-
+    gain_by_row(either.query('(method == "reconstruction" and epochs == 0) or (method == "word2vec" and epochs == 10)'),
+                'reconstruction', 'word2vec', test_rows)
   reconstructed: >-
     versus(binomial(cells(news, 'reconstruction at 4000'), test_rows),
            printed('one_objective', table='6', method='reconstruction'))
@@ -413,16 +417,26 @@ synthetic:
     cases: 5
 
 real:
-  - item: It beats the baselines
-    says: On AG News, the representation learned by reconstruction is better than bags of words and word2vec.
+  - item: It beats bags of words
+    says: On AG News, reconstruction gives a better representation than word counts, above all with few labels.
     got: >-
-      At 4,000 labels, our recipe's paired gain is {100 * over_counts_4000.value.max():+.1f} ±
-      {100 * over_counts_4000.half_width.max():.1f} points over bags of words and {100 * over_vectors_4000.value.max():+.1f} ±
-      {100 * over_vectors_4000.half_width.max():.1f} over word2vec. With fewer labels it is higher than the first at
-      {over_counts.higher} sizes, and than the second at {over_vectors.higher}.
+      Our recipe's paired gain is {100 * over_counts_4000.value.max():+.1f} ± {100 * over_counts_4000.half_width.max():.1f}
+      points at 4,000 labels. It is higher at {over_counts.higher} smaller sizes, by up to
+      {100 * over_counts.value.max():.0f} points.
     see: ssl/ag_news.py#figure-2
-    claim: over_counts.higher, over_vectors.higher, over_counts_4000.higher, over_vectors_4000.higher
-    cases: 10
+    claim: over_counts.higher, over_counts_4000.higher
+    cases: 5
+  - item: It beats word2vec
+    says: It is also better than word2vec, by a small margin.
+    got: >-
+      Our recipe's paired gain is {100 * over_vectors_4000.value.max():+.1f} ± {100 * over_vectors_4000.half_width.max():.1f}
+      points at 4,000 labels, and {100 * over_vectors[over_vectors.labels == '40'].value.max():+.1f} at 40. It is higher at
+      {over_vectors[over_vectors.labels != '40'].higher} sizes between. The corrected claim starts at 120 labels. If word2vec
+      trains twice as long, the gain at 4,000 is {100 * over_longer.value.max():+.1f} ± {100 * over_longer.half_width.max():.1f}.
+    see: ssl/ag_news.py#figure-2
+    claim: over_vectors.higher, over_vectors_4000.higher
+    weaker: over_vectors[over_vectors.labels != '40'].higher, over_vectors_4000.higher
+    cases: 5
   - item: Section 6, reconstruction
     says: With 4,000 labels it reaches 87.1%.
     got: Our recipe reaches {reconstructed.value.max():.1%} ± {100 * reconstructed.half_width.max():.1f}.
