@@ -15,7 +15,7 @@
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
-profile = "quick"  # "cpu" caps the neural baselines' steps; "paper" has the full lengths
+profile = "quick"  # "cpu" trains KDSTM and TAM briefly; "paper" has their full lengths
 device = "auto"  # "auto", "cpu", "cuda" or "mps"
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 most_texts = 0  # above 0, a larger corpus is sampled down to this
@@ -102,7 +102,7 @@ if complete:
         + "Labeled LDA beats it on the third once it may read the unlabelled texts, with "
         f"{accuracy.loc['dblp', 'Labeled LDA']:.1f}%.",
         [
-            *sign(lead.loc["accuracy", "EM naive Bayes"])[["ag_news", "20news4"]] < 0,
+            *(sign(lead.loc["accuracy", "EM naive Bayes"])[["ag_news", "20news4"]] < 0),
             sign(lead.loc["accuracy", "Labeled LDA"])["dblp"] < 0,
         ],
     )
@@ -128,7 +128,6 @@ lengths = chapter.size(
     cpu={},
     paper={
         "KDSTM": {"epochs": (40, 5, 5)},
-        "WeSTClass": {"max_steps": 5000},
         "TAM": {"max_steps": None, "max_length": 500},
     },
 )
@@ -201,9 +200,9 @@ if "KDSTM" in models and study == "comparison":
 # Our AG News has the whole test set but only 63% of the training set, and two fifths of its
 # rows lack their title. KDSTM is averaged over three first stages; the others have one seed.
 #
-# These are `cpu` runs. KDSTM trains for 10 epochs where the paper allows 50, WeSTClass's
-# self-training is capped at 1,500 steps of its 5,000, and TAM stops after 200 steps and reads
-# 60 words of a text. The full-length sweep, `experiments_paper.yml`, has not been run.
+# These are `cpu` runs. KDSTM trains for 10 epochs where the paper allows 50, and TAM
+# stops after 200 steps and reads 60 words of a text. WeSTClass runs at its published length.
+# The full sweep, `experiments_paper.yml`, has not been run.
 
 # %% tags=["recorded", "hide-input"]
 if not runs.empty:
@@ -270,7 +269,7 @@ if complete:
         "more accurate than its teacher.",
         [
             sign(lead.loc["AUC", "KDSTM, no distillation"])["ag_news"] < 0,
-            *accuracy["KDSTM, no distillation"] > accuracy["stage-1 teacher"],
+            *(accuracy["KDSTM, no distillation"] > accuracy["stage-1 teacher"]),
         ],
     )
 
@@ -299,7 +298,9 @@ if not ten.empty and "accuracy/WeSTClass" in set(ten["metric"]):
     checked = tidy(ten).pivot_table("value", ["seed", "position"], ["measure", "name"])
     published = printed_kdstm("WeSTClass")["ag_news"]
     table(
-        pd.DataFrame({"Meng et al.": published, "ours": checked["accuracy"].apply(interval)}),
+        pd.DataFrame(
+            {"Meng et al.": published, "ours": checked["accuracy"].apply(interval)}
+        ),
         "WeSTClass on AG News with ten labels per class: accuracy in percent.",
     )
 
@@ -316,7 +317,7 @@ if not ten.empty and "accuracy/WeSTClass" in set(ten["metric"]):
 #
 # Each method is timed once from the raw texts, word vectors included, on one thread of an
 # otherwise idle machine. The paper used a K80 GPU, so compare ratios and not seconds. Ours
-# also reflect the `cpu` profile's lengths, which are short for all three methods.
+# also reflect the `cpu` profile's lengths, which are short for KDSTM and TAM.
 
 
 # %% tags=["recorded", "hide-input"]
@@ -392,8 +393,9 @@ chapter.claim(
 # afford that, the `cpu` profile samples AG News and DBLP down to 12,800 texts.
 #
 # With no transport loss, the plan still names the topics; only the training on it goes. With
-# no distillation, stage 3 runs without that loss. "Longer" is four times as long. The Gaussian latent has its own tuned
-# scale, 3, and word2vec has the spherical vectors' size and passes.
+# no distillation, stage 3 runs without that loss. "Longer" is four times as long. The
+# Gaussian latent has its own tuned scale, 3, and word2vec has the spherical vectors' size
+# and passes.
 
 # %% tags=["recorded", "hide-input"]
 parts = recorded(
@@ -435,14 +437,14 @@ if not parts.empty:
         f"Leaving out either label loss moves accuracy by at most {small:.1f} points. The "
         "labels do their work by naming the topics, so twenty of them to a class are little "
         f"better than five: at most {mean['labels 20'].max():.1f} points. One label is worse.",
-        [small < 1.5, *mean["labels 20"] < 3, *mean["labels 1"] < 0],
+        [small < 1.5, *(mean["labels 20"] < 3), *(mean["labels 1"] < 0)],
     )
     chapter.claim(
         "The vMF latent is not clearly better than a Gaussian on any corpus. The spherical "
         f"word vectors do help: word2vec loses {-mean['word2vec'].mean():.1f} points on "
         "average, though not on every corpus.",
         [
-            *sign(gains.loc["accuracy", "Gaussian latent"]) >= 0,
+            *(sign(gains.loc["accuracy", "Gaussian latent"]) >= 0),
             sign(gains.loc["accuracy", "word2vec"]).min() < 0,
             mean["word2vec"].mean() < -1,
         ],
