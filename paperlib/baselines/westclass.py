@@ -38,7 +38,7 @@ class WeSTClass(Baseline):
     predicts only the texts of the next 50 batches, which give the class frequencies, and those of the last
     50, which give the share of changed classes for the stopping rule.
 
-    :param max_steps: the cap on batches of self-training. The published setting is 5,000.
+    :param max_steps: the cap on batches of self-training.
     :param pseudo_documents: per class. Pre-training passes over them `pretraining_epochs` times.
     :param cache_dir: a folder for the word vectors, which fits with the same texts and `random_state` share.
 
@@ -48,7 +48,7 @@ class WeSTClass(Baseline):
     def __init__(
         self,
         *,
-        max_steps: int = 1500,
+        max_steps: int = 5000,
         pseudo_documents: int = 500,
         pretraining_epochs: int = 20,
         device: str = "auto",
