@@ -133,7 +133,7 @@ lengths = chapter.size(
 )
 shared = {"random_state": seed, "device": device, "cache_dir": cache_folder() / "work"}
 models = {
-    name: kdstm_studies.make_model(name, **shared, **lengths.get(name, {}))
+    name: kdstm_studies.make_model(name, **shared).set_params(**lengths.get(name, {}))
     for name in (["KDSTM"] if study == "parts" else methods)
 }
 
