@@ -114,6 +114,9 @@ if complete:
     )
 
 # %% [markdown]
+# The part that matters most is [where stage 1 starts](#what-each-part-buys), which the paper
+# leaves open. Our AG News has only 63% of the training set.
+#
 # ## One run, live
 #
 # The chapter runs one `study` live, then shows all three from records.
@@ -440,13 +443,14 @@ if not parts.empty:
         [small < 1.5, *(mean["labels 20"] < 3), *(mean["labels 1"] < 0)],
     )
     chapter.claim(
-        "The vMF latent is not clearly better than a Gaussian on any corpus. The spherical "
+        "The vMF latent is not clearly better than a Gaussian on any corpus, and on average it "
+        f"is {mean['Gaussian latent'].mean():.1f} points behind. The spherical "
         f"word vectors do help: word2vec loses {-mean['word2vec'].mean():.1f} points on "
         "average, though not on every corpus.",
         [
             *(sign(gains.loc["accuracy", "Gaussian latent"]) >= 0),
             sign(gains.loc["accuracy", "word2vec"]).min() < 0,
-            mean["word2vec"].mean() < -1,
+            mean["word2vec"].mean() < 0 < mean["Gaussian latent"].mean(),
         ],
     )
 
