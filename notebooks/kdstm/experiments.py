@@ -520,7 +520,7 @@ if not parts.empty:
                 palette=PALETTE[2 : 2 + long["corpus"].nunique()],
                 legend=axis is axes[0, 0],
                 ax=axis,
-            ).set(xscale="log", ylabel=f"change in {measure} (points)")
+            ).set(xscale="log", ylabel=f"{measure} (points)")
             axis.set_xticks(curve.columns.astype(float), [f"{x:g}" for x in curve.columns])
     figure(
         "Change from the usual τ = 1 (top) and scale 10 (bottom), with one standard error.",

@@ -86,7 +86,8 @@ def time_fit(method: str, model: Any, corpus: Corpus, per_class: int) -> dict[st
 
 def vary_parts(usual: KDSTM, corpus: Corpus, draw: int, per_class: int) -> dict[str, float]:
     """Return "MEASURE/CHANGE" for each change to KDSTM, and "MEASURE/usual" for none."""
-    counts, results = _first_stage(usual, corpus), {}
+    counts = _first_stage(usual, corpus)
+    results: dict[str, float] = {}
     for name, model, labels in _changed(usual, corpus, per_class):
         shown = draw_labels(corpus.labels, draw, labels)
         chances = model.relabel(counts, shown).predict_proba(counts)

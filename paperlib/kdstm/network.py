@@ -76,7 +76,8 @@ class TopicNetwork(nn.Module):
         if self.latent == "vmf":
             z, divergence = vmf.sample(mu, kappa, rng), vmf.kl_from_uniform(kappa, self.n_topics)
         else:
-            z, divergence = gaussian_latent(*kappa.chunk(2, dim=1), rng)
+            mean, spread = kappa.chunk(2, dim=1)
+            z, divergence = gaussian_latent(mean, spread, rng)
         proportions = torch.softmax(self.scale * z, dim=1)
         chances = proportions.T.index_select(1, batch.rows) * self.topics().index_select(1, batch.words)
         reconstruction = -(batch.counts * torch.log(chances.sum(dim=0) + 1e-12)).sum() / len(mu)

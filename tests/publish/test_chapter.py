@@ -49,12 +49,12 @@ def test_profiles():
 
 def test_results_without_a_run_say_so(shown, tmp_path, monkeypatch):
     monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
-    assert recorded("kdstm/method", profile="cpu").empty
+    assert recorded("kdstm/experiments", profile="cpu", most_texts=0).empty
     assert shown[0]["text/plain"].startswith("Not recorded.")
 
 
 def test_different_corpora_are_not_called_copies_of_one(shown):
-    runs = recorded("kdstm/method", profile="cpu")
+    runs = recorded("kdstm/experiments", profile="cpu", most_texts=0)
     assert runs["corpus_fingerprint"].nunique() > 1
     assert "copies" not in shown[0]["text/plain"]
 
