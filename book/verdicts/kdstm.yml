@@ -70,7 +70,7 @@ experiments:
     got: >-
       Its accuracy is higher on {over_westclass.higher} corpora and lower on {over_westclass.lower}. On AG News its gain is
       {100 * westclass_news.value.max():+.1f} ± {100 * westclass_news.half_width.max():.1f} points.
-    reduced: We capped WeSTClass's self-training, and gave it three draws.
+    reduced: WeSTClass ran on only three of the ten draws.
     see: kdstm/experiments.py#figure-2-the-comparison
     claim: over_westclass.lower == false, westclass_news.higher
     cases: 4
@@ -99,7 +99,7 @@ experiments:
   - item: Four times as fast
     says: KDSTM trains four times as fast as WeSTClass, on average.
     got: WeSTClass takes {westclass_time.mean():.1f} times as long, on average.
-    reduced: That is on a CPU, with its self-training capped and KDSTM's stages short, so the ratio reflects our budgets.
+    reduced: That is one timing on a CPU, and our KDSTM's short stages flatter it.
     see: kdstm/experiments.py#table-2-training-time
     claim: westclass_time.mean() >= 3.5
     erratum: >-
@@ -110,13 +110,13 @@ experiments:
     got: >-
       TAM takes {tam_time.min():.1f} to {tam_time.max():.1f} times as long. Stages 2 and 3 take {later_time.min():.0%} to
       {later_time.max():.0%} of KDSTM's time.
-    reduced: TAM's steps were capped.
+    reduced: That is one timing on a CPU, with TAM's steps capped and KDSTM's stages short.
     see: kdstm/experiments.py#table-2-training-time
     claim: tam_time > 1, later_time < 0.5
     cases: 6
   - item: Table 3, DBLP
     says: The sizes of its four classes.
-    got: Our copy has the same size in {dblp_sizes.level}.
+    got: Our copy has the same size in {dblp_sizes.level} classes.
     see: kdstm/experiments.py#table-3-the-corpora
     table: dblp_sizes
     erratum: >-
@@ -132,8 +132,8 @@ experiments:
   - item: Tuning τ helps
     says: KDSTM improves further if τ is tuned.
     got: >-
-      Against τ = 1, accuracy is higher on {coolest.higher} corpora at τ = 0.1, {cooler.higher} at 0.3 and {warmer.higher}
-      at 3.
+      Against τ = 1, accuracy is higher on {coolest.higher} corpora (τ = 0.1), {cooler.higher} (τ = 0.3) and
+      {warmer.higher} (τ = 3).
     reduced: We sampled the larger corpora down.
     see: kdstm/experiments.py#figure-3-the-scale
     claim: coolest.higher.any() or cooler.higher.any() or warmer.higher.any()

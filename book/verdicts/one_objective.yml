@@ -67,10 +67,6 @@ names:
   over_vectors: gain(curves, 'reconstruction', 'word2vec', ['labels'])
   over_counts_4000: gain_by_row(news, 'reconstruction', 'bag of words', test_rows)
   over_vectors_4000: gain_by_row(news, 'reconstruction', 'word2vec', test_rows)
-  either: runs('ssl/ag_news', corpus='ag_news', profile='cpu', seed=0)
-  over_longer: >-
-    gain_by_row(either.query('(method == "reconstruction" and epochs == 0) or (method == "word2vec" and epochs == 10)'),
-                'reconstruction', 'word2vec', test_rows)
   reconstructed: >-
     versus(binomial(cells(news, 'reconstruction at 4000'), test_rows),
            printed('one_objective', table='6', method='reconstruction'))
@@ -431,8 +427,8 @@ real:
     got: >-
       Our recipe's paired gain is {100 * over_vectors_4000.value.max():+.1f} ± {100 * over_vectors_4000.half_width.max():.1f}
       points at 4,000 labels, and {100 * over_vectors[over_vectors.labels == '40'].value.max():+.1f} at 40. It is higher at
-      {over_vectors[over_vectors.labels != '40'].higher} sizes between. The corrected claim starts at 120 labels. If word2vec
-      trains twice as long, the gain at 4,000 is {100 * over_longer.value.max():+.1f} ± {100 * over_longer.half_width.max():.1f}.
+      {over_vectors[over_vectors.labels != '40'].higher} sizes between. The corrected claim starts at 120 labels.
+      Word2vec has gensim's five epochs, and less CPU time than our network.
     see: ssl/ag_news.py#figure-2
     claim: over_vectors.higher, over_vectors_4000.higher
     weaker: over_vectors[over_vectors.labels != '40'].higher, over_vectors_4000.higher

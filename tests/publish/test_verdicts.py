@@ -114,6 +114,10 @@ def as_printed(root):
         ("It beats a wrong prior", setting("aligned error", 0.5), Verdict.REPRODUCED),
         ("It beats a wrong prior", setting("lda error", 0, prior="pure", alpha=1), Verdict.NOT_REPRODUCED),
         ("It beats a wrong prior", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
+        ("Section 6, reconstruction", setting("reconstruction at 4000", [0.873]), Verdict.REPRODUCED),
+        ("Section 6, reconstruction", setting("reconstruction at 4000", [0.85]), Verdict.NOT_REPRODUCED),
+        ("It beats Labeled LDA", setting("AUC/KDSTM", [0.5] * 10, corpus="dblp"), Verdict.NOT_REPRODUCED),
+        ("It varies on DBLP", lambda run: run.parameters["corpus"] != "dblp" and run, Verdict.NOT_RECORDED),
     ],
 )
 def test_changed_records_change_the_verdict(verdict_after, item, change, expected):
@@ -136,6 +140,22 @@ def test_only_full_size_records_settle_the_papers_networks(verdict_after, root, 
             )
 
     assert verdict_after("Table 1, the paper's networks", change) == expected
+
+
+@pytest.mark.parametrize(
+    ("profile", "ratio", "expected"),
+    [("cpu", 4, Verdict.REDUCED), ("paper", 4, Verdict.REPRODUCED), ("paper", 3, Verdict.NOT_REPRODUCED)],
+)
+@pytest.mark.parametrize("item", ["Four times as fast", "Table 2"])
+def test_times_are_judged_by_their_ratios(verdict_after, item, profile, ratio, expected):
+    seconds = {"KDSTM": 10, "KDSTM, stages 2 and 3": 4, "WeSTClass": 10 * ratio, "TAM": 3 * ratio}
+    metrics = {f"{name} seconds": value for name, value in seconds.items()}
+
+    def change(record):
+        given = record.parameters | {"profile": profile, "study": "times"}
+        return replace(record, parameters=given, metrics=metrics, tolerances=dict.fromkeys(metrics, 0))
+
+    assert verdict_after(item, change) == expected
 
 
 def test_intervals_are_scipys(rng):
