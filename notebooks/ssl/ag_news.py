@@ -301,9 +301,9 @@ table(
 # %% tags=["recorded", "hide-input"]
 styles = {
     "reconstruction": (3, "o-"),
-    "paper recipe": (1, "o--"),
+    "paper recipe": (1, "P--"),
     "contrastive direct": (4, "s-"),
-    "contrastive landmark": (4, "s--"),
+    "contrastive landmark": (4, "X--"),
     "word2vec": (0, "^-"),
     "LSA": (2, "D-"),
     "bag of words": (7, "v-"),
