@@ -29,8 +29,11 @@ names:
   class_sizes: cells(split(compared, 'texts/(?P<item>.+)(?P<metric>)'), '', ['corpus', 'item'])
   their_sizes: printed('kdstm', ['corpus', 'item'], table='3').query('item != "mean length"')
   dblp_sizes: versus(class_sizes, their_sizes.query('corpus == "dblp"'))
-  news_sizes: versus(class_sizes, their_sizes.query('corpus == "ag_news"'))
-  group_sizes: versus(class_sizes, their_sizes.query('corpus == "20news4"'))
+  sized_classes: >-
+    cells(split(runs('kdstm/experiments', profile=size, study='comparison', most_texts=0), 'texts/(?P<item>.+)(?P<metric>)'),
+    '', ['corpus', 'item'])
+  news_sizes: versus(sized_classes, their_sizes.query('corpus == "ag_news"'))
+  group_sizes: versus(sized_classes, their_sizes.query('corpus == "20news4"'))
 
   parts: split(runs('kdstm/experiments', profile=size, study='parts', labels_per_class=5), scored)
   part_accuracies: parts.query('measure == "accuracy"')
@@ -123,9 +126,8 @@ experiments:
       Section 4 gives DBLP 60,744 titles, but these sizes add up to {their_sizes.query('corpus == "dblp"').value.sum():,.0f}.
   - item: Table 3, the others
     says: AG News has 120,000 texts, and 20News 2,902.
-    got: >-
-      Our copies have {news_sizes.value.sum():,.0f} and {group_sizes.value.sum():,.0f}. They are other copies of the same
-      corpora, so this is a limit of ours and no fault of the paper's.
+    got: Our copies have {news_sizes.value.sum():,.0f} and {group_sizes.value.sum():,.0f}.
+    reduced: They are other copies of the same corpora, which is a limit of ours.
     see: kdstm/experiments.py#table-3-the-corpora
     claim: news_sizes.level, group_sizes.level
     cases: 8

@@ -2,13 +2,14 @@
 
 import torch
 
+from paperlib.core.arrays import check_choice
+
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 def resolve_device(name: str) -> torch.device:
     """Return the named device. "auto" is CUDA if present, then Apple's MPS, then the CPU."""
-    if name not in DEVICES:
-        raise ValueError(f"device must be one of {', '.join(DEVICES)}, not {name!r}.")
+    check_choice("device", name, DEVICES)
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         name = next(kind for kind, found in present.items() if found)

@@ -11,7 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from paperlib.core.arrays import Array, Counts, Seed, check_counts, check_integer, check_positive
+from paperlib.core.arrays import (
+    Array,
+    Counts,
+    Seed,
+    check_choice,
+    check_counts,
+    check_integer,
+    check_positive,
+)
 from paperlib.core.progress import progress
 from paperlib.posterior.chains import Estimate, Sampler, sample_until
 from paperlib.posterior.exact import point_posterior, refuse_impossible
@@ -90,8 +98,7 @@ def posterior_mean(
 def _estimates(
     counts: Any, topics: ArrayLike, prior: Prior, method: str, tolerance: float, draws: int, seed: Seed
 ) -> Iterator[Estimate]:
-    if method not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
+    check_choice("method", method, METHODS)
     check_positive("tolerance", tolerance)
     check_integer("draws", draws, minimum=10)
     matrix = TopicModel(topics, prior).topics

@@ -8,6 +8,7 @@ from paperlib.core.arrays import (
     Array,
     Counts,
     Seed,
+    check_choice,
     check_distributions,
     check_integer,
     check_positive,
@@ -86,8 +87,7 @@ def paper_model(
     has that matrix with topics 1 and 2 swapped, and pairs (0, 1) and (2, 3). The paper leaves the mixing
     and the lengths (30 for Pure, otherwise 60) open, so these are the book's choices.
     """
-    if prior not in PAPER_PRIORS:
-        raise ValueError(f"prior must be one of {', '.join(PAPER_PRIORS)}, not {prior!r}.")
+    check_choice("prior", prior, PAPER_PRIORS)
     rng = np.random.default_rng(random_state)
     concentration = check_positive("alpha", alpha) / check_integer("n_topics", n_topics)
     parameters = np.full(check_integer("n_words", n_words), concentration)
