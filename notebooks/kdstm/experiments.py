@@ -249,10 +249,11 @@ if complete:
     chapter.claim(
         "The paper says that KDSTM is significantly better than supervised topic models on "
         "every measure. That holds against Labeled LDA on the labelled texts alone, which has "
-        "twenty texts to learn from. It does not hold against TAM or our Labeled LDA.",
+        "twenty texts to learn from. It does not hold against our Labeled LDA, and three "
+        "draws of TAM show no significant gap in accuracy.",
         [
             np.min(bare) > 0,
-            ahead["TAM"].min() < 1,
+            (ahead["TAM"] == 0).all(),
             ahead["Labeled LDA"].min() < 1,
         ],
     )
@@ -283,9 +284,9 @@ if complete:
 # length. `benchmarks/tuning.py` does that on one draw, number 100, and each method keeps one
 # setting for all corpora, as KDSTM does. WeSTClass has its published settings, and its own
 # paper gives a figure to check it by. The docstrings in `paperlib/baselines/` list where each
-# departs from its authors' code.
+# departs from its authors' code. The folded cell shows the search.
 
-# %% tags=["recorded", "hide-input"]
+# %% tags=["recorded", "hide-cell"]
 if (path := shown_results() / "benchmarks" / "tuning.csv").exists():
     search = pd.read_csv(path).pivot_table("accuracy", ["method", "setting"], "corpus")
     table(
@@ -294,6 +295,7 @@ if (path := shown_results() / "benchmarks" / "tuning.csv").exists():
         ".1f",
     )
 
+# %% tags=["recorded", "hide-input"]
 ten = recorded(
     "kdstm/experiments", whole, profile=shown_profile, corpus="ag_news", labels_per_class=10
 )
@@ -358,13 +360,11 @@ chapter.claim(
 if "ours" in times and "WeSTClass / KDSTM" in times["ours"].index:
     ours, steps = times["ours"].loc["WeSTClass / KDSTM"], timed.loc["WeSTClass steps"]
     listed = "; ".join(
-        f"{ours[name]:.1f} on {name} (the paper: {ratios.get(name, np.nan):.1f})"
+        f"{ours[name]:.1f} on {name} (the paper: {ratios.get(name, np.nan):.1f}), with "
+        f"{steps[name]:,.0f} steps of self-training"
         for name in ours.index
     )
-    say(
-        f"WeSTClass's time over KDSTM's is {listed}. It took "
-        f"{', '.join(f'{count:,.0f}' for count in steps)} steps of self-training."
-    )
+    say(f"WeSTClass's time over KDSTM's is {listed}.")
 
 # %% [markdown]
 # ## Table 3: the corpora
@@ -439,7 +439,7 @@ if not parts.empty:
     chapter.claim(
         f"Leaving out either label loss moves accuracy by at most {small:.1f} points. The "
         "labels do their work by naming the topics, so twenty of them to a class are little "
-        f"better than five: at most {mean['labels 20'].max():.1f} points. One label is worse.",
+        f"better than five: at most {mean['labels 20'].max():.1f} points. One label is worse on average.",
         [small < 1.5, *(mean["labels 20"] < 3), *(mean["labels 1"] < 0)],
     )
     chapter.claim(

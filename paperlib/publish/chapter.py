@@ -106,5 +106,6 @@ def recorded(notebook: str, given: Mapping[str, object] | None = None, **paramet
         named = runs["corpus"] if "corpus" in runs else runs["notebook"]
         if (copies := runs["corpus_fingerprint"].groupby(named).nunique().max()) > 1:
             machines += f", pooled over {copies} different copies of the corpus"
-        note("From records, not run live:", f"{runs['run'].nunique()} runs with {setting}, on {machines}.")
+        count = "1 run" if (n := runs["run"].nunique()) == 1 else f"{n} runs"
+        note("From records, not run live:", f"{count} with {setting}, on {machines}.")
     return runs
