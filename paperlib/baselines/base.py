@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from paperlib.core.arrays import Array
 from paperlib.text.inputs import labelled_accuracy, likeliest_classes
-from paperlib.text.vocabulary import Documents, Vocabulary, read_all
+from paperlib.text.vocabulary import Documents
 
 Texts: TypeAlias = Iterable[str | None]
 
@@ -36,18 +36,6 @@ class Baseline(ClassifierMixin, BaseEstimator):
     def _chances(self, texts: Texts) -> tuple[Array, Array]:
         """Return the chances (texts, classes), and whether each text has a known word."""
         raise NotImplementedError
-
-
-def numbers_in(vocabulary: Vocabulary, words: Iterable[str]) -> Array:
-    """Return the number of each of `words` in `vocabulary`, or -1."""
-    numbers = {word: number for number, word in enumerate(vocabulary.words)}
-    return np.array([numbers.get(word, -1) for word in words], dtype=np.int32)
-
-
-def encode(vocabulary: Vocabulary, texts: Texts) -> Documents:
-    """Return the known words of `texts` in reading order."""
-    found, documents = read_all(texts)
-    return documents.renumbered(numbers_in(vocabulary, found.words), len(vocabulary))
 
 
 def padded(documents: Documents, width: int) -> Array:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, embedding
 
-from paperlib.baselines.base import Baseline, Texts, encode, numbers_in, padded
+from paperlib.baselines.base import Baseline, Texts, padded
 from paperlib.baselines.word2vec import MIN_COUNT, corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.batches import shuffled_batches
@@ -83,7 +83,7 @@ class TAM(Baseline):
         counts, labelled = counts[:, counted], np.flatnonzero(groups >= 0)
         rows = padded(kept, self.max_length)
         common, vectors = corpus_vectors(words, documents, seed, self.cache_dir)
-        vectors = vectors[numbers_in(common, vocabulary.words)]
+        vectors = vectors[common.numbers(vocabulary.words)]
         with seeded_torch(rng, device):
             network = TopicAttention(vectors, rows[labelled], len(counted), self.gru_size, len(classes))
         everything = shuffled_batches(np.arange(len(texts)), BATCH, rng)
@@ -107,7 +107,7 @@ class TAM(Baseline):
     @torch.no_grad()
     def _chances(self, texts: Texts) -> tuple[Array, Array]:
         check_is_fitted(self)
-        documents = encode(self.vocabulary_, texts)
+        documents = self.vocabulary_.encode(texts)
         rows, counts = padded(documents, self.max_length), documents.counts()[:, self._counted]
         lengths, logits = np.diff(documents.offsets), np.zeros((len(rows), len(self.classes_)))
         order = np.argsort(lengths)[np.sum(lengths == 0) :]  # texts of one length need no padding

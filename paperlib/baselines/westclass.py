@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding_bag
 
-from paperlib.baselines.base import Baseline, Texts, encode, numbers_in, padded
+from paperlib.baselines.base import Baseline, Texts, padded
 from paperlib.baselines.word2vec import corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
 from paperlib.core.batches import shuffled_batches
@@ -76,7 +76,7 @@ class WeSTClass(Baseline):
 
         common, trained = corpus_vectors(vocabulary, documents, seed, self.cache_dir)
         vectors = rng.uniform(-0.25, 0.25, (len(vocabulary), trained.shape[1])).astype(np.float32)
-        vectors[numbers_in(vocabulary, common.words)] = normalize(trained)
+        vectors[vocabulary.numbers(common.words)] = normalize(trained)
         unit, labelled = normalize(vectors), np.flatnonzero(groups >= 0)
         allowed = ~np.isin(vocabulary.words, list(stop_list("english")))
         keywords = expand(top_keywords(counts[labelled], groups[labelled], allowed), unit)
@@ -115,7 +115,7 @@ class WeSTClass(Baseline):
         check_is_fitted(self)
         if stage not in (1, 2):
             raise ValueError(f"stage must be 1 or 2, not {stage!r}.")
-        rows = padded(encode(self.vocabulary_, texts), LENGTH)
+        rows = padded(self.vocabulary_.encode(texts), LENGTH)
         known = rows[:, 0] < len(self.vocabulary_)
         return softmax(self._networks[stage - 1].scores(rows) * known[:, None], axis=1), known
 

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.baselines.base import Baseline, Texts, numbers_in
+from paperlib.baselines.base import Baseline, Texts
 from paperlib.core.arrays import Array, resolve_seed
 from paperlib.text.inputs import check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
@@ -47,7 +47,7 @@ class Word2VecCentroid(Baseline):
         counts = kept.counts()
         groups = usable_labels(counts, classes, groups)
         common, vectors = corpus_vectors(words, documents, seed, self.cache_dir)
-        vectors = vectors[numbers_in(common, vocabulary.words)]
+        vectors = vectors[common.numbers(vocabulary.words)]
         sums = [normalize(counts[groups == group] @ vectors).sum(axis=0) for group in range(len(classes))]
         self.vocabulary_, self.classes_ = vocabulary, classes
         self.vectors_, self.centroids_ = vectors, normalize(sums)

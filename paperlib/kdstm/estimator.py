@@ -59,8 +59,8 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         and `random_state` share what is there, and an interrupted one resumes.
 
     A fitted model has `vocabulary_`, the sorted `classes_`, each one's topic in `class_topics_`, and in
-    `plans_` the transport plan (classes, topics) after each stage. Its methods also take
-    `vocabulary_.counts(texts)` in place of `texts`, which saves reading them again.
+    `plans_` the transport plan (classes, topics) after each stage. Its methods, but for the two that fit,
+    also take `vocabulary_.counts(texts)` in place of `texts`, which saves reading them again.
     """
 
     def __init__(

@@ -72,7 +72,15 @@ class Vocabulary:
 
     def counts(self, texts: Iterable[str | None]) -> Counts:
         """Return the sparse (texts, words) counts. Unknown words are skipped; a missing text is empty."""
-        return _encode(texts, self._numbers.get, len(self)).counts()
+        return self.encode(texts).counts()
+
+    def encode(self, texts: Iterable[str | None]) -> Documents:
+        """Return the known words of `texts` in reading order."""
+        return _encode(texts, self._numbers.get, len(self))
+
+    def numbers(self, words: Iterable[str]) -> Array:
+        """Return the number of each of `words`, or -1 for an unknown one."""
+        return np.array([self._numbers.get(word, -1) for word in words], dtype=np.int32)
 
 
 def read_all(texts: Iterable[str | None]) -> tuple[Vocabulary, Documents]:

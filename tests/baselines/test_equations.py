@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 from torch import nn
 
 from paperlib.baselines import tam, westclass
-from paperlib.baselines.base import encode, padded
+from paperlib.baselines.base import padded
 from paperlib.baselines.labeled_lda import LabeledLDA, proportions
 from paperlib.text.vocabulary import Documents, Vocabulary
 from paperlib.text.word2vec import word_vectors
@@ -26,7 +26,7 @@ def vectors(rng):
 
 
 def test_rows_are_known_words_in_order_cut_and_padded():
-    documents = encode(Vocabulary(["a", "b", "c"]), ["c x a", "", "b b a c"])
+    documents = Vocabulary(["a", "b", "c"]).encode(["c x a", "", "b b a c"])
     assert padded(documents, 3).tolist() == [[2, 0, 3], [3, 3, 3], [1, 1, 0]]
 
 
