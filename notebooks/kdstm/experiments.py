@@ -19,10 +19,10 @@ profile = "quick"  # "cpu" trains KDSTM and TAM briefly; "paper" has their full 
 device = "auto"  # "auto", "cpu", "cuda" or "mps"
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 most_texts = 0  # above 0, a larger corpus is sampled down to this
-study = "comparison"  # or "times", or "parts" for KDSTM with one part changed at a time
+study = "comparison"  # or "times"; or, of KDSTM alone, "parts" or "start"
 # Also "WeSTClass", "TAM", "word2vec centroid" and "Labeled LDA, labels only".
 methods = ["KDSTM", "Labeled LDA", "EM naive Bayes", "tf-idf regression"]
-draws = 1  # of labels, in the comparison; "parts" uses the one draw numbered `seed`
+draws = 1  # of labels, in the comparison; "parts" and "start" use the draw `seed`
 labels_per_class = 5
 
 # %% tags=["hide-input"]
@@ -50,7 +50,7 @@ from paperlib.publish.sources import shown_results
 from paperlib.text import load_corpus
 
 chapter = Chapter(profile, device)
-study = check_choice("study", study, ("comparison", "times", "parts"))
+study = check_choice("study", study, ("comparison", "times", "parts", "start"))
 
 # %% tags=["recorded", "hide-input"]
 PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
@@ -130,14 +130,14 @@ lengths = chapter.size(
     },
     cpu={},
     paper={
-        "KDSTM": {"epochs": (40, 5, 5)},
+        "KDSTM": {"epochs": kdstm_studies.FULL_LENGTH},
         "TAM": {"max_steps": None, "max_length": 500},
     },
 )
 shared = {"random_state": seed, "device": device, "cache_dir": cache_folder() / "work"}
 models = {
     name: kdstm_studies.make_model(name, **shared).set_params(**lengths.get(name, {}))
-    for name in (["KDSTM"] if study == "parts" else methods)
+    for name in (["KDSTM"] if study in ("parts", "start") else methods)
 }
 
 results = {}
@@ -146,8 +146,10 @@ for name, model in models.items():
         results |= kdstm_studies.compare(name, model, data, range(draws), labels_per_class)
     elif study == "times":
         results |= kdstm_studies.time_fit(name, model, data, labels_per_class)
-    else:
+    elif study == "parts":
         results |= kdstm_studies.vary_parts(model, data, seed, labels_per_class)
+    else:
+        results |= kdstm_studies.vary_start(model, data, seed, labels_per_class)
 record(results, tolerance=chapter.size(quick=0.2, cpu=0.05))
 
 # %% tags=["hide-input"]

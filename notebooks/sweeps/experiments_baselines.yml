@@ -5,5 +5,5 @@ grid:
   - methods: [[EM naive Bayes, tf-idf regression, word2vec centroid], [Labeled LDA, "Labeled LDA, labels only"]]
     draws: [10]
     corpus: [20news4, dblp, ag_news]
-  - {methods: [[TAM], [WeSTClass]], draws: [3], corpus: [20news4, dblp, ag_news]}
+  - {methods: [[WeSTClass], [TAM]], draws: [10], corpus: [20news4, dblp, ag_news]}
   - {methods: [[WeSTClass]], draws: [3], corpus: [ag_news], labels_per_class: [10]}

@@ -42,6 +42,8 @@ LATER_CHANGES: dict[str, dict[str, Any]] = {
     **{f"τ {temperature}": {"temperature": temperature} for temperature in (0.1, 0.3, 3)},
 }
 EXTRA_TOPICS, LABELS = (1, 4), (1, 2, 10, 20)
+FULL_LENGTH = (40, 5, 5)  # the 50 epochs that the paper allows
+STARTS = {"clusters": [(0, 0, 0), (8, 1, 1), FULL_LENGTH], "random": [(8, 1, 1), FULL_LENGTH]}
 
 
 def make_model(method: str, **settings: Any) -> Any:
@@ -96,6 +98,19 @@ def vary_parts(usual: KDSTM, corpus: Corpus, draw: int, per_class: int) -> dict[
         scores["NPMI"] = coherence(topics, counts, model.vocabulary_.words)
         scores["diversity"] = diversity(topics)
         results |= {f"{measure}/{name}": score for measure, score in scores.items()}
+    return results
+
+
+def vary_start(usual: KDSTM, corpus: Corpus, draw: int, per_class: int) -> dict[str, float]:
+    """Return "MEASURE/START, N epochs" for each of the `STARTS`, and the same with ", no distillation"."""
+    shown, results = draw_labels(corpus.labels, draw, per_class), {}
+    for start, lengths in STARTS.items():
+        for epochs in lengths:
+            model = clone(usual).set_params(start=start, epochs=epochs).fit(corpus.texts, shown)
+            counts, name = model.vocabulary_.counts(corpus.texts), f"{start}, {sum(epochs)} epochs"
+            for label, stage in {name: 3, f"{name}, no distillation": 2}.items():
+                scores = classification_scores(corpus.labels, shown, model.predict_proba(counts, stage=stage))
+                results |= {f"{measure}/{label}": score for measure, score in scores.items()}
     return results
 
 

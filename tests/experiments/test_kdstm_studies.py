@@ -43,6 +43,17 @@ def test_each_change_is_made_alone(corpus, monkeypatch):
     assert results["AUC/usual"] == results["AUC/none"] == results["AUC/afresh"] != results["AUC/heavy"]
 
 
+def test_each_start_is_scored_as_a_fit_of_its_own(corpus, monkeypatch):
+    monkeypatch.setattr(kdstm_studies, "STARTS", {"clusters": [(0, 0, 0)], "random": [(1, 0, 1)]})
+    results = kdstm_studies.vary_start(make_model("KDSTM", **SMALL), corpus, 3, 2)
+    shown = draw_labels(corpus.labels, 3, 2)
+    model = make_model("KDSTM", **SMALL | {"start": "random", "epochs": (1, 0, 1)}).fit(corpus.texts, shown)
+    for name, stage in {"random, 2 epochs": 3, "random, 2 epochs, no distillation": 2}.items():
+        predicted = model.predict(corpus.texts, stage=stage)
+        assert results[f"accuracy/{name}"] == hidden_accuracy(corpus.labels, shown, predicted)
+    assert results["AUC/clusters, 0 epochs"] == results["AUC/clusters, 0 epochs, no distillation"]
+
+
 def test_timing_uses_no_cache(corpus, tmp_path):
     seconds = time_fit("KDSTM", make_model("KDSTM", **SMALL, cache_dir=tmp_path), corpus, 5)
     assert list(seconds) == ["KDSTM seconds", "KDSTM, stages 2 and 3 seconds"]
