@@ -40,18 +40,15 @@ import seaborn as sns
 from paperlib import TopicClassifier
 from paperlib.classify import LabelWarning, suggest_rows
 from paperlib.experiments import record
-from paperlib.experiments.few_labels import (
-    compare,
-    compare_suggestions,
-    draw_up_to,
-    skewed_rows,
-)
-from paperlib.experiments.protocols import mean_interval
+from paperlib.experiments.few_labels import compare, compare_suggestions, skewed_rows
+from paperlib.experiments.protocols import draw_up_to, mean_interval
 from paperlib.experiments.trials import ABLATIONS, BASELINES, OURS, Trial
 from paperlib.publish.chapter import Chapter, recorded
+from paperlib.publish.comparison import interval
 from paperlib.publish.display import PALETTE, figure, note, say, table
 from paperlib.publish.sources import shown_results
 from paperlib.text import load_corpus
+from paperlib.text.corpora import sample_rows
 from paperlib.text.tables import read_labelled
 
 chapter = Chapter(profile, device)
@@ -69,9 +66,7 @@ if file:
     data = read_labelled(file, text_column or None, label_column or None)
 else:
     data = load_corpus(corpus)
-rows = np.sort(
-    np.random.default_rng(seed).permutation(len(data.texts))[: most_texts or None]
-)
+rows = sample_rows(len(data.texts), most_texts, seed)
 texts, truth = [data.texts[row] for row in rows], np.array(data.labels, dtype=object)[rows]
 scored = pd.notna(truth).all()
 labels = draw_up_to(truth, 0, labels_per_class) if scored else truth  # None where unknown
@@ -315,13 +310,13 @@ if not runs.empty:
         f"Over the corpora, {OURS} is {mean[OURS] - mean[rival]:.1f} points ahead of the better baseline, {rival}, and is better calibrated than both.",
         [mean[OURS] > mean[rival], errors.mean().idxmin() == OURS],
     )
-    if "KDSTM" in scores:
+    if mean.notna().get("KDSTM"):
         lead = (scores[OURS] - scores["KDSTM"]).dropna()
         chapter.claim(
             f"It beats KDSTM on each of KDSTM's own corpora, by {lead.min():.1f} to {lead.max():.1f} points.",
             lead > 0,
         )
-    if "MiniLM" in scores:
+    if mean.notna().get("MiniLM"):
         lead = (scores[OURS] - scores["MiniLM"]).dropna()
         noise = 100 * np.sqrt(
             minilm["accuracy"] * (1 - minilm["accuracy"]) / minilm["scored_rows"]
@@ -352,9 +347,7 @@ if not runs.empty:
         return by_corpus[[pattern.format(name) for name in names]].set_axis(names, axis=1)
 
     def difference(first, second):
-        return "{:+.1f} ± {:.1f}".format(
-            *mean_interval(by_corpus[first] - by_corpus[second])
-        )
+        return interval(by_corpus[first] - by_corpus[second], "+.1f")
 
     steps = [OURS, *ABLATIONS]
     ablation = {
@@ -442,12 +435,16 @@ if not runs.empty:
         f"The mean lead over logistic regression shrinks as labels grow many: {lead[5]:.0f} points at 5 per class, {lead[20]:.0f} at 20 and {lead[100]:.0f} at 100.",
         lead[5] > lead[20] > lead[100] > 0,
     )
-    for stage in ("first", "next"):
-        gain = difference(f"rows/{stage}/suggested", f"rows/{stage}/random")
-        note(
-            f"Rows to label {stage}:",
-            f"suggested minus random is {gain} points (95% interval).",
-        )
+    pairs = [
+        (f"rows/{stage}/suggested", f"rows/{stage}/random") for stage in ("first", "next")
+    ]
+    chapter.claim(
+        f"Suggested rows beat random ones on average: by {difference(*pairs[0])} points as the first labels, and by {difference(*pairs[1])} as the next.",
+        [
+            by_corpus[suggested].mean() > by_corpus[random].mean()
+            for suggested, random in pairs
+        ],
+    )
 
 # %% [markdown]
 # ## Exercises

@@ -70,35 +70,7 @@ n_samples = chapter.size(quick=20_000, cpu=200_000)
 # $$ (vmf)
 #
 # where $I$ is the modified Bessel function.
-
-
-# %%
-def draw(mu, kappa, n):
-    """Sample n points around one direction."""
-    kappa = torch.as_tensor(kappa, dtype=torch.float64).expand(n)
-    return vmf.sample(torch.tensor(mu).expand(n, -1), kappa, rng)
-
-
-# %% tags=["hide-input"]
-_, axes = plt.subplots(1, 3, figsize=(7, 2.6), sharey=True)
-for axis, kappa in zip(axes, [1, 10, 100], strict=True):
-    z = draw(np.array([0.48, 0.6, 0.64]), kappa, 600).numpy()
-    axis.add_patch(plt.Circle((0, 0), 1, fill=False, color="0.6"))
-    axis.scatter(z[:, 0], z[:, 1], s=6, linewidth=0, alpha=np.where(z[:, 2] > 0, 0.9, 0.2))
-    axis.set(
-        title=f"κ = {kappa}",
-        xlabel="z₀",
-        aspect="equal",
-        xticks=[-1, 0, 1],
-        yticks=[-1, 0, 1],
-    )
-axes[0].set(ylabel="z₁")
-figure(
-    "Samples in three dimensions, seen from above; pale points are on the far side. A larger κ gathers them around μ.",
-    alt="Three discs. Points cover the first, gather in the upper right of the second and form a tight spot in the third.",
-)
-
-# %% [markdown]
+#
 # **What does it cost to be sure of a direction?** Raise $\kappa$, and read the divergence
 # from the uniform distribution under the figure.
 
@@ -121,6 +93,12 @@ sphere(seed)
 
 
 # %%
+def draw(mu, kappa, n):
+    """Sample n points around one direction."""
+    kappa = torch.as_tensor(kappa, dtype=torch.float64).expand(n)
+    return vmf.sample(torch.tensor(mu).expand(n, -1), kappa, rng)
+
+
 def kl(M, kappa):
     return vmf.kl_from_uniform(torch.tensor([kappa], dtype=torch.float64), M).item()
 
@@ -527,7 +505,7 @@ cap, positive_cap = (special.softmax([1, rest, rest, rest])[0] for rest in (-1, 
 say(
     "So distillation teaches one-nearest-neighbour classification, and teaches it softly. "
     f"Cosines lie in [-1, 1], so at the paper's τ = 1 with four classes the teacher never gives a class more than {cap:.3f}, "
-    f"or {positive_cap:.3f} if no cosine is negative. The next chapter scores that teacher as a baseline."
+    f"or {positive_cap:.3f} if no cosine is negative. The next two chapters score that teacher as a baseline."
 )
 
 # %% [markdown]

@@ -11,7 +11,11 @@
 #
 # *KDSTM, section 4 and appendices B, D and F.*
 #
-# **Is KDSTM the best way to use five labels per class, and which of its parts matter?**
+# **Is KDSTM the best way to use five labels per class, and which of its parts matter?** It is
+# not the best. Naive Bayes with EM, which the paper does not try, beats it on two of the
+# paper's three corpora, and Labeled LDA on the third. Distillation, the step that it is named
+# for, adds almost nothing. What matters most is [where stage 1 starts](#where-stage-1-starts),
+# which the paper leaves open.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
@@ -44,7 +48,7 @@ from paperlib.experiments.measures import (
 )
 from paperlib.experiments.protocols import mean_interval
 from paperlib.publish.chapter import Chapter, recorded
-from paperlib.publish.comparison import printed_kdstm
+from paperlib.publish.comparison import interval, printed_kdstm
 from paperlib.publish.display import PALETTE, figure, note, say, table
 from paperlib.publish.sources import shown_results
 from paperlib.text import load_corpus
@@ -52,74 +56,10 @@ from paperlib.text import load_corpus
 chapter = Chapter(profile, device)
 study = check_choice("study", study, ("comparison", "times", "parts", "start"))
 
-# %% tags=["recorded", "hide-input"]
-PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
-ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
-ADDED += ["stage-1 teacher"]
-shown_profile = "paper" if profile == "paper" else "cpu"
-
-
-def tidy(runs: pd.DataFrame) -> pd.DataFrame:
-    """Split each metric's name into its `measure` and `name`, with scores in percent."""
-    parts = runs["metric"].str.partition("/")
-    percent = np.where(parts[0].isin(MEASURES), 100, 1)
-    return runs.assign(measure=parts[0], name=parts[2], value=percent * runs["value"])
-
-
-def interval(values: pd.Series, form: str = ".1f") -> str:
-    if values.isna().all():
-        return ""
-    mean, half = mean_interval(values.dropna())
-    return f"{mean:{form}}" + ("" if np.isnan(half) else f" ± {half:{form.lstrip('+')}}")
-
-
-def sign(gains: pd.Series) -> pd.Series:
-    """For each corpus: 1 or -1 if the 95% interval is above or below zero, and else 0."""
-    found = gains.dropna().groupby("corpus").agg(mean_interval)
-    return found.map(lambda pair: np.sign(pair[0]) * (abs(pair[0]) > pair[1]))
-
-
-whole = {"most_texts": 0, "study": "comparison"}
-runs = recorded("kdstm/experiments", whole, profile=shown_profile, labels_per_class=5)
-complete = False
-if not runs.empty:
-    runs = tidy(runs)
-    scores = runs[runs["measure"].isin(MEASURES)].pivot_table(
-        "value", ["measure", "corpus", "position"], "name"
-    )
-    accuracy = scores.loc["accuracy"].groupby("corpus").mean()
-    wanted = accuracy.reindex(["20news4", "ag_news", "dblp"], columns=PAPERS + ADDED)
-    complete = wanted.notna().all(axis=None)
-
-# %% tags=["recorded", "remove-input"]
-if complete:
-    lead = scores.rsub(scores["KDSTM"], axis=0)
-    chapter.claim(
-        "Not the best. KDSTM reaches {ag_news:.1f}% on AG News, {20news4:.1f}% on 20News and "
-        "{dblp:.1f}% on DBLP. ".format(**accuracy["KDSTM"])
-        + "Naive Bayes with EM, which the paper does not try, beats it on the first two, with "
-        "{ag_news:.1f}% and {20news4:.1f}%. ".format(**accuracy["EM naive Bayes"])
-        + "Labeled LDA beats it on the third once it may read the unlabelled texts, with "
-        f"{accuracy.loc['dblp', 'Labeled LDA']:.1f}%.",
-        [
-            *(sign(lead.loc["accuracy", "EM naive Bayes"])[["ag_news", "20news4"]] < 0),
-            sign(lead.loc["accuracy", "Labeled LDA"])["dblp"] < 0,
-        ],
-    )
-    distilled = accuracy["KDSTM"] - accuracy["KDSTM, no distillation"]
-    chapter.claim(
-        "Nearly all of its accuracy is there before distillation, the step that it is named "
-        f"for, which adds at most {distilled.max():.1f} points.",
-        distilled < 1,
-    )
-
 # %% [markdown]
-# The part that matters most is [where stage 1 starts](#what-each-part-buys), which the paper
-# leaves open. Our AG News has only 63% of the training set.
-#
 # ## One run, live
 #
-# The chapter runs one `study` live, then shows all three from records.
+# The chapter runs one `study` live, then shows all four from records.
 
 # %%
 data = load_corpus(corpus).sample(most_texts, seed)
@@ -205,9 +145,63 @@ if "KDSTM" in models and study == "comparison":
 # Our AG News has the whole test set but only 63% of the training set, and two fifths of its
 # rows lack their title. KDSTM is averaged over three first stages; the others have one seed.
 #
-# These are `cpu` runs. KDSTM trains for 10 epochs where the paper allows 50, and TAM
-# stops after 200 steps and reads 60 words of a text. WeSTClass runs at its published length.
-# The full sweep, `experiments_paper.yml`, has not been run.
+# In the `cpu` profile, KDSTM trains for 10 epochs where the paper allows 50, and TAM stops
+# after 200 steps and reads 60 words of a text. WeSTClass runs at its published length. We have
+# not run `experiments_paper.yml`, which lifts those limits.
+
+# %% tags=["recorded", "hide-input"]
+PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
+ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression"]
+ADDED += ["stage-1 teacher"]
+shown_profile = chapter.shown_profile("kdstm/experiments")
+
+
+def tidy(runs: pd.DataFrame) -> pd.DataFrame:
+    """Split each metric's name into its `measure` and `name`, with scores in percent."""
+    parts = runs["metric"].str.partition("/")
+    percent = np.where(parts[0].isin(MEASURES), 100, 1)
+    return runs.assign(measure=parts[0], name=parts[2], value=percent * runs["value"])
+
+
+def sign(gains: pd.Series) -> pd.Series:
+    """For each corpus: 1 or -1 if the 95% interval is above or below zero, and else 0."""
+    found = gains.dropna().groupby("corpus").agg(mean_interval)
+    return found.map(lambda pair: np.sign(pair[0]) * (abs(pair[0]) > pair[1]))
+
+
+whole = {"most_texts": 0, "study": "comparison"}
+runs = recorded("kdstm/experiments", whole, profile=shown_profile, labels_per_class=5)
+complete = False
+if not runs.empty:
+    runs = tidy(runs)
+    scores = runs[runs["measure"].isin(MEASURES)].pivot_table(
+        "value", ["measure", "corpus", "position"], "name"
+    )
+    accuracy = scores.loc["accuracy"].groupby("corpus").mean()
+    wanted = accuracy.reindex(["20news4", "ag_news", "dblp"], columns=PAPERS + ADDED)
+    complete = wanted.notna().all(axis=None)
+
+# %% tags=["recorded", "remove-input"]
+if complete:
+    lead = scores.rsub(scores["KDSTM"], axis=0)
+    chapter.claim(
+        "KDSTM reaches {ag_news:.1f}% on AG News, {20news4:.1f}% on 20News and "
+        "{dblp:.1f}% on DBLP. ".format(**accuracy["KDSTM"])
+        + "Naive Bayes with EM, which the paper does not try, beats it on the first two, with "
+        "{ag_news:.1f}% and {20news4:.1f}%. ".format(**accuracy["EM naive Bayes"])
+        + "Labeled LDA beats it on the third once it may read the unlabelled texts, with "
+        f"{accuracy.loc['dblp', 'Labeled LDA']:.1f}%.",
+        [
+            *(sign(lead.loc["accuracy", "EM naive Bayes"])[["ag_news", "20news4"]] < 0),
+            sign(lead.loc["accuracy", "Labeled LDA"])["dblp"] < 0,
+        ],
+    )
+    distilled = accuracy["KDSTM"] - accuracy["KDSTM, no distillation"]
+    chapter.claim(
+        "Nearly all of its accuracy is there before distillation, the step that it is named "
+        f"for, which adds at most {distilled.max():.1f} points.",
+        distilled < 1,
+    )
 
 # %% tags=["recorded", "hide-input"]
 if not runs.empty:
@@ -433,8 +427,7 @@ if not parts.empty:
     mean = gains.loc["accuracy"].groupby("corpus").mean()
     chapter.claim(
         "What matters most is not in the paper: our start at k-means clusters. A random start "
-        f"loses {-mean['random start'].max():.0f} points or more. Our stage 1 is short, "
-        "though, and the paper's longer one may make up some of that.",
+        f"loses {-mean['random start'].max():.0f} points or more.",
         mean[changes].idxmin(axis=1) == "random start",
     )
     small = mean[["no transport", "no distillation"]].abs().max(axis=None)
@@ -457,9 +450,28 @@ if not parts.empty:
     )
 
 # %% [markdown]
-# ### Stage 1's seed
+# ## Where stage 1 starts
 #
-# Back on the whole corpora: does the first stage or the choice of labels matter more?
+# A random start may only be slower than ours. So we give both the paper's 50 epochs, on the
+# whole corpora. With 0 epochs, the labels only name the k-means clusters that the encoder
+# starts from. Each of three seeds has its own word vectors and draw of labels.
+
+# %% tags=["recorded", "hide-input"]
+whole_start = {"most_texts": 0, "labels_per_class": 5}
+starts = recorded("kdstm/experiments", whole_start, profile=shown_profile, study="start")
+if not starts.empty:
+    starts = tidy(starts).pivot_table("value", ["measure", "corpus", "seed"], "name")
+    started = starts.loc["accuracy", ~starts.columns.str.endswith("no distillation")]
+    by_seed = started.map("{:.1f}".format).groupby("corpus").agg(" / ".join)
+    table(
+        by_seed.T.rename_axis(None),
+        "Accuracy in percent for each seed, by start and length.",
+    )
+
+# %% [markdown]
+# ### Seeds and topics
+#
+# From our start, does the first stage or the choice of labels matter more?
 
 # %% tags=["recorded", "hide-input"]
 if not runs.empty and "KDSTM" in scores:
@@ -531,12 +543,18 @@ if not parts.empty:
 
 # %% tags=["recorded", "remove-input"]
 if not parts.empty:
-    most = mean.filter(like="τ").max(axis=None)
+    most, auc = mean.filter(like="τ").max(axis=None), gains.loc["AUC"].mean()
     chapter.claim(
         f"No τ gains more than {most:.1f} points of accuracy over the usual one. The latent's "
-        "scale matters more: averaged over the corpora, accuracy is higher at 10 than at 1, "
-        "and falls again at 30.",
-        [most < 1.5, mean["scale 1"].mean() < -most, mean["scale 30"].mean() < 0],
+        "scale matters more, and partly as the paper says. Averaged over the corpora, AUC is "
+        f"{auc['scale 1'] - auc['scale 30']:.1f} points lower at 30 than at 1. Accuracy is higher "
+        "at 10 than at 1, but falls again at 30.",
+        [
+            most < 1.5,
+            auc["scale 30"] < auc["scale 1"],
+            mean["scale 1"].mean() < -most,
+            mean["scale 30"].mean() < 0,
+        ],
     )
 
 # %% [markdown]
@@ -570,3 +588,8 @@ chapter.claim(
     "their order. A topic that is too large for its class does the same.",
     np.isclose(fair["AUC"], biased["AUC"]) and biased["accuracy"] < fair["accuracy"],
 )
+
+# %% [markdown]
+# **Going further.** Set `labels_per_class` to 1, and see which method needs its labels most.
+# Set `corpus` to `dblp`, `most_texts` to 5000 and `methods` to `["KDSTM", "WeSTClass"]` to
+# compare those two on short texts.

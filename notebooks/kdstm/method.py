@@ -42,7 +42,7 @@ import seaborn as sns
 from paperlib import KDSTM
 from paperlib.core.files import cache_folder
 from paperlib.experiments import draw_labels, record
-from paperlib.experiments.kdstm_studies import teacher_chances
+from paperlib.experiments.kdstm_studies import FULL_LENGTH, teacher_chances
 from paperlib.experiments.measures import classification_scores
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.publish.chapter import Chapter
@@ -104,9 +104,9 @@ model = KDSTM(
     cache_dir=cache_folder() / "work",  # another draw of labels reuses stage 1
 )
 if profile == "paper":
-    model.set_params(epochs=(40, 5, 5))
+    model.set_params(epochs=FULL_LENGTH)
 model.fit_topics(texts)
-counts = model.vocabulary_.counts(texts)  # stands for the texts below, which are read once
+counts = model.vocabulary_.counts(texts)  # saves reading the texts again below
 table(
     pd.Series(model.top_words(10)).str.join(", ").to_frame("likeliest words"),
     "The topics, before any label.",
@@ -213,9 +213,6 @@ figure(
 #
 # ## Exercises
 #
-# To train on real news, run
-# `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.
-#
 # **Exercise 1.** Give the model one label per class. Which loses more, the teacher or stage
 # 3? Explain why from the way each uses the labels.
 
@@ -259,5 +256,10 @@ shared = pd.crosstab(
 say(
     f"Perfect names would give {shared.max(axis=1).sum() / hidden.sum():.1%}, against "
     f"{accuracy['stage 1']:.1%} for the matching. The remaining errors lie in the topics "
-    "themselves. Set extra_topics to 2, and see whether finer topics raise this ceiling."
+    "themselves."
 )
+
+# %% [markdown]
+# **Going further.** Set `extra_topics` to 2, and see whether finer topics raise that ceiling.
+# To train on real news:
+# `paperlib run notebooks/kdstm/method.py -p corpus ag_news -p profile cpu`.

@@ -12,8 +12,10 @@
 # *One Objective for All Models, section 6 and appendix D.*
 #
 # **No topic model wrote the news. Does predicting hidden words still give a useful
-# representation?** We learn one from unlabelled texts, and score it by a linear classifier
-# that has few labels. The answer comes from [the recorded runs](#figure-2).
+# representation?** Yes. Learned from unlabelled texts and read by a linear classifier, ours
+# beats the bag of words with any number of labels, and the paper's own result. But with very
+# few labels, word2vec wins. This chapter runs each method live on a small corpus, then shows
+# [the recorded runs](#figure-2) on AG News.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the split and all training
@@ -62,49 +64,6 @@ def timed(name):
     record({f"{name} wall seconds": time.perf_counter() - wall})
     record({f"{name} CPU seconds": time.process_time() - cpu})
 
-
-# %% tags=["recorded", "remove-input"]
-runs = recorded("ssl/ag_news", corpus="ag_news", profile="cpu", seed=0)
-results = {}  # each metric's values; the paper's recipe is that of its Figure 2
-if not runs.empty:
-    main = runs[(runs["width"] == 4096) & (runs["depth"] == 3) & (runs["epochs"] == 0)]
-    results = {name: part.to_numpy() for name, part in main.groupby("metric")["value"]}
-SMALLER = "Our training set is 63% of the paper's, and some of its rows lack their title."
-theirs_at_4000 = 100 * printed("6").set_index("method")["value"]
-
-
-def has(*names):
-    return all(f"{name} at 4000" in results for name in names)
-
-
-def accuracy(name, labels=4000):
-    return 100 * results[f"{name} at {labels}"].mean()
-
-
-def gain(name, other):
-    """Return the gain at 4,000 labels in points, its half-width, and McNemar's p."""
-    wrong = [results[f"{each}: wrong rows"] for each in (name, other)]
-    mean, half, p = paired_gain(*wrong, results["test rows"][0])
-    return 100 * mean, 100 * half, p
-
-
-if has(
-    "reconstruction", "contrastive landmark", "word2vec", "bag of words", "paper recipe"
-):
-    chapter.claim(
-        f"Yes. With 4,000 labels, our reconstruction scores {accuracy('reconstruction'):.1f}%, above word2vec ({accuracy('word2vec'):.1f}) and the bag of words ({accuracy('bag of words'):.1f}). Contrastive learning ({accuracy('contrastive landmark'):.1f}) is within the test set's noise of it. But with only 40 labels word2vec wins, by {accuracy('word2vec', 40):.1f} to {accuracy('reconstruction', 40):.1f}.",
-        [
-            *(
-                np.subtract(*gain("reconstruction", n)[:2]) > 0
-                for n in ("word2vec", "bag of words")
-            ),
-            gain("reconstruction", "contrastive landmark")[2] > 0.05,
-            accuracy("word2vec", 40) > accuracy("reconstruction", 40),
-        ],
-    )
-    say(
-        f"The paper reports {theirs_at_4000['reconstruction']:.1f} for its own recipe, which scores {accuracy('paper recipe'):.1f} when cut down to fit a CPU. {SMALLER}"
-    )
 
 # %% [markdown]
 # ## The protocol
@@ -252,7 +211,7 @@ if method in ("all", "paper recipe"):
 # %% [markdown]
 # ## Contrastive learning
 #
-# The paper's rival is the method of Tosh et al.: tell two halves of one text from halves of
+# The paper's rival is the method of Tosh, Krishnamurthy and Hsu (2020): tell two halves of one text from halves of
 # two. The *landmark* representation is a text's odds against 1,000 fixed halves, and the
 # *direct* one is the network's own output. Ours is narrower than theirs (128 against 512),
 # takes its false pairs from within a batch, and gives both representations from one network
@@ -297,6 +256,50 @@ table(
 # representation was trained once. We chose the networks' settings from a few trials with
 # seed 100, scored on 8,000 training rows set aside for that, never on the test rows. The
 # baselines were not tuned beyond the probe.
+
+# %% tags=["recorded", "hide-input"]
+shown_profile = chapter.shown_profile("ssl/ag_news")
+runs = recorded("ssl/ag_news", corpus="ag_news", profile=shown_profile, seed=0)
+results = {}  # each metric's values; the paper's recipe is that of its Figure 2
+if not runs.empty:
+    main = runs[(runs["width"] == 4096) & (runs["depth"] == 3) & (runs["epochs"] == 0)]
+    results = {name: part.to_numpy() for name, part in main.groupby("metric")["value"]}
+SMALLER = "Our training set is 63% of the paper's, and some of its rows lack their title."
+theirs_at_4000 = 100 * printed("6").set_index("method")["value"]
+
+
+def has(*names):
+    return all(f"{name} at 4000" in results for name in names)
+
+
+def accuracy(name, labels=4000):
+    return 100 * results[f"{name} at {labels}"].mean()
+
+
+def gain(name, other):
+    """Return the gain at 4,000 labels in points, its half-width, and McNemar's p."""
+    wrong = [results[f"{each}: wrong rows"] for each in (name, other)]
+    mean, half, p = paired_gain(*wrong, results["test rows"][0])
+    return 100 * mean, 100 * half, p
+
+
+if has(
+    "reconstruction", "contrastive landmark", "word2vec", "bag of words", "paper recipe"
+):
+    chapter.claim(
+        f"With 4,000 labels, our reconstruction scores {accuracy('reconstruction'):.1f}%, above word2vec ({accuracy('word2vec'):.1f}) and the bag of words ({accuracy('bag of words'):.1f}). Contrastive learning ({accuracy('contrastive landmark'):.1f}) is within the test set's noise of it. But with only 40 labels word2vec wins, by {accuracy('word2vec', 40):.1f} to {accuracy('reconstruction', 40):.1f}.",
+        [
+            *(
+                np.subtract(*gain("reconstruction", n)[:2]) > 0
+                for n in ("word2vec", "bag of words")
+            ),
+            gain("reconstruction", "contrastive landmark")[2] > 0.05,
+            accuracy("word2vec", 40) > accuracy("reconstruction", 40),
+        ],
+    )
+    say(
+        f"The paper reports {theirs_at_4000['reconstruction']:.1f} for its own recipe, which scores {accuracy('paper recipe'):.1f} here, at {results['trained width'][0]:,.0f} of its 4,096 units of width."
+    )
 
 # %% tags=["recorded", "hide-input"]
 styles = {
@@ -465,7 +468,7 @@ ways = {
     "paper recipe, no softmax": "second2last layer",
 }
 found = {
-    "ours, 1/32 as wide": runs,
+    "ours, 1/32 as wide": recorded("ssl/ag_news", corpus="ag_news", profile="cpu", seed=0),
     "ours, full size": recorded("ssl/ag_news", corpus="ag_news", profile="paper", seed=0),
 }
 grids = {}  # accuracy by width and depth, with a column for each way
@@ -479,8 +482,10 @@ if grids:
     widest = {name: grid[grid.index.isin([4096], "width")] for name, grid in grids.items()}
     parts = {"paper": paper} | {name: part.droplevel(0) for name, part in widest.items()}
     table(
-        pd.concat(parts, names=["", "depth"]).reindex(columns=ways.values()),
-        f"Table D.1: accuracy in percent at 4,000 labels, for the widest networks. The last column is our addition. {SMALLER}",
+        pd.concat(parts, names=["", "depth"])
+        .reindex(columns=ways.values())
+        .set_axis(["f(x)", "f(x) · word2vec", "softmax of h", "h"], axis=1),
+        f"Table D.1: accuracy in percent at 4,000 labels, for the widest networks. The second-to-last layer is h, and the last column is our addition. {SMALLER}",
         ".1f",
     )
     _, axes = plt.subplots(1, len(grids), figsize=(5.5 * len(grids), 3), squeeze=False)
@@ -505,7 +510,7 @@ if grids:
     )
 
 # %% tags=["recorded", "remove-input"]
-if has(*ways, "bag of words", "reconstruction, softmax"):
+if shown_profile == "cpu" and has(*ways, "bag of words", "reconstruction, softmax"):
     small = grids["ours, 1/32 as wide"]
     softened, table_d1 = small["softmax+second2last layer"], small.dropna()
     chapter.claim(
@@ -525,17 +530,8 @@ if has(*ways, "bag of words", "reconstruction, softmax"):
     )
 
 # %% [markdown]
-# ## What to try
-#
-# - Train on the news:
-#   `paperlib run notebooks/ssl/ag_news.py -p corpus ag_news -p profile cpu -p method reconstruction`.
-# - Set `method` to `paper recipe` and `epochs` to 30, and see how much of its gap is the
-#   short training.
-# - Set `corpus` to `dblp`, whose titles are so short that hiding half leaves little.
-#
 # ## Exercises
-
-# %% [markdown]
+#
 # **Exercise 1.** LSA changes two things at once: it has fewer columns than tf-idf, and it
 # learns them from the unlabelled texts. Which one helps when labels are few? Compare it on
 # the live corpus with a random projection to as many columns.
@@ -570,3 +566,9 @@ while paired_gain(np.arange(extra + 1), -1 - np.arange(gap + extra + 1), 7600)[2
 say(
     f"The gap is {gap} rows. McNemar's test finds it only if just one of the two is right on at most {gap + 2 * extra} rows, or {(gap + 2 * extra) / 7600:.1%} of them. The paper does not say how often they disagree, so its gap cannot be judged."
 )
+
+# %% [markdown]
+# **Going further.** Set `method` to `paper recipe` and `epochs` to 30, and see how much of its
+# gap is the short training. Set `corpus` to `dblp`, whose titles are so short that hiding half
+# leaves little. To train on the news:
+# `paperlib run notebooks/ssl/ag_news.py -p corpus ag_news -p profile cpu -p method reconstruction`.

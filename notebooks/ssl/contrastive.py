@@ -15,7 +15,7 @@
 # compared with the right landmark documents. The paper's Theorem 5 says that any $K^t$
 # random ones will do, and that is false. We give counterexamples and the condition that
 # repairs it, and find that at the paper's size the real obstacle is conditioning. Every
-# cell runs live, except one table that says it comes from records.
+# cell runs live, but for one table from records.
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 

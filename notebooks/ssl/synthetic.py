@@ -20,8 +20,8 @@
 #
 # This chapter runs one cell of the paper's Table 1 live, at the paper's size of 20 topics
 # and 5,000 words. [The recorded runs](#table-1) then fill in every cell. All comparisons
-# are on [our reconstruction](topic_models.py) of the paper's generator, which it leaves
-# partly open.
+# are on [our reconstruction](topic_models.py#the-papers-models-at-full-size) of the paper's
+# generator, which it leaves partly open.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -368,7 +368,8 @@ if not mixture.empty:
 # that *crossed*. *Aligned* keeps the wrong family but gives it the true pairs.
 
 # %% tags=["recorded", "hide-input"]
-if not mixture.empty:
+correlated = not mixture.empty and mixture["prior"].isin(["ctm", "pam"]).any()
+if correlated:
     _, axes = plt.subplots(1, 2, figsize=(7.4, 3.3), sharey=True)
     for axis, key, other in zip(axes, ("ctm", "pam"), ("pam", "ctm"), strict=True):
         curves = {
@@ -398,21 +399,19 @@ if not mixture.empty:
     }
     table(side_by_side(sources, ["alpha"], "prior"), "The lower curves in numbers.")
     aligned = by_cell(sources["aligned"])
-    if len(aligned):
-        crossing = (
-            "(prior == 'ctm' and assumed == 'pam') or (prior == 'pam' and assumed == 'ctm')"
-        )
-        crossed, in_paper = (
-            by_cell(frame.query(crossing))
-            for frame in (wrong_priors, theirs_assumed("C.1"))
-        )
-        off = (crossed / in_paper - 1).abs().dropna()
-        lead = (by_cell(ours) - aligned).dropna()
-        chapter.claim(
-            f"Our crossed errors are within {off.max():.0%} of the paper's numbers, and at least {(crossed / aligned).min():.1f} times the aligned ones. "
-            f"With the true pairs, the wrong family is within {lead.abs().max():.3f} of the mixture, and ahead of it in {(lead > 0).sum()} of {len(lead)} cells.",
-            [off.max() < 0.25, (crossed / aligned).min() > 4, lead.abs().max() < 0.03],
-        )
+    crossing = (
+        "(prior == 'ctm' and assumed == 'pam') or (prior == 'pam' and assumed == 'ctm')"
+    )
+    crossed, in_paper = (
+        by_cell(frame.query(crossing)) for frame in (wrong_priors, theirs_assumed("C.1"))
+    )
+    off = (crossed / in_paper - 1).abs().dropna()
+    lead = (by_cell(ours) - aligned).dropna()
+    chapter.claim(
+        f"Our crossed errors are within {off.max():.0%} of the paper's numbers, and at least {(crossed / aligned).min():.1f} times the aligned ones. "
+        f"With the true pairs, the wrong family is within {lead.abs().max():.3f} of the mixture, and ahead of it in {(lead > 0).sum()} of {len(lead)} cells.",
+        [off.max() < 0.25, (crossed / aligned).min() > 4, lead.abs().max() < 0.03],
+    )
 
 # %% [markdown]
 # ## Major topics: Tables C.2 and C.3
@@ -468,7 +467,7 @@ if not mixture.empty:
 # top pair.
 
 # %% tags=["recorded", "hide-input"]
-if not mixture.empty:
+if correlated:
     _, axes = plt.subplots(1, 2, figsize=(7.4, 2.7), sharey=True)
     for axis, key in zip(axes, ("ctm", "pam"), strict=True):
         for k, style, colour in zip(

@@ -152,8 +152,7 @@ fails("Control: LDA's posterior for CTM's documents", gaps, 5, measure)
 # Lines like these two appear throughout the book. A ✓ is a claim that must hold. A ✗ is a
 # control or a counterexample that must fail. If either comes out the other way, the cell
 # raises and the book does not build. Sentences that compare results are checked too.
-
-# %% [markdown]
+#
 # **How many words does it take to overrule a prior?** Start with none, then add copies of
 # "a". Under CTM, topic 2 comes along although no word asks for it. Under PAM, topic 1 does.
 

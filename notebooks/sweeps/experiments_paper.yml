@@ -7,4 +7,5 @@ grid:
   - {corpus: [20news4, dblp, ag_news], methods: [[EM naive Bayes, tf-idf regression, word2vec centroid]], draws: [10]}
   - {corpus: [20news4, dblp, ag_news], methods: [[KDSTM, WeSTClass, TAM]], study: [times]}
   - {corpus: [20news4, dblp, ag_news], study: [parts], seed: [0, 1, 2, 3, 4]}
+  - {corpus: [20news4, dblp, ag_news], study: [start], seed: [0, 1, 2]}
   - {corpus: [ag_news], methods: [[WeSTClass]], draws: [10], labels_per_class: [10]}

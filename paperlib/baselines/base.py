@@ -1,16 +1,14 @@
 """What the baseline classifiers share."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from paperlib.core.arrays import Array
-from paperlib.text.inputs import labelled_accuracy, likeliest_classes
+from paperlib.text.inputs import Texts, labelled_accuracy, likeliest_classes
 from paperlib.text.vocabulary import Documents
-
-Texts: TypeAlias = Iterable[str | None]
 
 
 class Baseline(ClassifierMixin, BaseEstimator):

@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, embedding
 
-from paperlib.baselines.base import Baseline, Texts, padded
+from paperlib.baselines.base import Baseline, padded
 from paperlib.baselines.word2vec import MIN_COUNT, corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.batches import shuffled_batches
 from paperlib.core.devices import resolve_device
 from paperlib.core.training import seeded_torch, train
-from paperlib.text.inputs import check_labels, check_texts, usable_labels
+from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import prune, read_all
 
 TOPICS, THRESHOLD, DROPOUT, BATCH, COUNTED_WORDS = 50, 0.1, 0.2, 64, 2000
@@ -68,10 +68,8 @@ class TAM(Baseline):
         for name in ("gru_size", "epochs", "max_length"):
             check_integer(name, getattr(self, name))
         texts, seed, device = check_texts(texts), resolve_seed(self.random_state), resolve_device(self.device)
-        rate, steps = (
-            check_positive("learning_rate", self.learning_rate),
-            self.epochs * -(-len(texts) // BATCH),
-        )
+        rate = check_positive("learning_rate", self.learning_rate)
+        steps = self.epochs * -(-len(texts) // BATCH)
         steps = steps if self.max_steps is None else min(steps, check_integer("max_steps", self.max_steps))
         classes, groups = check_labels(labels, len(texts))
         words, documents = read_all(texts)

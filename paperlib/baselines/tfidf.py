@@ -9,9 +9,9 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.baselines.base import Baseline, Texts
+from paperlib.baselines.base import Baseline
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive
-from paperlib.text.inputs import check_labels, check_texts, usable_labels
+from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 
 

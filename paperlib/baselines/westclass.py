@@ -15,14 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding_bag
 
-from paperlib.baselines.base import Baseline, Texts, padded
+from paperlib.baselines.base import Baseline, padded
 from paperlib.baselines.word2vec import corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
 from paperlib.core.batches import shuffled_batches
 from paperlib.core.devices import resolve_device
 from paperlib.core.progress import progress
 from paperlib.core.training import seeded_torch
-from paperlib.text.inputs import check_labels, check_texts, usable_labels
+from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import read_all, stop_list
 
 LENGTH, BATCH, REFRESH = 100, 256, 50  # words read of a text; texts a step; steps between new targets

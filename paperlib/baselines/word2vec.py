@@ -9,9 +9,9 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.baselines.base import Baseline, Texts
+from paperlib.baselines.base import Baseline
 from paperlib.core.arrays import Array, resolve_seed
-from paperlib.text.inputs import check_labels, check_texts, usable_labels
+from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 from paperlib.text.word2vec import word_vectors
 

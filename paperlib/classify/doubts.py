@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from paperlib.core.messages import listed
+
 
 class _AboutRows(Exception):
     """Keeps the 0-based `rows` apart from the `reason`, so that a caller can number them its own way."""
@@ -11,8 +13,7 @@ class _AboutRows(Exception):
         super().__init__(self.reason, self.rows)
 
     def __str__(self) -> str:
-        more = f" and {len(self.rows) - 10} more" if len(self.rows) > 10 else ""
-        return f"{self.reason} Rows, counted from 0: {', '.join(map(str, self.rows[:10]))}{more}."
+        return f"{self.reason} Rows, counted from 0: {listed(self.rows)}."
 
 
 class LabelWarning(_AboutRows, UserWarning):

@@ -54,8 +54,8 @@ def anchored_em(
 ) -> Parts:
     """Share the texts among the classes, refit topics and centroids to that, and repeat.
 
-    The anchor is fitted to the labelled texts alone and is part of
-    the score in every round. `estimate` is each class's share of the corpus.
+    The anchor is fitted to the labelled texts alone, and is part of the score in every round. `estimate` is
+    each class's share of the corpus.
     """
     plenty = labels.per_class / 5
     anchor = logistic_rule(texts[labels.rows], labels.given)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -12,15 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 from paperlib.classify.doubts import LabelWarning
 from paperlib.classify.em import Labels
 from paperlib.classify.learning import Sorter, learn
-from paperlib.classify.rows import check_size, choose_examples, distinct_texts, generator
+from paperlib.classify.rows import check_size, choose_examples, distinct_texts
 from paperlib.classify.rules import Rule
 from paperlib.classify.space import Space, learn_space
 from paperlib.classify.terms import Terms, holds_any, learn_terms
-from paperlib.core.arrays import Array, Counts, check_integer
+from paperlib.core.arrays import Array, Counts, check_integer, generator
 from paperlib.core.saving import write_archive
-from paperlib.text.inputs import check_labels, labelled_accuracy, likeliest_classes
+from paperlib.text.inputs import Texts, check_labels, labelled_accuracy, likeliest_classes
 
-Texts: TypeAlias = Iterable[str | None]
 BATCH = 50_000
 
 

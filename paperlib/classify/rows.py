@@ -8,17 +8,11 @@ import numpy as np
 
 from paperlib.classify.doubts import RowError
 from paperlib.classify.terms import Terms, holds_any
-from paperlib.core.arrays import Array, Counts, check_integer
+from paperlib.core.arrays import Array, Counts
 from paperlib.text.inputs import check_texts
 
 MOST_TEXTS, MOST_CHARACTERS = 10_000_000, 2_000_000_000
 MOST_CLASSES, MOST_CHANCES = 1_000, 200_000_000
-
-
-def generator(random_state: int | None) -> np.random.Generator:
-    """Return a generator seeded with `random_state`, or a fresh one for None."""
-    seed = None if random_state is None else check_integer("random_state", random_state, 0)
-    return np.random.default_rng(seed)
 
 
 def distinct_texts(texts: Iterable[Any]) -> tuple[list[str], Array]:

@@ -7,19 +7,17 @@ import numpy as np
 
 from paperlib.classify.em import Labels, anchored_em
 from paperlib.classify.learning import class_shares, combine
-from paperlib.classify.rows import check_size, distinct_texts, generator
+from paperlib.classify.rows import check_size, distinct_texts
 from paperlib.classify.space import Features, learn_space
 from paperlib.classify.terms import holds_any, learn_terms
-from paperlib.core.arrays import Array, check_integer
-from paperlib.text.inputs import check_labels
+from paperlib.core.arrays import Array, check_integer, generator
+from paperlib.text.inputs import Texts, check_labels
 
 MOST_SUGGESTIONS = 10_000
 SAMPLE, PER_SAMPLE = 6_000, 600  # texts compared at a time, and how many are chosen from them
 
 
-def suggest_rows(
-    texts: Iterable[str | None], labels: Iterable[Any], n: int, random_state: int | None = None
-) -> Array:
+def suggest_rows(texts: Texts, labels: Iterable[Any], n: int, random_state: int | None = None) -> Array:
     """Return the 0-based numbers of the `n` rows to label next, the most useful first.
 
     Each is typical of many texts that are unlike any labelled or suggested so far. Once two classes have

@@ -34,6 +34,11 @@ def resolve_seed(random_state: int | None) -> int:
     return check_integer("random_state", random_state, 0)
 
 
+def generator(random_state: int | None) -> np.random.Generator:
+    """Return a generator seeded with `random_state`, or a fresh one for None."""
+    return np.random.default_rng(resolve_seed(random_state))
+
+
 def check_positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     """Return `value` if it is a finite number above zero, or zero itself where `or_zero` allows."""
     if not isinstance(value, Real) or not (0 < float(value) < np.inf or (or_zero and value == 0)):

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +19,8 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
+            with suppress(OSError):  # a private file stays private, where the file system has permissions
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -40,11 +40,8 @@ def differences(recorded: Record, rerun: Record) -> list[str]:
         if name not in rerun.metrics:
             problems.append(f"{name}: no longer measured")
         elif not name.endswith("seconds"):
-            old, new, tolerance = (
-                _mean(recorded.metrics[name]),
-                _mean(rerun.metrics[name]),
-                recorded.tolerances[name],
-            )
+            old, new = _mean(recorded.metrics[name]), _mean(rerun.metrics[name])
+            tolerance = recorded.tolerances[name]
             if not (abs(new - old) <= tolerance * max(1, abs(old)) or (math.isnan(old) and math.isnan(new))):
                 problems.append(f"{name}: recorded {old:.6g}, now {new:.6g} (tolerance {tolerance:g})")
     return problems

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.core.arrays import Array
+from paperlib.experiments.protocols import draw_up_to
 from paperlib.experiments.trials import OURS, Trial, assess
 
 
@@ -34,15 +35,6 @@ def compare_suggestions(trial: Trial, truth: Array, draw: int, per_class: int) -
             else:  # one class has all the labels, so it gets every text
                 results[f"{stage}/{way}"] = float(np.mean(truth[pd.isna(shown)] == truth[rows[0]]))
     return results
-
-
-def draw_up_to(truth: Array, draw: int, per_class: int) -> Array:
-    """Return `draw_labels`' labels, except that no class shows more than half of its texts."""
-    shown, rng = np.full(len(truth), None, dtype=object), np.random.default_rng(draw)
-    for name in sorted(set(truth)):
-        members = np.flatnonzero(truth == name)
-        shown[rng.choice(members, min(per_class, len(members) // 2), replace=False)] = name
-    return shown
 
 
 def skewed_rows(truth: Array, seed: int, ratio: float = 20, fewest: int = 20) -> Array:

@@ -103,7 +103,8 @@ def vary_parts(usual: KDSTM, corpus: Corpus, draw: int, per_class: int) -> dict[
 
 def vary_start(usual: KDSTM, corpus: Corpus, draw: int, per_class: int) -> dict[str, float]:
     """Return "MEASURE/START, N epochs" for each of the `STARTS`, and the same with ", no distillation"."""
-    shown, results = draw_labels(corpus.labels, draw, per_class), {}
+    shown = draw_labels(corpus.labels, draw, per_class)
+    results: dict[str, float] = {}
     for start, lengths in STARTS.items():
         for epochs in lengths:
             model = clone(usual).set_params(start=start, epochs=epochs).fit(corpus.texts, shown)

@@ -1,14 +1,14 @@
 """Reading a notebook, and checking parameters against its `parameters` cell."""
 
 import ast
-import difflib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from paperlib.core.extras import require
+from paperlib.core.messages import unknown
 
 _KINDS = {
     bool: "true or false",
@@ -50,13 +50,6 @@ class Notebook:
     def resolved(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Return every parameter's value, with defaults for those not given."""
         return self.defaults | {name: self.checked(name, value) for name, value in parameters.items()}
-
-
-def unknown(name: Any, known: Iterable[str]) -> str:
-    """Return the end of an error message: the wrong name, a guess at the right one, and all the known."""
-    known = list(known)
-    guess = "".join(f" Did you mean {close!r}?" for close in difflib.get_close_matches(str(name), known, 1))
-    return f"{name!r}.{guess} Known: {', '.join(known) or 'none'}."
 
 
 def read_notebook(path: str | Path) -> Notebook:

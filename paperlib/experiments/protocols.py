@@ -1,5 +1,7 @@
 """How labels are hidden from a classifier, and how it is scored."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
@@ -12,13 +14,24 @@ def draw_labels(labels: ArrayLike, draw: int, per_class: int = 5) -> Array:
 
     `draw` seeds the choice. The book reports draws 0 to 9 and tunes only on 100 and up.
     """
-    truth, rng = np.asarray(labels, dtype=object), np.random.default_rng(check_integer("draw", draw, 0))
+    check_integer("per_class", per_class)
+    return _draw(np.asarray(labels, dtype=object), draw, lambda size: per_class)
+
+
+def draw_up_to(truth: Array, draw: int, per_class: int) -> Array:
+    """Return `draw_labels`' labels, except that no class shows more than half of its texts."""
+    check_integer("per_class", per_class)
+    return _draw(truth, draw, lambda size: min(per_class, size // 2))
+
+
+def _draw(truth: Array, draw: int, how_many: Callable[[int], int]) -> Array:
+    rng = np.random.default_rng(check_integer("draw", draw, 0))
     shown = np.full(len(truth), None, dtype=object)
     for name in sorted(set(truth)):
         members = np.flatnonzero(truth == name)
-        if len(members) < check_integer("per_class", per_class):
-            raise ValueError(f"The class {name!r} has {len(members)} texts, fewer than {per_class}.")
-        shown[rng.choice(members, per_class, replace=False)] = name
+        if len(members) < (wanted := how_many(len(members))):
+            raise ValueError(f"The class {name!r} has {len(members)} texts, fewer than {wanted}.")
+        shown[rng.choice(members, wanted, replace=False)] = name
     return shown
 
 
@@ -33,6 +46,5 @@ def mean_interval(values: ArrayLike) -> tuple[float, float]:
     sample = np.asarray(values, dtype=float)
     if len(sample) < 2:
         return float(sample.mean()), float("nan")
-    return float(sample.mean()), float(
-        stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / len(sample) ** 0.5
-    )
+    half_width = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / len(sample) ** 0.5
+    return float(sample.mean()), float(half_width)

@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 
 from paperlib.core.files import digest
-from paperlib.experiments.notebooks import Notebook, read_notebook, unknown
+from paperlib.core.messages import unknown
+from paperlib.experiments.notebooks import Notebook, read_notebook
 from paperlib.experiments.yaml_files import compose, value_of
 
 FORMAT_VERSION = 1

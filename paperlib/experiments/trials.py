@@ -12,11 +12,11 @@ from paperlib.baselines.tfidf import EMNaiveBayes, TfidfRegression
 from paperlib.classify import rules
 from paperlib.classify.em import MIX, Labels, anchored_em
 from paperlib.classify.learning import class_shares, combine, learn
-from paperlib.classify.rows import choose_examples, distinct_texts, generator
+from paperlib.classify.rows import choose_examples, distinct_texts
 from paperlib.classify.space import Features, learn_space
 from paperlib.classify.suggestions import choose
 from paperlib.classify.terms import holds_any, learn_terms
-from paperlib.core.arrays import Array, Counts
+from paperlib.core.arrays import Array, Counts, check_choice, generator
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.text.inputs import check_labels
 from paperlib.text.vocabulary import read_all
@@ -38,6 +38,7 @@ class Trial:
 
     def chances(self, method: str, labels: Array) -> pd.DataFrame:
         """Return the chances (texts, classes) of OURS, a baseline or an ablation: NaN where it has none."""
+        check_choice("method", method, [OURS, *BASELINES, *ABLATIONS])
         if method not in BASELINES:  # where the estimator would ask for another label, the class is lost
             labels = np.where(self._usable[self._copies], labels, np.array(None))
         classes, groups = check_labels(labels, len(self._texts))
@@ -71,10 +72,6 @@ class Trial:
     def _sort(self, method: str, texts: Features, labels: Labels) -> Array:
         if method == OURS:
             return learn(texts, labels, generator(self._seed))[0].chances(texts)
-        if method not in ABLATIONS:
-            raise ValueError(
-                f"method must be one of {', '.join([OURS, *BASELINES, *ABLATIONS])}: {method!r}."
-            )
         if method == "no EM":
             return rules.softmax(rules.logistic_rule(texts[labels.rows], labels.given).scores(texts))
         if method == "no vectors":

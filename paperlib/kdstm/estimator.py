@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -22,6 +22,7 @@ from paperlib.kdstm.network import TopicNetwork
 from paperlib.kdstm.settings import Settings
 from paperlib.kdstm.stages import learn_classes, learn_topics
 from paperlib.text.inputs import (
+    Texts,
     check_labels,
     check_texts,
     labelled_accuracy,
@@ -29,8 +30,6 @@ from paperlib.text.inputs import (
     usable_labels,
 )
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
-
-Texts: TypeAlias = Iterable[str | None]
 
 
 class KDSTM(ClassifierMixin, BaseEstimator):

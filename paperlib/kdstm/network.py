@@ -72,7 +72,7 @@ class TopicNetwork(nn.Module):
             return torch.softmax(self.topic_vectors @ self.word_vectors.T, dim=1)
 
     def topic_loss(self, batch: Batch, mu: Tensor, kappa: Tensor, rng: np.random.Generator) -> Tensor:
-        """Return L_Recon + L_KL per document. Only the words that occur are scored."""
+        """Return L_Recon + L_KL per document. `mu` and `kappa` are what `encode` returned."""
         if self.latent == "vmf":
             z, divergence = vmf.sample(mu, kappa, rng), vmf.kl_from_uniform(kappa, self.n_topics)
         else:

@@ -20,6 +20,7 @@ from paperlib.core.arrays import (
     check_integer,
     check_positive,
 )
+from paperlib.core.messages import listed
 from paperlib.core.progress import progress
 from paperlib.posterior.chains import Estimate, Sampler, sample_until
 from paperlib.posterior.exact import point_posterior, refuse_impossible
@@ -108,9 +109,7 @@ def _estimates(
         yield from _closed_form(counts, matrix, prior)
         return
 
-    scaled = matrix / matrix.max(axis=1, keepdims=True).clip(
-        1e-300
-    )  # a word's scale cancels in the posterior
+    scaled = matrix / matrix.max(axis=1, keepdims=True).clip(1e-300)  # a word's scale cancels out
     ends = zip(counts.indptr[:-1], counts.indptr[1:], strict=True)
     entries = [slice(start, stop) for start, stop in ends]
 
@@ -151,11 +150,8 @@ def _estimates(
             if nuts
             else f"the longest chains left an error over {tolerance:g}"
         )
-        listed = ", ".join(map(str, sorted(doubtful)[:10])) + (", ..." if len(doubtful) > 10 else "")
-        message = (
-            f"For {len(doubtful)} of {len(rows)} documents ({listed}) {reason}. See infer's diagnostics."
-        )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        which = f"{len(doubtful)} of {len(rows)} documents ({listed(sorted(doubtful))})"
+        warnings.warn(f"For {which} {reason}. See infer's diagnostics.", ConvergenceWarning, stacklevel=3)
 
 
 def _closed_form(counts: Counts, topics: Array, prior: Discrete) -> Iterator[Estimate]:
@@ -166,10 +162,6 @@ def _closed_form(counts: Counts, topics: Array, prior: Discrete) -> Iterator[Est
 def _compiled_sampler(prior: Prior) -> Sampler | None:
     if not prior._is_built_in():
         return None
-    return (
-        Gibbs(prior)
-        if isinstance(prior, LDA | PAM)
-        else Metropolis(prior)
-        if isinstance(prior, CTM)
-        else None
-    )
+    if isinstance(prior, LDA | PAM):
+        return Gibbs(prior)
+    return Metropolis(prior) if isinstance(prior, CTM) else None

@@ -73,10 +73,8 @@ class Nuts:
             import nutpie
 
             with pm.Model() as model:
-                likelihoods, counts = (
-                    pm.Data("likelihoods", np.ones((2, prior.n_topics))),
-                    pm.Data("counts", np.ones(2)),
-                )
+                likelihoods = pm.Data("likelihoods", np.ones((2, prior.n_topics)))
+                counts = pm.Data("counts", np.ones(2))
                 w = pm.Deterministic("paperlib_w", _proportions(pm, prior, 1)[0])
                 pm.Potential("words", (counts * pm.math.log((likelihoods * w).sum(axis=1))).sum())
             self.compiled = nutpie.compile_pymc_model(model, var_names=["paperlib_w"])

@@ -35,6 +35,11 @@ class Chapter:
         """Return the value for this profile. `paper` defaults to `cpu`."""
         return quick if self.profile == "quick" else cpu if self.profile == "cpu" or paper is None else paper
 
+    def shown_profile(self, notebook: str) -> str:
+        """Return whose records to show: "paper" if this run has that profile or no "cpu" run is recorded."""
+        found = {run.parameters.get("profile") for run in read_records(shown_results(), notebook).values()}
+        return "paper" if "paper" in found and (self.profile == "paper" or "cpu" not in found) else "cpu"
+
     def claim(self, sentence: str, true: ArrayLike) -> None:
         """Show a `sentence` that compares results, and is right only if all of `true` is.
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from paperlib.experiments.protocols import mean_interval
 from paperlib.publish.display import PALETTE
 from paperlib.publish.sources import installed_sources
 
@@ -21,6 +22,14 @@ def printed_kdstm(table: str) -> pd.DataFrame:
     """Return KDSTM's table "2" or "3" (items, corpora), its "section 4", or "WeSTClass" from Meng et al."""
     numbers = pd.read_csv(installed_sources() / "book/results/papers/kdstm.csv")
     return numbers[numbers["table"] == table].pivot_table("value", "item", "corpus")
+
+
+def interval(values: pd.Series, form: str = ".1f") -> str:
+    """Return the mean of `values` as text, with its 95% interval if there are several."""
+    if values.isna().all():
+        return ""
+    mean, half = mean_interval(values.dropna())
+    return f"{mean:{form}}" + ("" if pd.isna(half) else f" ± {half:{form.lstrip('+')}}")
 
 
 def measured(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:

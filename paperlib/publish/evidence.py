@@ -134,9 +134,8 @@ def gain(
 ) -> pd.DataFrame:
     """Return `versus` for the metric `first` minus `second`, paired `over` documents, draws or seeds."""
     ahead, behind = (_values(runs, name, [*by, over]) for name in (first, second))
-    return versus(
-        _means((ahead - behind).dropna(), by).fillna({"half_width": np.inf})
-    )  # one pair shows nothing
+    gains = _means((ahead - behind).dropna(), by)
+    return versus(gains.fillna({"half_width": np.inf}))  # one pair shows nothing
 
 
 def binomial(accuracies: pd.DataFrame, rows: int) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from paperlib.publish.destinations import behind_links, check_destinations
 from paperlib.publish.report import render_report
 from paperlib.publish.sorting import Sorting
 from paperlib.text.corpora import load_corpus
-from paperlib.text.tables import Texts, read_labelled, read_texts
+from paperlib.text.tables import TextFile, read_labelled, read_texts
 from paperlib.text.tables.cells import is_blank
 from paperlib.text.tables.columns import describe
 from paperlib.text.tables.formats import check_fits, writer_for
@@ -135,7 +135,7 @@ def _classifier(path: Path) -> Any:
     return model
 
 
-def _older(output: Path, text: str | None = None, label: str | None = None) -> Texts | None:
+def _older(output: Path, text: str | None = None, label: str | None = None) -> TextFile | None:
     """Return the labelled file that `output` would replace, if it is one."""
     try:
         return read_labelled(output, text, label)
@@ -143,7 +143,7 @@ def _older(output: Path, text: str | None = None, label: str | None = None) -> T
         return None
 
 
-def _check_no_answer_is_lost(source: Texts, older: Texts | None) -> None:
+def _check_no_answer_is_lost(source: TextFile, older: TextFile | None) -> None:
     """Repeating `suggest` from the shell's history must not wipe out the labels filled in since."""
     if older is None or "to_label" not in older.table.names:
         return
@@ -157,7 +157,7 @@ def _check_no_answer_is_lost(source: Texts, older: Texts | None) -> None:
         )
 
 
-def _introduce(source: Texts, output: Path) -> None:
+def _introduce(source: TextFile, output: Path) -> None:
     """Say how the file was read, and make sure that `output` can hold it."""
     table, labels = source.table, ""
     notices = source.notices + check_fits(table, output)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from paperlib.core.arrays import Array
-from paperlib.text.tables import Texts
+from paperlib.text.tables import TextFile
 from paperlib.text.tables.cells import as_text
 from paperlib.text.tables.table import Table
 
@@ -15,7 +15,7 @@ from paperlib.text.tables.table import Table
 class Sorting:
     """`groups[i]` is text i's place in `classes`, or -1 if it has no class. `chances` is (texts, classes)."""
 
-    source: Texts
+    source: TextFile
     classes: list[Any]
     words: list[list[str]]
     chances: Array
@@ -24,7 +24,7 @@ class Sorting:
     confidence: Array
 
     @classmethod
-    def from_model(cls, source: Texts, model: Any, predicted: Any, chances: Array) -> Self:
+    def from_model(cls, source: TextFile, model: Any, predicted: Any, chances: Array) -> Self:
         """Combine a model's answers with the file's own labels, which stand, with a confidence of 1."""
         classes, words = model.classes_.tolist(), model.top_words(10)
         places = {name: place for place, name in enumerate(classes)}

@@ -16,9 +16,8 @@ def run_times(records: Sequence[Record]) -> Table:
     """Return the number of runs and their wall times, for each notebook and profile."""
     groups = defaultdict(list)
     for run in records:
-        groups[f"{Path(run.notebook).name} ({run.parameters.get('profile', 'no profile')})"].append(
-            run.seconds
-        )
+        profile = run.parameters.get("profile", "no profile")
+        groups[f"{Path(run.notebook).name} ({profile})"].append(run.seconds)
     everything = [("All", [run.seconds for run in records])] if records else []
     rows = [
         (name, len(times), f"{median(times):,.0f}", f"{sum(times) / 60:,.0f}")

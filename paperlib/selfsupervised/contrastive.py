@@ -108,7 +108,7 @@ class ContrastiveModel(SelfSupervised):
     def fit(self, counts: Any, y: None = None) -> Self:
         """Train on a matrix (documents, V), or on a function that returns `n` fresh documents as one."""
         check_choice("representation", self.representation, REPRESENTATIONS)
-        t, n_landmarks = self.t if self.t is None else check_integer("t", self.t), self.n_landmarks
+        t = None if self.t is None else check_integer("t", self.t)
         hidden_words = SHORT_PARTS * t if t else 0.5
         recipe = Recipe(
             "fast", t or 1, hidden_words, self.batch_size, self.learning_rate, self.epochs, self.weight_decay
@@ -116,12 +116,10 @@ class ContrastiveModel(SelfSupervised):
         shape: dict[str, Any] = {
             name: check_integer(name, getattr(self, name)) for name in ("width", "depth", "dimension")
         }
-        check_integer("n_landmarks", n_landmarks)
+        n_landmarks = check_integer("n_landmarks", self.n_landmarks)
         device, seed = resolve_device(self.device), resolve_seed(self.random_state)
-        feed, rng = (
-            Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 1, recipe.t + 1),
-            np.random.default_rng(seed),
-        )
+        feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 1, recipe.t + 1)
+        rng = np.random.default_rng(seed)
         shape |= {"n_words": feed.n_words, "t": t}
         checkpoint, steps = self._checkpoint(feed, seed), feed.steps(self.batch_size)
         landmarks = _second_parts(feed, n_landmarks, t, rng)

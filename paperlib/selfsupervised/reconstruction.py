@@ -99,12 +99,8 @@ class ReconstructionModel(SelfSupervised):
 
         `on_epoch(epoch, model)` gets a copy of the model as it stands after each epoch.
         """
-        recipe, shape, device, seed = (
-            self._recipe(),
-            self._shape(),
-            resolve_device(self.device),
-            resolve_seed(self.random_state),
-        )
+        recipe, shape = self._recipe(), self._shape()
+        device, seed = resolve_device(self.device), resolve_seed(self.random_state)
         rng, by_paper = np.random.default_rng(seed), recipe.name == "paper"
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
         shape["n_words"], checkpoint = feed.n_words, self._checkpoint(feed, seed)

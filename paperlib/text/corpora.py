@@ -49,12 +49,17 @@ class Corpus:
         return digest(self.texts, self.labels.tolist(), None if self.split is None else self.split.tolist())
 
     def sample(self, most_texts: int, seed: int) -> "Corpus":
-        """Return `most_texts` random rows, in their order. With 0, or no more rows than that, return all."""
-        if not 0 < check_integer("most_texts", most_texts, 0) < len(self.texts):
+        """Return the corpus's `sample_rows`."""
+        if len(rows := sample_rows(len(self.texts), most_texts, seed)) == len(self.texts):
             return self
-        rows = np.sort(np.random.default_rng(seed).permutation(len(self.texts))[:most_texts])
         split = None if self.split is None else self.split[rows]
         return Corpus(self.name, [self.texts[row] for row in rows], self.labels[rows], split)
+
+
+def sample_rows(n_texts: int, most_texts: int, seed: int) -> Array:
+    """Return `most_texts` random row numbers, in order. With 0, or no more rows than that, return all."""
+    kept = check_integer("most_texts", most_texts, 0) or n_texts
+    return np.sort(np.random.default_rng(seed).permutation(n_texts)[:kept])
 
 
 def load_corpus(name: str) -> Corpus:
@@ -73,10 +78,10 @@ def _find(name: str) -> pd.DataFrame:
     folder = os.environ.get("PAPERLIB_DATA")
     if folder and (path := Path(folder, f"{name}.csv.gz").expanduser()).exists():
         return _read(path)
-    remedy = (
-        f"Put {name}.csv.gz (a gzipped UTF-8 CSV with the columns text and label) in "
-        + (f"{Path(folder).absolute()}, the PAPERLIB_DATA folder." if folder else "a folder")
-        + ("" if folder else " and set the environment variable PAPERLIB_DATA to that folder.")
+    remedy = f"Put {name}.csv.gz (a gzipped UTF-8 CSV with the columns text and label) in " + (
+        f"{Path(folder).absolute()}, the PAPERLIB_DATA folder."
+        if folder
+        else "a folder and set the environment variable PAPERLIB_DATA to that folder."
     )
     if name in _ELSEWHERE:
         raise FileNotFoundError(f"The corpus {name} is published at github.com/{_ELSEWHERE[name]}. {remedy}")

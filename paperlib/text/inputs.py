@@ -2,12 +2,15 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from paperlib.core.arrays import Array, Counts
+from paperlib.core.messages import listed
+
+Texts: TypeAlias = Iterable[str | None]
 
 
 def check_texts(texts: Iterable[Any]) -> list[str]:
@@ -45,10 +48,11 @@ def usable_labels(counts: Counts, classes: Array, groups: Array) -> Array:
     for number in np.setdiff1d(np.arange(len(classes)), usable):
         raise ValueError(
             f"No labelled text of the class {classes[number]!r} has a word in the vocabulary "
-            f"(rows {_listed(groups == number)}). Label another of its texts."
+            f"(rows {listed(np.flatnonzero(groups == number))}). Label another of its texts."
         )
     if empty.any():
-        warnings.warn(f"Labelled texts with no known word are ignored: rows {_listed(empty)}.", stacklevel=3)
+        rows = listed(np.flatnonzero(empty))
+        warnings.warn(f"Labelled texts with no known word are ignored: rows {rows}.", stacklevel=3)
     return usable
 
 
@@ -64,11 +68,6 @@ def likeliest_classes(classes: Array, chances: Array, known: Array) -> Array:
     predicted[~known] = None
     numeric = known.all() and not any(isinstance(label, str) for label in classes)
     return np.array(predicted.tolist()) if numeric else predicted
-
-
-def _listed(chosen: Array) -> str:
-    rows = np.flatnonzero(chosen)
-    return ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10} more" if len(rows) > 10 else "")
 
 
 def _column(name: str, values: Any) -> Iterable[Any]:

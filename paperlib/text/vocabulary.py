@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from paperlib.core.arrays import Array, Counts, check_integer, count_tokens
-from paperlib.text.inputs import check_texts
+from paperlib.text.inputs import Texts, check_texts
 from paperlib.text.tokens import tokenize
 
 _CONTRACTION_PARTS = {"s", "t", "d", "m", "ll", "ve", "don", "didn", "doesn", "isn", "wasn", "aren"}
@@ -49,7 +49,7 @@ class Vocabulary:
     @classmethod
     def from_texts(
         cls,
-        texts: Iterable[str | None],
+        texts: Texts,
         *,
         min_count: int = 1,
         min_documents: int = 1,
@@ -70,11 +70,11 @@ class Vocabulary:
         )
         return cls(kept.words)
 
-    def counts(self, texts: Iterable[str | None]) -> Counts:
+    def counts(self, texts: Texts) -> Counts:
         """Return the sparse (texts, words) counts. Unknown words are skipped; a missing text is empty."""
         return self.encode(texts).counts()
 
-    def encode(self, texts: Iterable[str | None]) -> Documents:
+    def encode(self, texts: Texts) -> Documents:
         """Return the known words of `texts` in reading order."""
         return _encode(texts, self._numbers.get, len(self))
 
@@ -83,7 +83,7 @@ class Vocabulary:
         return np.array([self._numbers.get(word, -1) for word in words], dtype=np.int32)
 
 
-def read_all(texts: Iterable[str | None]) -> tuple[Vocabulary, Documents]:
+def read_all(texts: Texts) -> tuple[Vocabulary, Documents]:
     """Tokenise `texts` once, keeping every word."""
     numbers: dict[str, int] = defaultdict(lambda: len(numbers))
     documents = _encode(texts, numbers.__getitem__, 0)
@@ -122,7 +122,7 @@ def prune(
     return Vocabulary([words[number] for number in kept]), documents.renumbered(numbers, len(kept))
 
 
-def _encode(texts: Iterable[str | None], number_of: Callable[[str], int | None], n_words: int) -> Documents:
+def _encode(texts: Texts, number_of: Callable[[str], int | None], n_words: int) -> Documents:
     tokens, offsets = array("i"), [0]
     for text in check_texts(texts):
         tokens.fromlist([number for number in map(number_of, tokenize(text)) if number is not None])

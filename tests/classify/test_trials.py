@@ -8,7 +8,8 @@ from sklearn.base import clone
 from paperlib import TopicClassifier
 from paperlib.classify import suggest_rows
 from paperlib.experiments import draw_labels
-from paperlib.experiments.few_labels import draw_up_to, skewed_rows
+from paperlib.experiments.few_labels import skewed_rows
+from paperlib.experiments.protocols import draw_up_to
 from paperlib.experiments.trials import ABLATIONS, BASELINES, OURS, Trial, assess
 
 pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")

@@ -26,6 +26,15 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions(tmp_path, mode):
+    (path := tmp_path / "file").write_text("old")
+    path.chmod(mode)
+    with atomic_write(path) as file:
+        file.write(b"new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", mode)
+
+
 def test_digest_depends_on_content_alone():
     zeros = np.zeros(4)
     assert digest({"a": 1, "b": zeros}) == digest({"b": zeros.copy(), "a": np.int64(1)})

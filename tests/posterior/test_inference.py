@@ -3,9 +3,8 @@ import pytest
 from scipy import sparse
 
 from paperlib import infer, posterior_mean
-from paperlib.posterior import chains
+from paperlib.posterior import ConvergenceWarning, chains
 from paperlib.posterior.exact import moment_tensor
-from paperlib.posterior.inference import ConvergenceWarning
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior, Pure, TopicModel, paper_model
 from paperlib.theory.examples import CORRELATED, TOPICS
 

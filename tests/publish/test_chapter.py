@@ -1,10 +1,11 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from paperlib.experiments.records import read_records
+from paperlib.experiments.records import read_record, read_records, write_record
 from paperlib.publish import display
 from paperlib.publish.chapter import Chapter, fails, holds, recorded
 
@@ -51,6 +52,25 @@ def test_results_without_a_run_say_so(shown, tmp_path, monkeypatch):
     monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
     assert recorded("kdstm/experiments", profile="cpu", most_texts=0).empty
     assert shown[0]["text/plain"].startswith("Not recorded.")
+
+
+@pytest.mark.parametrize(
+    ("live", "stored", "expected"),
+    [
+        ("quick", ["cpu", "paper"], "cpu"),
+        ("quick", ["quick", "paper"], "paper"),
+        ("paper", ["cpu", "paper"], "paper"),
+        ("paper", ["cpu"], "cpu"),
+    ],
+)
+def test_full_size_records_are_shown_where_they_are_all_there_is(
+    root, tmp_path, monkeypatch, live, stored, expected
+):
+    run = read_record(root / "tests/formats/record_v1.json")
+    for profile in stored:
+        write_record(replace(run, parameters={"profile": profile}), tmp_path / "toy" / f"{profile}.json")
+    monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
+    assert Chapter(live, "cpu").shown_profile("toy") == expected
 
 
 def test_different_corpora_are_not_called_copies_of_one(shown):

@@ -3,9 +3,10 @@
 import re
 from statistics import median
 
+from paperlib.core.messages import listed
 from paperlib.text.tables.cells import as_text, folded, is_blank
 from paperlib.text.tables.headers import LABEL_NAMES, TEXT_NAMES
-from paperlib.text.tables.table import Table, listed
+from paperlib.text.tables.table import Table
 from paperlib.text.tokens import tokenize
 
 _WRITTEN_BY_US = re.compile(r"(predicted|confidence|to_label)(_\d+)?")

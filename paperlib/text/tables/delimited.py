@@ -18,14 +18,13 @@ from paperlib.text.tables.table import MAX_BYTES, Row, Table, check_rows, gather
 # A spreadsheet would compute such a cell, so it is written behind an apostrophe, which reading removes.
 # Signed numbers and bare signs are harmless.
 _FORMULA = re.compile(r"'*+\s*+(?![+-]+\Z|[+-][$€£]?[\d.,][\d.,\s]*+([eE][+-]?\d+)?[%$€£]?\Z)[=+@-]")
+_EXCELS_HINT = re.compile(r'"?sep=([,;\t|])"?[\r\n]+', re.IGNORECASE)  # a first line that Excel does not show
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
 def read(path: Path, wanted: Wanted) -> Table:
     file, notices = open_text(path)
-    hint = re.fullmatch(
-        r'"?sep=([,;\t|])"?[\r\n]+', file.readline(), re.IGNORECASE
-    )  # Excel's, and not shown by it
+    hint = _EXCELS_HINT.fullmatch(file.readline())
     start = file.tell() if hint else 0
     with _long_cells():
         delimiters = hint[1] if hint else "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"

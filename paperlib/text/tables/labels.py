@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from typing import Any, TypeAlias
 
+from paperlib.core.messages import listed
 from paperlib.text.tables.cells import Formatted, as_text, folded
-from paperlib.text.tables.table import Table, listed
+from paperlib.text.tables.table import Table
 
 Label: TypeAlias = str | int | float
 
@@ -31,7 +32,7 @@ def read_labels(table: Table, column: int) -> tuple[list[Label | None], list[str
         name = group[0].strip() if isinstance(group[0], str) else group[0]
         names |= dict.fromkeys(group, name)
         if len(group) > 1:
-            notices.append(f"The labels {listed(list(map(repr, group)))} are merged as {name!r}.")
+            notices.append(f"The labels {listed(map(repr, group))} are merged as {name!r}.")
         if key[-1] in ".,;" and key[:-1] in spellings:
             notices.append(
                 f"The labels {name!r} ({table.where([cells.index(group[0])])}) and "

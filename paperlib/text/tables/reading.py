@@ -12,7 +12,7 @@ from paperlib.text.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Texts:
+class TextFile:
     """One text and one label, or None, for each data row of `table`, and notices about how they were read."""
 
     table: Table
@@ -23,14 +23,14 @@ class Texts:
     notices: list[str]
 
 
-def read_texts(path: str | Path, text: str | None = None) -> Texts:
+def read_texts(path: str | Path, text: str | None = None) -> TextFile:
     """Read the texts of a file and leave any labels aside."""
     return _texts(read_table(Path(path), Wanted(text)), text)
 
 
 def read_labelled(
     path: str | Path, text: str | None = None, label: str | None = None, *, required: bool = True
-) -> Texts:
+) -> TextFile:
     """Read the `.texts` and `.labels` of a CSV, TSV, xlsx or JSON Lines file.
 
     `text` and `label` name the columns where they are not obvious. An empty label becomes None. A file with
@@ -47,9 +47,9 @@ def read_labelled(
     return replace(found, label_column=column, labels=labels, notices=found.notices + notices)
 
 
-def _texts(table: Table, given: str | None) -> Texts:
+def _texts(table: Table, given: str | None) -> TextFile:
     column = text_column(table, given)
     texts = [as_text(cell) for cell in table.column(column)]
     if not any(map(str.strip, texts)):
         raise ValueError(f"The column {table.names[column]!r} of {table.path} holds no text.")
-    return Texts(table, column, texts, None, [None] * len(texts), table.notices)
+    return TextFile(table, column, texts, None, [None] * len(texts), table.notices)

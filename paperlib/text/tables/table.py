@@ -7,6 +7,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+from paperlib.core.messages import listed
 from paperlib.text.tables.cells import as_text, folded, is_blank
 
 Row: TypeAlias = list[Any]
@@ -56,7 +57,7 @@ class Table:
 
     def where(self, records: Iterable[int], most: int = 10) -> str:
         """Name records for a message: "row 4", or "lines 2, 7"."""
-        numbers = [str(self.number(record)) for record in records]
+        numbers = [self.number(record) for record in records]
         return f"{self.unit}{'s' * (len(numbers) > 1)} {listed(numbers, most)}"
 
     def with_columns(self, added: Mapping[str, Sequence[Any]]) -> Self:
@@ -78,10 +79,6 @@ class Table:
 
 def _padded(row: Row, width: int) -> Row:
     return row + [None] * (width - len(row))
-
-
-def listed(items: Sequence[str], most: int = 10) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def check_bytes(path: Path, size: int) -> None:

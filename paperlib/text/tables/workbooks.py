@@ -16,10 +16,11 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from paperlib.core.messages import listed
 from paperlib.core.progress import progress
 from paperlib.text.tables.cells import Formatted, as_text
 from paperlib.text.tables.headers import SEARCHED_ROWS, Wanted, find_header
-from paperlib.text.tables.table import Row, Table, check_bytes, gather, listed
+from paperlib.text.tables.table import Row, Table, check_bytes, gather
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 
