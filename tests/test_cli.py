@@ -37,6 +37,24 @@ def test_a_failed_run_keeps_its_notebook_and_no_record(write_notebook, capsys, c
     assert len(list(Path("runs/executed").rglob("*.ipynb"))) == 1
 
 
+def test_a_kernel_that_is_interrupted_as_it_shuts_down_shows_no_error(write_notebook, paperlib_command):
+    notebook = write_notebook("""
+        kernel = get_ipython().kernel
+
+        def interrupted(*arguments, handle=kernel.shell_handlers["execute_request"]):
+            async def run():
+                await handle(*arguments)
+                if "report_machine" in arguments[2]["content"]["code"]:
+                    raise KeyboardInterrupt
+
+            return run()
+
+        kernel.shell_handlers["execute_request"] = interrupted
+    """)
+    done = paperlib_command("run", notebook)
+    assert (done.returncode, "ERROR" in done.stderr) == (0, False)
+
+
 def test_recheck_finds_drift(write_notebook, capsys):
     assert main(["run", str(write_notebook("record({'value': 1}, tolerance=0.1)"))]) == 0
     write_notebook("record({'value': 1.05})")

@@ -17,7 +17,12 @@ from paperlib.experiments.notebooks import Notebook
 from paperlib.experiments.records import Record
 from paperlib.experiments.reporting import LISTENING, MIME_TYPE
 
-_LAST_CELL = "from paperlib.experiments.reporting import report_machine\n\nreport_machine()"
+_LAST_CELL = """
+from paperlib.experiments.reporting import report_machine
+
+report_machine()
+get_ipython().kernel.log.disabled = True  # shutting down interrupts the kernel, which may log an error
+"""
 _NOT_LIVE = {"recorded", "solution", "explore"}  # tags of other runs, of answers and of figures with controls
 _THREAD_LIMITS = ("OMP", "MKL", "OPENBLAS", "NUMBA")
 
