@@ -15,8 +15,8 @@ names:
   sized_scores: >-
     split(runs('kdstm/experiments', profile=size, study='comparison', most_texts=0, labels_per_class=5), scored)
   over_tam: gain(sized_scores, 'KDSTM', 'TAM', each)
-  over_westclass: gain(sized_scores.query('measure == "accuracy"'), 'KDSTM', 'WeSTClass', ['corpus'])
-  westclass_news: gain(sized_scores.query('measure == "accuracy" and corpus == "ag_news"'), 'KDSTM', 'WeSTClass')
+  over_westclass: gain(accuracies, 'KDSTM', 'WeSTClass', ['corpus'])
+  westclass_news: over_westclass.query('corpus == "ag_news"')
 
   timed: runs('kdstm/experiments', profile=size, study='times', most_texts=0)
   kdstm_time: cells(timed, 'KDSTM seconds', ['corpus'])
@@ -56,15 +56,16 @@ experiments:
     says: KDSTM is significantly better than supervised topic models in accuracy, F1 and AUC, on all three corpora.
     got: >-
       Against the original Labeled LDA, which learns from the labelled texts alone, it is higher in
-      {over_labeled_lda.higher} cells. The verdict rests on that. Against a version that also reads the unlabelled texts,
-      it is higher in {over_fuller_lda.higher} and lower in {over_fuller_lda.lower}.
+      {over_labeled_lda.higher} cells. Against a version that also reads the unlabelled texts, which the paper does not try,
+      it is higher in {over_fuller_lda.higher} and lower in {over_fuller_lda.lower}. The corrected claim covers only the former.
     see: kdstm/experiments.py#figure-2-the-comparison
-    claim: over_labeled_lda.higher
-    cases: 9
+    claim: over_labeled_lda.higher, over_fuller_lda.higher
+    weaker: over_labeled_lda.higher
+    cases: 18
   - item: It beats TAM
     says: The same claim, for the other supervised topic model.
     got: Against TAM it is higher in {over_tam.higher} cells and lower in {over_tam.lower}.
-    reduced: We capped TAM's steps, and gave it three draws.
+    reduced: We capped TAM's steps.
     see: kdstm/experiments.py#figure-2-the-comparison
     claim: over_tam.higher
     cases: 9
@@ -73,7 +74,6 @@ experiments:
     got: >-
       Its accuracy is higher on {over_westclass.higher} corpora and lower on {over_westclass.lower}. On AG News its gain is
       {100 * westclass_news.value.max():+.1f} ± {100 * westclass_news.half_width.max():.1f} points.
-    reduced: WeSTClass ran on only three of the ten draws.
     see: kdstm/experiments.py#figure-2-the-comparison
     claim: over_westclass.lower == false, westclass_news.higher
     cases: 4
@@ -111,8 +111,8 @@ experiments:
   - item: Table 2
     says: KDSTM trains faster than TAM on each corpus, and stages 2 and 3 take under half of its time.
     got: >-
-      TAM takes {tam_time.min():.1f} to {tam_time.max():.1f} times as long. Stages 2 and 3 take {later_time.min():.0%} to
-      {later_time.max():.0%} of KDSTM's time.
+      KDSTM is the faster on {tam_time > 1} corpora: TAM takes {tam_time.min():.1f} to {tam_time.max():.1f} times as long.
+      Stages 2 and 3 take {later_time.min():.0%} to {later_time.max():.0%} of KDSTM's time.
     reduced: That is one timing on a CPU, with TAM's steps capped and KDSTM's stages short.
     see: kdstm/experiments.py#table-2-training-time
     claim: tam_time > 1, later_time < 0.5
@@ -160,7 +160,9 @@ method:
     see: kdstm/building_blocks.py#optimal-transport
     holds: [The transport loss's gradient]
     as_printed: [The regularised value as a distance, An optimal plan with P > 0]
-    erratum: The value can be negative, so it is no distance. Without the entropy term, plans must be allowed zeros.
+    erratum: >-
+      The value can be negative, so it is no distance. Without the entropy term, plans must be allowed zeros. The two
+      vectors of ones should have lengths n and m.
   - item: Equation 2
     says: Distillation uses a softmax with a temperature.
     got: It is the standard definition.
@@ -215,7 +217,7 @@ method:
     see: kdstm/building_blocks.py#a-distribution-on-the-sphere
     holds: [The density integrates to one, The log density equals SciPy's]
     as_printed: [The normaliser as printed]
-    erratum: Delete “+ log 2” from the normaliser.
+    erratum: Delete “+ log 2” from the normaliser. The dimension M is once called D.
   - item: Appendix C, divergence
     says: Its KL divergence from the uniform distribution.
     got: >-

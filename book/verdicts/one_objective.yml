@@ -67,6 +67,10 @@ names:
   over_vectors: gain(curves, 'reconstruction', 'word2vec', ['labels'])
   over_counts_4000: gain_by_row(news, 'reconstruction', 'bag of words', test_rows)
   over_vectors_4000: gain_by_row(news, 'reconstruction', 'word2vec', test_rows)
+  longer_news: >-
+    runs('ssl/ag_news', corpus='ag_news', profile='cpu', seed=0).query('method == "reconstruction" and epochs == 0
+    or method == "word2vec" and epochs == 15')
+  over_longer_vectors: gain_by_row(longer_news, 'reconstruction', 'word2vec', test_rows)
   reconstructed: >-
     versus(binomial(cells(news, 'reconstruction at 4000'), test_rows),
            printed('one_objective', table='6', method='reconstruction'))
@@ -196,8 +200,9 @@ theory:
   - item: Definition 3
     says: The condition number κ(B) is the least ℓ₁ stretch of a vector, and equals the largest column norm.
     got: >-
-      The least stretch misses the column norm by {check('Definition 3 as printed, with min').error.max():.1f}, and the
-      greatest by {check('Definition 3 with max').error.max():.0g}.
+      On our examples, the column norm differs from the least stretch by up to
+      {check('Definition 3 as printed, with min').error.max():.1f}. Its difference from the greatest stretch is
+      {check('Definition 3 with max').error.max():.0g}.
     see: ssl/reconstruction.py#the-condition-number
     holds: [Definition 3 with max, κ(B ⊗ B) = κ(B)²]
     as_printed: ["Definition 3 as printed, with min"]
@@ -275,7 +280,7 @@ theory:
 synthetic:
   - item: Figure 1
     says: In a group of four CTM topics, pairs rise together and two topics share words.
-    got: Redrawn from our reconstruction of the generator.
+    got: We draw our own, from our reconstruction of the generator.
     see: ssl/topic_models.py#the-papers-models-at-full-size
   - item: Table 1, error
     says: The network's total variation from the posterior mean is {their_error.value.min():.3f} to {their_error.value.max():.3f}.
@@ -315,13 +320,14 @@ synthetic:
     table: t2_major
   - item: Figure C.1
     says: Examples of PAM's topic proportions.
-    got: Redrawn from our reconstruction of the generator.
+    got: We draw our own, from our reconstruction of the generator.
     see: ssl/topic_models.py#the-papers-models-at-full-size
   - item: Figure C.2
     says: On CTM and PAM documents, the top four topics overlap the true ones by over 66%, and the top six by over 62%.
     got: >-
-      Our network's lowest overlaps are {top_4.value.min():.1%} and {top_6.value.min():.1%}. Our interval lies wholly
-      under the paper's floor in {top_4.lower} and {top_6.lower} cells, which is what we judge by.
+      Our network's lowest overlaps are {top_4.value.min():.1%} and {top_6.value.min():.1%}. Allowing for their
+      intervals, the top four reach the paper's figure in {top_4.lower == false} cells, and the top six in
+      {top_6.lower == false}.
     see: ssl/synthetic.py#major-topics-tables-c2-and-c3
     claim: top_4.lower == false, top_6.lower == false
     cases: 20
@@ -366,7 +372,7 @@ synthetic:
       {printed_twice.gap.abs().max():.4f}.
   - item: Figure C.3
     says: The attention network's architecture.
-    got: Implemented and redrawn from its description.
+    got: We implement and draw it from its description.
     see: ssl/ablations.py#the-papers-networks-and-recipe
   - item: Table C.5
     says: On LDA documents, six fully connected layers fail without residual connections.
@@ -380,7 +386,8 @@ synthetic:
   - item: Table C.6
     says: On CTM documents, fully connected networks do poorly at any depth.
     got: >-
-      Our error is higher in {c6.higher} cells, and {c6.mean_ratio.max():.1f} times the paper's on average.
+      Our errors run from {c6.value.min():.2f} to {c6.value.max():.2f}, and the paper's in the same cells from
+      {c6.value_theirs.min():.2f} to {c6.value_theirs.max():.2f}.
     reduced: We trained at 1/32 of the width, for a few epochs.
     see: ssl/ablations.py#tables-c5-to-c8
     table: c6
@@ -396,7 +403,8 @@ synthetic:
   - item: Table C.8
     says: A width of 2,048 is worse than 768 or 1,024.
     got: >-
-      Our error is higher in {c8.higher} cells, and {c8.mean_ratio.max():.1f} times the paper's on average.
+      Our errors are {c8.mean_ratio.max():.1f} times the paper's on average. At the widest they are
+      {c8.query('width == 2048').value.mean():.2f}, and at 768 they are {c8.query('width == 768').value.mean():.2f}.
     reduced: We trained at 1/32 of the width, for a few epochs.
     see: ssl/ablations.py#tables-c5-to-c8
     table: c8
@@ -418,7 +426,7 @@ real:
     got: >-
       Our recipe's paired gain is {100 * over_counts_4000.value.max():+.1f} ± {100 * over_counts_4000.half_width.max():.1f}
       points at 4,000 labels. It is higher at {over_counts.higher} smaller sizes, by up to
-      {100 * over_counts.value.max():.0f} points.
+      {100 * over_counts.value.max():.0f} points. For the paper's own recipe, see Figure 2 below.
     see: ssl/ag_news.py#figure-2
     claim: over_counts.higher, over_counts_4000.higher
     cases: 5
@@ -428,11 +436,12 @@ real:
       Our recipe's paired gain is {100 * over_vectors_4000.value.max():+.1f} ± {100 * over_vectors_4000.half_width.max():.1f}
       points at 4,000 labels, and {100 * over_vectors[over_vectors.labels == '40'].value.max():+.1f} at 40. It is higher at
       {over_vectors[over_vectors.labels != '40'].higher} sizes between. The corrected claim starts at 120 labels.
-      Word2vec has gensim's five epochs, and less CPU time than our network.
+      Word2vec has gensim's five epochs; with fifteen, the gain at 4,000 is
+      {100 * over_longer_vectors.value.max():+.1f} ± {100 * over_longer_vectors.half_width.max():.1f}.
     see: ssl/ag_news.py#figure-2
-    claim: over_vectors.higher, over_vectors_4000.higher
-    weaker: over_vectors[over_vectors.labels != '40'].higher, over_vectors_4000.higher
-    cases: 5
+    claim: over_vectors.higher, over_vectors_4000.higher, over_longer_vectors.higher
+    weaker: over_vectors[over_vectors.labels != '40'].higher, over_vectors_4000.higher, over_longer_vectors.higher
+    cases: 6
   - item: Section 6, reconstruction
     says: With 4,000 labels it reaches 87.1%.
     got: Our recipe reaches {reconstructed.value.max():.1%} ± {100 * reconstructed.half_width.max():.1f}.

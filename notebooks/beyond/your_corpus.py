@@ -31,6 +31,7 @@ studies = True  # False runs the comparison alone
 # %% tags=["hide-input"]
 import copy
 import warnings
+from collections import Counter
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -58,8 +59,9 @@ COLOURS = dict(zip(METHODS, [PALETTE[i] for i in (0, 1, 2)], strict=True))
 # %% [markdown]
 # ## Sorting a corpus
 #
-# Where every text has a label, we hide all but a few and score on the rest. A `file` with
-# empty labels is sorted as it stands, and the live experiments further down are skipped.
+# The corpus `builtin` is SciPy's docstrings, labelled by subpackage. Where every text has a
+# label, as there, we hide all but a few and score on the rest. A `file` with empty labels
+# is sorted as it stands, and the live experiments further down are skipped.
 
 # %%
 if file:
@@ -96,6 +98,13 @@ judged = pd.isna(labels) & pd.notna(model.transduction_) if scored else slice(No
 outcome = (
     np.where(model.transduction_ == truth, "right", "wrong")[judged] if scored else None
 )
+if scored and (wrong := judged & (model.transduction_ != truth)).any():
+    mistakes = Counter(zip(truth[wrong], model.transduction_[wrong], strict=True))
+    (true, taken), count = mistakes.most_common(1)[0]
+    say(
+        f"It sorts {np.mean(outcome == 'right'):.0%} of the unlabelled texts rightly. Its commonest mistake is to take “{true}” for “{taken}”, {count} times. "
+        "With no true labels to compare, a surprising size or a stray word in this table is the sign of such a mistake."
+    )
 sns.histplot(
     x=confidence[judged],
     hue=outcome,
@@ -157,7 +166,7 @@ figure(
 # The *calibration error* sorts texts into ten bins of confidence, and averages the gap
 # between a bin's confidence and its accuracy.
 
-# %%
+# %% tags=["hide-input"]
 chosen = range(chapter.size(quick=2, cpu=draws))
 
 
@@ -173,6 +182,7 @@ def against(trial, truth, methods, per_class=labels_per_class):
     return lambda draw: compare(trial, truth, draw_up_to(truth, draw, per_class), methods)
 
 
+# %%
 if scored:
     trial = Trial(texts, seed)  # reads the texts and learns the vectors once for all draws
     means = run("all", against(trial, truth, METHODS + list(ABLATIONS) * studies))
@@ -185,8 +195,10 @@ if scored:
 # %% [markdown]
 # ## What each part buys
 #
-# "Fixed weights" leaves out step 5, and every row below it leaves out one more thing besides.
-# "No anchor" still starts EM from the anchor, and "no EM" is the anchor alone.
+# "Fixed weights" leaves out step 5. Each row below it leaves out step 5 and the one part that
+# it names. "No anchor" still starts EM from the anchor, and "no EM" is the anchor alone. A
+# few draws on one corpus cannot rank the parts; [the recorded
+# studies](#the-studies-on-eight-corpora) have eight corpora.
 
 # %% tags=["hide-input"]
 if scored and studies:
@@ -236,9 +248,9 @@ elif studies:
 # the training set. The method was designed on these same corpora, with other draws, so expect
 # somewhat less on a new one.
 #
-# KDSTM has its defaults, and is scored after its last stage. MiniLM is a pretrained sentence
-# encoder, frozen, under a logistic regression; Yoruba and Chinese use its multilingual version.
-# `benchmarks/minilm.py` scores it on a sample of rows.
+# KDSTM has its defaults, and ran only on its paper's three corpora. MiniLM is a pretrained
+# sentence encoder, frozen, under a logistic regression; Yoruba and Chinese use its
+# multilingual version. `benchmarks/minilm.py` scores it on a sample of rows.
 
 # %% tags=["recorded", "hide-input"]
 usual = {"seed": 0, "file": "", "labels_per_class": 5}
@@ -285,13 +297,12 @@ if not runs.empty:
     shown = pd.concat([scores, scores.mean(skipna=False).to_frame("mean").T])
     table(shown.round(1).astype(object).fillna(""), "Mean accuracy in percent.", ".1f")
 
-    for rival in scores.columns[1:]:
-        wins = scores[scores[rival] > scores[OURS]]
-        found = [
-            f"{name} ({row[rival]:.1f} against {row[OURS]:.1f})"
-            for name, row in wins.iterrows()
-        ]
-        note(f"Where {rival} wins:", f"{', '.join(found) or 'nowhere'}.")
+    losses = [
+        f"to {rival} on {' and '.join(scores.index[wins])}"
+        for rival, wins in scores.gt(scores[OURS], axis=0).items()
+        if wins.any()
+    ]
+    note(f"Where {OURS} loses:", f"{'; '.join(losses) or 'nowhere'}.")
     errors = by_draw[[f"all/calibration/{name}" for name in METHODS]].set_axis(
         METHODS, axis=1
     )
@@ -438,12 +449,12 @@ if not runs.empty:
     pairs = [
         (f"rows/{stage}/suggested", f"rows/{stage}/random") for stage in ("first", "next")
     ]
+    first, later = (
+        mean_interval(by_corpus[one] - by_corpus[other]) for one, other in pairs
+    )
     chapter.claim(
-        f"Suggested rows beat random ones on average: by {difference(*pairs[0])} points as the first labels, and by {difference(*pairs[1])} as the next.",
-        [
-            by_corpus[suggested].mean() > by_corpus[random].mean()
-            for suggested, random in pairs
-        ],
+        f"Once each class has two labels, suggested rows beat random ones, by {difference(*pairs[1])} points. As the first labels their gain is unclear: {difference(*pairs[0])}.",
+        [later[0] > later[1], abs(first[0]) < first[1]],
     )
 
 # %% [markdown]

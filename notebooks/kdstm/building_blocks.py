@@ -11,11 +11,14 @@
 #
 # *KDSTM, section 2, equations 4 to 6 and appendix C.*
 #
-# **Can the method be built from the paper's formulas?** Not as printed. Its density does
-# not integrate to one, its KL divergence can be negative, and its description of $\lambda$
-# is the wrong way round. Each has a small fix. This chapter checks the four corrected
-# parts: a distribution on the sphere, word vectors on a sphere, optimal transport and
-# distillation. Every cell runs live.
+# KDSTM is a neural topic model that becomes a classifier once a few texts are labelled. It
+# encodes a text on a sphere and decodes it through word vectors. Optimal transport then
+# matches topics to classes, and distillation trains the model on its own earlier guesses.
+#
+# **Can it be built from the paper's formulas?** Yes, after small repairs. As printed, its
+# density does not integrate to one, its KL divergence can be negative, and its transport's
+# $\lambda$ is described the wrong way round. This chapter checks the four parts, live. The
+# mere misprints are among [the errata](../../book/verdicts.md#kdstm-method).
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -26,11 +29,9 @@ device = "auto"  # this chapter computes on the CPU
 corpus = "builtin"  # for the word vectors; or "ag_news", "dblp", ...
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import numpy as np
 import ot
 import pandas as pd
-import seaborn as sns
 import torch
 from scipy import optimize, special, stats
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -48,7 +49,7 @@ from paperlib.kdstm.losses import (
     transport_plan,
 )
 from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import figure, say, table
+from paperlib.publish.display import say, table
 from paperlib.publish.explore.blocks import sphere, transport
 from paperlib.text import load_corpus
 from paperlib.text.vocabulary import prune, read_all
@@ -62,11 +63,14 @@ n_samples = chapter.size(quick=20_000, cpu=200_000)
 # ## A distribution on the sphere
 #
 # KDSTM encodes a document as a direction $\mu$ on the unit sphere in $\mathbb{R}^M$, with
-# $M$ the number of topics, and a concentration $\kappa$. (The appendix once writes
-# $\mathbb{R}^D$.) The von Mises-Fisher (vMF) distribution around it has the density
+# $M$ the number of topics, and a concentration $\kappa$. The von Mises-Fisher (vMF)
+# distribution around it has the density
 #
 # $$
-# q(z) = C_M(\kappa)\, e^{\kappa \mu^\top z}, \qquad C_M(\kappa) = \frac{\kappa^{M/2 - 1}}{(2\pi)^{M/2}\, I_{M/2 - 1}(\kappa)} ,
+# \begin{aligned}
+# q(z) &= C_M(\kappa)\, e^{\kappa \mu^\top z}, \\
+# C_M(\kappa) &= \frac{\kappa^{M/2 - 1}}{(2\pi)^{M/2}\, I_{M/2 - 1}(\kappa)} ,
+# \end{aligned}
 # $$ (vmf)
 #
 # where $I$ is the modified Bessel function.
@@ -82,7 +86,10 @@ sphere(seed)
 # $A_M(\kappa) = I_{M/2}(\kappa) / I_{M/2-1}(\kappa)$, the mean of $\mu^\top z$,
 #
 # $$
-# \mathrm{KL} = \kappa A_M(\kappa) + \left(\tfrac{M}{2} - 1\right) \log \tfrac{\kappa}{2} - \log I_{M/2-1}(\kappa) - \log \Gamma\left(\tfrac{M}{2}\right) .
+# \begin{aligned}
+# \mathrm{KL} = {} & \kappa A_M(\kappa) + \left(\tfrac{M}{2} - 1\right) \log \tfrac{\kappa}{2} \\
+# & - \log I_{M/2-1}(\kappa) - \log \Gamma\left(\tfrac{M}{2}\right) .
+# \end{aligned}
 # $$ (vmf-kl)
 #
 # The density depends only on the angle from $\mu$. So a one-dimensional integral, with no
@@ -217,7 +224,7 @@ holds("The gradient in κ points the right way", slopes - 1, 0.5, "largest relat
 # %% tags=["remove-input"]
 least, sharpest = slopes.min(axis=None), slopes["κ = 100"].min()
 chapter.claim(
-    f"The gradient is too small, by up to {1 - least:.0%}. The bias fades as the distribution sharpens, to {1 - sharpest:.0%} at κ = 100.",
+    f"The gradient is too small, by up to {1 - least:.0%}. Once the distribution is sharp the bias is small: at most {1 - sharpest:.0%} at κ = 100.",
     [least < 0.9, slopes.max(axis=None) < 1.1, sharpest > 0.95],
 )
 
@@ -249,12 +256,16 @@ table(pd.DataFrame(caps, index=["largest possible proportion"]), "With four topi
 # to the context vector $v$ of each neighbour and to the vector $d$ of its document:
 #
 # $$
-# \max(0,\; 0.15 - v^\top u + v^\top u') + \max(0,\; 0.15 - d^\top u + d^\top u') .
+# \begin{aligned}
+# & \max(0,\; 0.15 - v^\top u + v^\top u') \\
+# {} + {} & \max(0,\; 0.15 - d^\top u + d^\top u') .
+# \end{aligned}
 # $$
 #
 # JoSE's paper has a single hinge around both parts; we follow its authors' program, which
 # has two. Each step moves along the sphere. The loop is compiled and threaded, and gives
-# the same vectors on any number of threads.
+# the same vectors on any number of threads. The corpus `builtin` is SciPy's docstrings,
+# labelled by subpackage.
 
 # %%
 texts = load_corpus(corpus)
@@ -316,10 +327,13 @@ chapter.claim(f"Trained vectors beat random ones by {lead:.0f} points.", lead > 
 # Topics come out in no particular order, so each class must find its own. Let $\phi(x)$ be
 # the encoder's distribution over topics. Sending class $g$ to topic $t$ costs
 # $M_{gt} = 1 - \mathrm{mean}_{x \in g}\, \phi_t(x)$, over the class's labelled documents.
-# The paper's equations 1 and 4 are
+# (In this section $M$ is that matrix.) The paper's equations 1 and 4 are
 #
 # $$
-# L_{\mathrm{OT}} = \min_{P}\; \sum_{g,t} P_{gt} M_{gt} - \frac{1}{\lambda} h(P), \qquad h(P) = -\sum_{g,t} P_{gt} \log P_{gt} ,
+# \begin{aligned}
+# L_{\mathrm{OT}} &= \min_{P} \sum_{g,t} P_{gt} M_{gt} - \tfrac{1}{\lambda} h(P), \\
+# h(P) &= -\sum_{g,t} P_{gt} \log P_{gt} ,
+# \end{aligned}
 # $$ (transport)
 #
 # over plans $P$ with fixed row and column sums.
@@ -331,7 +345,8 @@ chapter.claim(f"Trained vectors beat random ones by {lead:.0f} points.", lead > 
 #
 # The paper chooses a "high entropy $\lambda$" to keep classes apart. But $\lambda$ divides
 # the entropy, so its $\lambda = 50$ gives a *low*-entropy plan, which is what keeps them
-# apart. POT's `reg` is $1/\lambda$, and passing it 50 would match nothing to anything.
+# apart. The library POT (Python Optimal Transport) takes $1/\lambda$ as its `reg`, and
+# passing it 50 would spread every class over every topic.
 
 # %% tags=["hide-input"]
 cost = np.where(np.eye(4), 0.3, 0.9)
@@ -342,26 +357,12 @@ plans = {
 entropy = pd.Series(
     {sharpness: stats.entropy(plan.ravel()) for sharpness, plan in plans.items()}
 )
-_, axes = plt.subplots(1, 4, figsize=(8, 2.5), sharey=True)
-for axis, (sharpness, plan) in zip(axes, plans.items(), strict=True):
-    sns.heatmap(
-        plan,
-        vmin=0,
-        vmax=1,
-        annot=True,
-        fmt=".2f",
-        annot_kws={"size": 8},
-        cmap="Blues",
-        cbar=False,
-        square=True,
-        ax=axis,
-    )
-    axis.set(title=f"λ = {sharpness:g}, entropy {entropy[sharpness]:.2f}", xlabel="topic")
-axes[0].set(ylabel="class")
-figure(
-    "Plans for a cost of 0.3 on the diagonal and 0.9 off it. Entropy, of the plan scaled to sum to one, falls as λ grows. "
-    "The first panel is what reg=50 gives in POT.",
-    alt="Four heat maps, going from an even grid at the smallest lambda to a clean diagonal at lambda 50.",
+table(
+    pd.DataFrame(
+        {"right topic's share": [plan[0, 0] for plan in plans.values()], "entropy": entropy}
+    ).rename(index="λ = {:g}".format),
+    "Plans for four classes that cost 0.3 on their own topic and 0.9 on the others. The first is what reg=50 gives in POT.",
+    ".2f",
 )
 fails(
     "A large λ gives high entropy",
@@ -412,8 +413,7 @@ holds(
 # - **One topic per class** also needs equal numbers. With spare topics a class is spread
 #   over several, so `KDSTM` rounds the plan to a matching.
 # - **The set of plans** must allow zeros. The paper asks for $P > 0$, where the
-#   unregularised minimum is often not attained. (Its two vectors of ones should have
-#   lengths $n$ and $m$.)
+#   unregularised minimum is often not attained.
 # - **The value** includes the entropy term and can be negative, so it is not a distance.
 
 # %%
@@ -454,25 +454,28 @@ fails(
 #
 # The teacher is the model's own earlier self. After training without labels, let $s_g(x)$
 # be the largest cosine between $x$'s direction and those of class $g$'s labelled documents.
-# With $\pi(g)$ the topic matched to $g$, the paper's equations 5 and 6 become
+# With $\pi(g)$ the topic matched to $g$, a temperature $\tau$, and $\mathit{thresh}$ the
+# least cosine that counts, the paper's equations 5 and 6 become
 #
 # $$
 # \hat y_g(x) = \frac{e^{s_g(x)/\tau}}{\sum_{g'} e^{s_{g'}(x)/\tau}},
 # $$ (teacher)
 #
 # $$
-# L_{\mathrm{KD}} = -\tau^2\; \mathrm{mean}_x \sum_g \mathbb{1}[s_g(x) \ge \mathit{thresh}]\; \hat y_g(x) \log \phi_{\pi(g)}(x) .
+# \begin{aligned}
+# L_{\mathrm{KD}} = {} & -\tau^2\; \mathrm{mean}_x \sum_{g :\, s_g(x) \ge \mathit{thresh}} \\
+# & \hat y_g(x) \log \phi_{\pi(g)}(x) .
+# \end{aligned}
 # $$ (distillation)
 #
 # ```{source} paperlib.kdstm.losses.distillation_loss
 # ```
 #
 # The printed equation 6 takes the logarithm of the whole vector $\phi(x)$, where it needs
-# one component. It also sums over the corpus; we average, so that the weight $\beta$ means
-# the same on any corpus. Equation 2, the softmax with a temperature, lacks its indices and
-# calls $\tau$ "$t$" in the text. Equation 3 is the ordinary cross-entropy and is right.
+# one component. It also sums over the corpus; we average, so that the loss's weight
+# $\beta$ means the same on any corpus.
 #
-# The indicator drops classes without renormalising. So the loss alone is minimised by the
+# The threshold drops classes without renormalising. So the loss alone is minimised by the
 # teacher, renormalised over the classes that are left. The student has no temperature,
 # which leaves $\tau^2$ as a mere weight.
 

@@ -13,9 +13,10 @@
 #
 # **Is KDSTM the best way to use five labels per class, and which of its parts matter?** It is
 # not the best. Naive Bayes with EM, which the paper does not try, beats it on two of the
-# paper's three corpora, and Labeled LDA on the third. Distillation, the step that it is named
-# for, adds almost nothing. What matters most is [where stage 1 starts](#where-stage-1-starts),
-# which the paper leaves open.
+# paper's three corpora. Labeled LDA beats it on the third, if it may read the unlabelled
+# texts. Distillation, the step that KDSTM is named for, adds almost nothing. And most of its
+# accuracy needs no topic model: [k-means on its word vectors](#where-stage-1-starts) comes
+# within a few points.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
@@ -49,7 +50,7 @@ from paperlib.experiments.measures import (
 from paperlib.experiments.protocols import mean_interval
 from paperlib.publish.chapter import Chapter, recorded
 from paperlib.publish.comparison import interval, printed_kdstm
-from paperlib.publish.display import PALETTE, figure, note, say, table
+from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.sources import shown_results
 from paperlib.text import load_corpus
 
@@ -114,9 +115,8 @@ if "KDSTM" in models and study == "comparison":
     }
     table(
         pd.Series(topics).str.join(", ").to_frame("likeliest words"),
-        "KDSTM's topics. Their NPMI is {NPMI:.3f} and their diversity {diversity:.2f}.".format(
-            **quality
-        ),
+        f"KDSTM's topics. Their NPMI is {quality['NPMI']:.3f}: it is 0 if a topic's words meet "
+        f"in texts only by chance, and 1 if always. Their diversity, the share of these words that are distinct, is {quality['diversity']:.2f}.",
     )
     record(quality | {"mean kept length": counts.sum() / counts.shape[0]}, tolerance=0.15)
     for name, words in topics.items():
@@ -132,7 +132,7 @@ if "KDSTM" in models and study == "comparison":
 #
 # | Method | What it does | In the paper |
 # |---|---|---|
-# | KDSTM | [All three stages](method.py), or only two with "no distillation" | Yes |
+# | KDSTM | [All three stages](method.py). With "no distillation" it stops after stage 2 | Yes |
 # | WeSTClass | A CNN, trained on made-up texts near each class's keywords, then on its own predictions | Yes |
 # | TAM | A GRU whose attention follows a topic model. Unlabelled texts enter its topic loss only | Yes |
 # | Labeled LDA, labels only | LDA with a topic per class, learned from the labelled texts alone | Yes |
@@ -221,22 +221,34 @@ if not runs.empty:
                 ax=axis,
             ).set(xlabel=f"{measure} (%)", ylabel="", title=name)
             axis.grid(axis="y", alpha=0.4)
+            axis.locator_params(axis="x", nbins=4)
     figure(
         "One point for each draw of labels. The paper's methods come first, in blue.",
         alt="Accuracy, macro F1 and AUC of each classifier on three corpora.",
     )
-    for measure in MEASURES:
+
+    def mean_table(measure):
+        drawn = scores.loc[measure].groupby("corpus")[order]
+        counts = " or ".join(map(str, sorted(set(drawn.count().stack()) - {0})))
         table(
-            scores.loc[measure].groupby("corpus")[order].agg(interval).T.rename_axis(None),
-            f"Mean {measure} in percent, with a 95% interval over the draws.",
+            drawn.agg(interval).T.rename_axis(None),
+            f"Mean {measure} in percent, with a 95% interval over {counts} draws.",
         )
-    drawn = scores.loc["accuracy"].groupby("corpus")[order].count().min()
-    note("Draws:", "; ".join(f"{name} {count}" for name, count in drawn.items()) + ".")
+
+    mean_table("accuracy")
     gaps = scores[order[1:]].rsub(scores[order[0]], axis=0)
     table(
         gaps.loc["accuracy"].groupby("corpus").agg(interval, "+.1f").T.rename_axis(None),
-        f"The accuracy of {order[0]} minus each other's, paired over the draws that both ran.",
+        f"The accuracy of {order[0]} minus each other's, paired over the draws.",
     )
+
+# %% [markdown]
+# The folded cell has the tables of macro F1 and AUC.
+
+# %% tags=["recorded", "hide-cell"]
+if not runs.empty:
+    mean_table("macro F1")
+    mean_table("AUC")
 
 # %% tags=["recorded", "remove-input"]
 if complete:
@@ -265,8 +277,8 @@ if complete:
     chapter.claim(
         "It says that distillation raises all three measures. Here accuracy and F1 move by at "
         f"most {step.drop('AUC').abs().max():.1f} points, and AUC on AG News falls by "
-        f"{-step['AUC', 'ag_news']:.1f}. The student cannot gain much, since it is already "
-        "more accurate than its teacher.",
+        f"{-step['AUC', 'ag_news']:.1f}. On these corpora the student has little to "
+        "learn, since on average it is already more accurate than its teacher.",
         [
             sign(lead.loc["AUC", "KDSTM, no distillation"])["ag_news"] < 0,
             *(accuracy["KDSTM, no distillation"] > accuracy["stage-1 teacher"]),
@@ -365,8 +377,9 @@ if "ours" in times and "WeSTClass / KDSTM" in times["ours"].index:
 # %% [markdown]
 # ## Table 3: the corpora
 #
-# The paper does not say which words its lengths count, so we give two. Its 20News is a
-# filtered copy of the same four groups, and it calls AG News's class World "Politics".
+# The paper does not say which words its lengths count. We give the mean number of all words,
+# and of those *kept* in KDSTM's vocabulary. Its 20News is a filtered copy of the same four
+# groups, and it calls AG News's class World "Politics".
 
 # %% tags=["recorded", "hide-input"]
 facts = {"paper": printed_kdstm("3").unstack().dropna()}
@@ -392,9 +405,8 @@ chapter.claim(
 # afford that, the `cpu` profile samples AG News and DBLP down to 12,800 texts.
 #
 # With no transport loss, the plan still names the topics; only the training on it goes. With
-# no distillation, stage 3 runs without that loss. "Longer" is four times as long. The
-# Gaussian latent has its own tuned scale, 3, and word2vec has the spherical vectors' size
-# and passes.
+# no distillation loss, stage 3 still runs. "Longer" is four times as long. The Gaussian
+# latent has its own tuned scale, 3, and word2vec has the spherical vectors' size and passes.
 
 # %% tags=["recorded", "hide-input"]
 parts = recorded(
@@ -408,16 +420,21 @@ if not parts.empty:
         *("longer stages 2 and 3", "topics +1", "topics +4"),
     ]
     labels = [f"labels {count}" for count in kdstm_studies.LABELS]
+    spelled = {
+        f"labels {count}": f"{count} labelled per class" for count in kdstm_studies.LABELS
+    }
+    spelled |= {"topics +1": "1 spare topic", "topics +4": "4 spare topics"}
+    spelled |= {name: f"{name} loss" for name in ("no transport", "no distillation")}
     gains = parts.sub(usual, axis=0)
     rows = gains.loc["accuracy", changes + labels].groupby("corpus").agg(interval, "+.1f").T
     level = usual["accuracy"].groupby("corpus").agg(interval).to_frame("usual accuracy").T
     table(
-        pd.concat([level, rows]),
+        pd.concat([level, rows]).rename(index=spelled),
         "What each change adds to accuracy, in points, with a 95% interval over the seeds.",
     )
     quality = parts.loc[["NPMI", "diversity"], ["usual", *changes]]
     table(
-        quality.groupby(["measure", "corpus"]).mean().T.rename_axis(None),
+        quality.groupby(["measure", "corpus"]).mean().T.rename(spelled).rename_axis(None),
         "Coherence (NPMI within texts) and diversity of the classes' top ten words.",
         ".2f",
     )
@@ -426,8 +443,8 @@ if not parts.empty:
 if not parts.empty:
     mean = gains.loc["accuracy"].groupby("corpus").mean()
     chapter.claim(
-        "What matters most is not in the paper: our start at k-means clusters. A random start "
-        f"loses {-mean['random start'].max():.0f} points or more.",
+        "In these short runs, the costliest change is to give up our start at k-means clusters, "
+        f"which is not in the paper. A random start loses {-mean['random start'].max():.0f} points or more.",
         mean[changes].idxmin(axis=1) == "random start",
     )
     small = mean[["no transport", "no distillation"]].abs().max(axis=None)
@@ -452,24 +469,65 @@ if not parts.empty:
 # %% [markdown]
 # ## Where stage 1 starts
 #
-# A random start may only be slower than ours. So we give both the paper's 50 epochs, on the
-# whole corpora. With 0 epochs, the labels only name the k-means clusters that the encoder
-# starts from. Each of three seeds has its own word vectors and draw of labels.
+# Is a random start worse than ours, or only slower? We give both our usual 10 epochs and the
+# paper's 50, on the whole corpora. With 0 epochs, the encoder has only learned the k-means
+# clusters of the texts' mean word vectors, and the labels name them. Each of three seeds has
+# its own word vectors and draw of labels. That is few, so we show every run.
 
 # %% tags=["recorded", "hide-input"]
 whole_start = {"most_texts": 0, "labels_per_class": 5}
 starts = recorded("kdstm/experiments", whole_start, profile=shown_profile, study="start")
 if not starts.empty:
     starts = tidy(starts).pivot_table("value", ["measure", "corpus", "seed"], "name")
-    started = starts.loc["accuracy", ~starts.columns.str.endswith("no distillation")]
+    started = starts.loc["accuracy"].filter(regex="epochs$")
     by_seed = started.map("{:.1f}".format).groupby("corpus").agg(" / ".join)
     table(
         by_seed.T.rename_axis(None),
         "Accuracy in percent for each seed, by start and length.",
     )
 
+# %% tags=["recorded", "remove-input"]
+if complete and not starts.empty and {*by_seed.index} == {*wanted.index}:
+    typical, worst = started.groupby("corpus").mean(), started.groupby("corpus").min()
+    added = typical["clusters, 10 epochs"] - typical["clusters, 0 epochs"]
+    chapter.claim(
+        "Most of the accuracy is in the word vectors and their clusters. Ten epochs of KDSTM "
+        "add {20news4:.1f} points on 20News, {ag_news:.1f} on AG News and {dblp:.1f} on DBLP.".format(
+            **added
+        ),
+        added.between(0, 6),
+    )
+    risk = worst["clusters, 10 epochs"] - worst["random, 10 epochs"]
+    late = typical["random, 50 epochs"] - typical["clusters, 50 epochs"]
+    chapter.claim(
+        "Our start mainly saves time. After 10 epochs, the worst random start is at least "
+        f"{risk.min():.0f} points behind the worst of ours. After 50, a random start is level on "
+        f"AG News, {late['20news4']:.0f} points ahead on 20News, where ours gets worse with training, and {-late['dblp']:.0f} behind "
+        "on DBLP, where the seeds differ by more than that.",
+        [
+            *(risk > 10),
+            abs(late["ag_news"]) < 0.5,
+            late["20news4"] > 0 > late["dblp"],
+            typical.loc["20news4", "clusters, 50 epochs"]
+            < typical.loc["20news4", "clusters, 10 epochs"],
+            np.ptp(started.loc["dblp", "random, 50 epochs"]) > -late["dblp"],
+        ],
+    )
+    full = ["clusters, 50 epochs", "random, 50 epochs"]
+    undistilled = starts.loc["accuracy", [f"{name}, no distillation" for name in full]]
+    steps = started[full].to_numpy() - undistilled.to_numpy()
+    short = accuracy[["EM naive Bayes", "Labeled LDA"]].max(axis=1) - typical[full].max(
+        axis=1
+    )
+    chapter.claim(
+        "The paper's length does not change this chapter's answer. At 50 epochs, distillation "
+        f"adds {steps.mean():.1f} points on average and {steps.max():.1f} at most. On every corpus, each start's mean stays at least "
+        f"{short.min():.1f} points behind the better of EM naive Bayes and Labeled LDA above.",
+        [steps.mean() < 1, *(short.dropna() > 0)],
+    )
+
 # %% [markdown]
-# ### Seeds and topics
+# ## Seeds and topics
 #
 # From our start, does the first stage or the choice of labels matter more?
 
@@ -486,8 +544,8 @@ if not runs.empty and "KDSTM" in scores:
     )
     first = runs[runs["seed"] == own["seed"].min()]
     words = first[first["measure"] == "word"].sort_values("value")
-    named = words["name"].str.rpartition("/").set_axis(["class", "", "word"], axis=1)
-    listed = named.groupby([words["corpus"], "class"])["word"].agg(", ".join)
+    named = words["name"].str.rpartition("/")
+    listed = named[2].groupby(words["corpus"] + ": " + named[0]).agg(", ".join)
     table(listed.to_frame("likeliest words"), "The topics of the first seed and last draw.")
     measured = first.pivot_table("value", "corpus", "metric")[["NPMI", "diversity"]]
     table(measured.rename_axis(columns=None), "Their coherence and diversity.", ".2f")
@@ -496,11 +554,11 @@ if not runs.empty and "KDSTM" in scores:
 if complete:
     spread = own.groupby("corpus")["value"].std()
     chapter.claim(
-        "From our start, the seed matters about as much as the labels, and neither matters on "
-        "AG News. As the paper says, DBLP's short titles vary most: a single run has a "
+        "From our start, neither the seed nor the labels matter on AG News, and elsewhere both "
+        "do. As the paper says, DBLP's short titles vary most: a single run has a "
         f"standard deviation of {spread['dblp']:.1f} points there.",
         [
-            *(spreads["sd of seeds"] / spreads["sd of draws"]).between(0.25, 4),
+            pd.DataFrame(spreads).drop("ag_news").min(axis=None) > 0.3,
             spread["ag_news"] < 0.5,
             spread.idxmax() == "dblp",
         ],
@@ -536,6 +594,7 @@ if not parts.empty:
                 ax=axis,
             ).set(xscale="log", ylabel=f"{measure} (points)")
             axis.set_xticks(curve.columns.astype(float), [f"{x:g}" for x in curve.columns])
+            axis.minorticks_off()
     figure(
         "Change from the usual τ = 1 (top) and scale 10 (bottom), with one standard error.",
         alt="Accuracy, macro F1 and AUC against the temperature and against the scale.",

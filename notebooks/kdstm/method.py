@@ -71,16 +71,22 @@ table(sizes.sort_index(), f"The corpus “{corpus}”.")
 # %% [markdown]
 # ## Stage 1: topics without labels
 #
-# An encoder maps a document's counts to a vMF distribution. A sample $z$ becomes topic
-# proportions, and each topic is a softmax over the frozen word vectors $e_W$ ([the previous
-# chapter](building_blocks.py) has these parts):
+# An encoder maps a document's counts to a vMF distribution around a direction $\mu$. A
+# sample $z$ becomes topic proportions. Each topic has a learned vector, a row of $e_T$, whose
+# products with the frozen word vectors $e_W$ give its words' chances:
 #
 # $$
-# p(\text{word} \mid z) = \mathrm{softmax}(10 z)^\top\, \mathrm{softmax}(e_T\, e_W^\top) .
+# \begin{aligned}
+# p(\text{word} \mid z) = {} & \mathrm{softmax}(10 z)^\top \\
+# & \mathrm{softmax}(e_T\, e_W^\top) .
+# \end{aligned}
 # $$
 #
 # ```{source} paperlib.kdstm.network.TopicNetwork.topic_loss
 # ```
+#
+# Stage 2 adds the optimal transport loss, and stage 3 knowledge distillation. [The previous
+# chapter](building_blocks.py) has these parts.
 #
 # | Stage | Loss | Needs labels |
 # |---|---|---|
@@ -88,8 +94,7 @@ table(sizes.sort_index(), f"The corpus “{corpus}”.")
 # | 2 | the same $+\ \alpha L_{\mathrm{OT}}$ | Yes |
 # | 3 | the same $+\ \beta L_{\mathrm{KD}}$ | Yes |
 #
-# The paper prints $L_{\mathrm{KD}}$ for $L_{\mathrm{KL}}$ in all three. Its notation table
-# also swaps $\alpha$ and $\beta$, which is harmless since both are 10.
+# The paper prints $L_{\mathrm{KD}}$ for $L_{\mathrm{KL}}$ in all three.
 
 # %%
 model = KDSTM(
@@ -161,6 +166,14 @@ record(accuracy, tolerance=0.03)
 if profile == "quick":  # one labelled text near a border can swing a short run's teacher
     record({"teacher": accuracy["teacher"]}, tolerance=0.2)
 
+# %% tags=["remove-input"]
+lead = 100 * (accuracy["teacher"] - accuracy["stage 3"])
+say(
+    f"Here the teacher is {abs(lead):.0f} points {'ahead of' if lead > 0 else 'behind'} its "
+    "student. The student is bound to one topic per class and the teacher is not, so the "
+    "teacher can win where the topics are not the classes."
+)
+
 # %% [markdown]
 # **How far do the labels move the texts?** Step through the stages. A text far from the
 # corner of its true class is one that the model gets wrong.
@@ -193,17 +206,16 @@ figure(
 # %% [markdown]
 # Read this matrix beside the topics. Topics follow the words, not the classes: stage 1 may
 # split a large class in two and merge two small ones. The matching must still give every
-# class a topic of its own, so one of them gets the wrong one. The teacher is not bound to
-# one topic per class, and can then do better than its student.
+# class a topic of its own, so one of them gets the wrong one.
 #
-# ## What the paper fixes, and what we chose
+# ## What the paper specifies, and what we chose
 #
 # | | From the paper | Our choice where it is silent |
 # |---|---|---|
 # | Words | Stop words and digits removed; a minimum count of 20 to 100; no text under two words in training | Minimum count 20; scikit-learn's English stop list |
 # | Word vectors | JoSE, trained on the corpus, frozen | 50 dimensions, 10 passes |
 # | Encoder | Layers of 256 and 64, ReLU, dropout 0.5 | Raw counts in; $\kappa = 1 + \mathrm{softplus}$ |
-# | Topics | | One per class. They and the encoder start at k-means clusters of the texts' mean word vectors |
+# | Topics | | One per class. They and the encoder start at k-means clusters of the texts' mean word vectors, which [saves epochs](experiments.py#where-stage-1-starts) |
 # | Optimiser | Adam at 0.002; one-cycle to 0.01; batches of 256 | One cycle per stage, peaking at 0.01 in stage 1 and 0.002 later |
 # | Length | At most 50 iterations; stage 1 to convergence, the others "few epochs" | 8, 1 and 1 epochs, each of at least 50 batches |
 # | Label losses | $\lambda = 50$, $\alpha = \beta = 10$, $\tau = 1$, $\mathit{thresh} = 0$ | $\phi(x) = \mathrm{softmax}(\mu)$; the matching is frozen after stage 2 |

@@ -74,7 +74,7 @@ axis.text(2.5, -0.6, "one block, repeated depth times", ha="center", size=8)
 axis.set(xlim=(-0.5, 6.5), ylim=(-0.7, 0.8))
 axis.axis("off")
 figure(
-    "The paper's Figure C.3, drawn from its description. Curved arrows are residual connections.",
+    "Our version of the paper's Figure C.3, drawn from its description. Curved arrows are residual connections.",
     alt="A flow chart from word vectors through repeated attention blocks to a softmax over words.",
 )
 
@@ -126,7 +126,7 @@ record({"trained width": network.shape_["width"]})
 plt.plot(list(curve), list(curve.values()), "o-", color=OURS)
 plt.gca().set(xlabel="epoch", ylabel="total variation from the posterior", ylim=(0, None))
 figure(
-    f"The live run: {depth} {layers} layers, {network.shape_['width']} wide. A curve that still falls at the end means that the budget, not the design, limits the result.",
+    f"The live run: {depth} {layers} layers, {network.shape_['width']} wide. If the curve still falls at the end, longer training would help.",
     alt="The network's error after each epoch.",
 )
 
@@ -134,9 +134,10 @@ figure(
 # ## Tables C.5 to C.8
 #
 # Each entry is the total variation from the posterior mean, over 200 test documents.
-# Columns carry the paper's widths. We train each network once, and the 95% intervals cover
-# the test documents only, so a small difference between two of our cells may be the luck of
-# training. `notebooks/sweeps/ablations_paper.yml` has every cell at full size.
+# Widths are the paper's, and a blank is a cell that we did not run. We train each network
+# once, and the 95% intervals cover the test documents only, so a small difference between
+# two of our cells may be the luck of training.
+# `notebooks/sweeps/ablations_paper.yml` has every cell at full size.
 
 # %% tags=["recorded", "hide-input"]
 found = {
@@ -232,7 +233,7 @@ say(
     "so the reference's own error may be a large part of the entries in C.7, and in C.8, which repeats some of them."
 )
 chapter.claim(
-    f"Table C.5's best cell, {best:.4f}, is also Table C.4's result for LDA, which suggests that the size was chosen on the test documents.",
+    f"Table C.5's best cell, {best:.4f}, is also Table C.4's result for LDA. So the reported network may have been picked from this grid by its test error; the paper does not say.",
     best == printed("C.4", prior="lda", alpha=1, epochs=200)["value"].item(),
 )
 

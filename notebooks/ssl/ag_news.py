@@ -13,8 +13,9 @@
 #
 # **No topic model wrote the news. Does predicting hidden words still give a useful
 # representation?** Yes. Learned from unlabelled texts and read by a linear classifier, ours
-# beats the bag of words with any number of labels, and the paper's own result. But with very
-# few labels, word2vec wins. This chapter runs each method live on a small corpus, then shows
+# beats the bag of words from 40 labels to 4,000. At 4,000 it also passes the paper's figure,
+# from a smaller copy of the training set. But contrastive learning ties with it, and with 40
+# labels word2vec wins. This chapter runs each method live on a small corpus, then shows
 # [the recorded runs](#figure-2) on AG News.
 
 # %% tags=["parameters"]
@@ -137,7 +138,7 @@ if method in ("all", "word2vec"):
 # The network is [the paper's](ablations.py), 256 wide and 3 deep, and the loss is the same
 # cross-entropy. These things differ, and all are `ReconstructionModel`'s defaults:
 #
-# - It trains with AdamW under one cycle, on about 1.1 million texts.
+# - It trains with AdamW under one cycle, for enough epochs to see about 1.1 million texts.
 # - It hides half of a text on average, so that one pass predicts many words.
 # - The representation is the second-to-last layer as it stands, with no softmax.
 # - Most of a step's time goes to the softmax over all words. With a large vocabulary,
@@ -211,9 +212,10 @@ if method in ("all", "paper recipe"):
 # %% [markdown]
 # ## Contrastive learning
 #
-# The paper's rival is the method of Tosh, Krishnamurthy and Hsu (2020): tell two halves of one text from halves of
-# two. The *landmark* representation is a text's odds against 1,000 fixed halves, and the
-# *direct* one is the network's own output. Ours is narrower than theirs (128 against 512),
+# The paper's rival is the method of Tosh, Krishnamurthy and Hsu (2020). It splits each text
+# in two, and learns whether two halves come from the same text. The *landmark*
+# representation is a text's odds against 1,000 fixed halves, and the *direct* one is the
+# network's own output. Ours is narrower than theirs (128 against 512),
 # takes its false pairs from within a batch, and gives both representations from one network
 # whose log-odds are a dot product. So it tests the idea, not their code.
 
@@ -255,7 +257,7 @@ table(
 # set but only 63% of the training set, and some training rows lack their title. Each
 # representation was trained once. We chose the networks' settings from a few trials with
 # seed 100, scored on 8,000 training rows set aside for that, never on the test rows. The
-# baselines were not tuned beyond the probe.
+# baselines were not tuned beyond the probe, but word2vec also had a longer run.
 
 # %% tags=["recorded", "hide-input"]
 shown_profile = chapter.shown_profile("ssl/ag_news")
@@ -395,16 +397,21 @@ if has("contrastive landmark", "contrastive direct"):
             for n in amounts
         ],
     )
-if has("reconstruction", "word2vec"):
-    spent = results["word2vec CPU seconds"][0] / results["reconstruction CPU seconds"][0]
-    say(
-        f"word2vec's five epochs took {spent:.0%} of our network's CPU time. We have not run it for longer, which might narrow the gap; the parameter “epochs” does that."
+longer = runs if runs.empty else runs.query("method == 'word2vec' and epochs == 15")
+if has("reconstruction", "word2vec") and not longer.empty:
+    for name, part in longer.groupby("metric")["value"]:
+        results[name.replace("word2vec", "longer word2vec")] = part.to_numpy()
+    spent = results["longer word2vec CPU seconds"] / results["reconstruction CPU seconds"]
+    ahead, half, _ = gain("reconstruction", "longer word2vec")
+    chapter.claim(
+        f"With fifteen epochs in place of five, word2vec takes {spent[0]:.0%} of our network's CPU time and reaches {accuracy('longer word2vec'):.1f}% at 4,000 labels. Our lead then shrinks, to {ahead:.1f} ± {half:.1f} points.",
+        half < ahead < gain("reconstruction", "word2vec")[0],
     )
 if edge := [
     name for name in shown if results[f"{name}: log C"][0] < np.log10(C_GRID[1]) - 0.1
 ]:
     say(
-        f"At 4,000 labels the probe chose the strongest penalty on its grid for: {', '.join(edge)}."
+        f"At 4,000 labels the probe chose the strongest penalty on its grid for {' and '.join(edge)}, so a stronger one might score higher."
     )
 
 # %% [markdown]
@@ -468,8 +475,10 @@ ways = {
     "paper recipe, no softmax": "second2last layer",
 }
 found = {
-    "ours, 1/32 as wide": recorded("ssl/ag_news", corpus="ag_news", profile="cpu", seed=0),
-    "ours, full size": recorded("ssl/ag_news", corpus="ag_news", profile="paper", seed=0),
+    source: runs
+    if name == shown_profile
+    else recorded("ssl/ag_news", corpus="ag_news", profile=name, seed=0)
+    for source, name in {"ours, 1/32 as wide": "cpu", "ours, full size": "paper"}.items()
 }
 grids = {}  # accuracy by width and depth, with a column for each way
 for source, part in found.items():
@@ -514,11 +523,11 @@ if shown_profile == "cpu" and has(*ways, "bag of words", "reconstruction, softma
     small = grids["ours, 1/32 as wide"]
     softened, table_d1 = small["softmax+second2last layer"], small.dropna()
     chapter.claim(
-        f"The paper finds the softmax of the second-to-last layer best, and the last layer worst. Here the softmax is worst at each depth: at depth 3 the last layer leads it by {gain('paper recipe, last layer', 'paper recipe')[0]:.1f} ± {gain('paper recipe, last layer', 'paper recipe')[1]:.1f} points, paired over test rows.",
+        f"The paper finds the softmax of h best, and f(x) worst. Here the softmax is worst at each depth: at depth 3, f(x) leads it by {gain('paper recipe, last layer', 'paper recipe')[0]:.1f} ± {gain('paper recipe, last layer', 'paper recipe')[1]:.1f} points, paired over test rows.",
         table_d1.idxmin(axis=1) == "softmax+second2last layer",
     )
     chapter.claim(
-        f"Leaving the softmax out helps each of these networks, and gains ours {gain('reconstruction', 'reconstruction, softmax')[0]:.1f} points.",
+        f"Leaving the softmax out helps each of these networks. Under our own recipe it adds {gain('reconstruction', 'reconstruction, softmax')[0]:.1f} points.",
         [
             *(small["second2last layer"] > softened),
             gain("reconstruction", "reconstruction, softmax")[0] > 0,

@@ -12,10 +12,11 @@
 # *One Objective for All Models, sections 2.2 and 4 and appendix B.*
 #
 # **Does a network that spots matching documents know the topic posterior?** Yes, if it is
-# compared with the right landmark documents. The paper's Theorem 5 says that any $K^t$
-# random ones will do, and that is false. We give counterexamples and the condition that
-# repairs it, and find that at the paper's size the real obstacle is conditioning. Every
-# cell runs live, but for one table from records.
+# asked how well a document matches each of some fixed *landmark* documents, and those are
+# well chosen. The paper's Theorem 5 says that any $K^t$ random ones will do, and that is
+# false. We give counterexamples and the condition that repairs it, and find that at the
+# paper's size the real obstacle is conditioning. Every cell runs live, but for one table
+# from records.
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -81,7 +82,10 @@ documents = all_documents(lda, 5)
 # guesses the coin (the paper's equations 2 and 3):
 #
 # $$
-# \min_f\; \mathbb{E}\left[(f(x, x') - y)^2\right], \qquad g(x, x') = \frac{f(x, x')}{1 - f(x, x')} .
+# \begin{gathered}
+# \min_f\; \mathbb{E}\left[(f(x, x') - y)^2\right], \\
+# g(x, x') = \frac{f(x, x')}{1 - f(x, x')} .
+# \end{gathered}
 # $$ (contrastive)
 #
 # :::{admonition} Lemma B.1
@@ -93,13 +97,15 @@ documents = all_documents(lda, 5)
 # $w$, Bayes' rule then gives
 #
 # $$
-# g(x, x') = \frac{\mathbb{P}(x, x')}{\mathbb{P}(x)\,\mathbb{P}(x')} = \frac{\mathbb{E}[L_{x'}(w) \mid x]}{\mathbb{P}(x')},
-# \qquad L_{x'}(w) = \prod_j (Aw)_{x'_j} .
+# \begin{aligned}
+# g(x, x') &= \frac{\mathbb{P}(x, x')}{\mathbb{P}(x)\,\mathbb{P}(x')} \\
+# &= \frac{\mathbb{E}[L_{x'}(w) \mid x]}{\mathbb{P}(x')} .
+# \end{aligned}
 # $$ (odds)
 #
 # So each $x'$ reveals the posterior mean of one polynomial of degree $t$: its own
-# likelihood. As in [the previous chapter](reconstruction.py), we minimise the loss over a
-# free table and compare.
+# likelihood $L_{x'}$. As in [the previous chapter](reconstruction.py), we minimise the loss
+# over a free table and compare.
 
 
 # %%
@@ -198,9 +204,9 @@ fails(
 )
 
 # %% [markdown]
-# **It fails without any zero or tie in $A$, too.** For $t = 2$, the landmarks "a b" and "b
-# a" are different documents with the same likelihood. With $K = 2$ and $V = 3$ we can try
-# every set of $K^t = 4$ landmarks.
+# **It also fails when every topic uses every word, and no two words behave alike.** With
+# $K = 2$, $V = 3$ and $t = 2$ we can try every set of $K^t = 4$ landmarks. As in the paper,
+# "a b" and "b a" count as different ones.
 
 # %%
 dense = TopicModel([[0.6, 0.1], [0.3, 0.4], [0.1, 0.5]], LDA([1, 1]))
@@ -232,8 +238,8 @@ chapter.claim(
 )
 
 # %% [markdown]
-# Forbidding reorderings would not save the theorem. The likelihoods of "a a", "a b", "a c"
-# and "a d" share a factor, and span only $K$ dimensions for any $A$.
+# Forbidding such reorderings would not save the theorem. The likelihoods of "a a", "a b",
+# "a c" and "a d" share a factor, and span only $K$ dimensions for any $A$.
 
 # %%
 four = TopicModel(rng.dirichlet(np.ones(4), size=2).T, LDA([1, 1]))
@@ -258,8 +264,8 @@ fails(
 #
 # Those $K$ words give a change of variables, and their bags are the monomials in the new
 # variables. This needs fewer landmarks than the paper asks for: $\binom{21}{2} = 210$ in
-# place of 400 at $K = 20$ and $t = 2$. The informal Theorem 2 needs both this condition and
-# the rank.
+# place of 400 at $K = 20$ and $t = 2$. Theorem 2, the paper's informal summary of Theorem
+# 5, needs both this condition and the rank.
 #
 # We fit $\theta$ on documents of up to four words and test it on those of five.
 
@@ -335,7 +341,9 @@ holds(
 # landmarks from the LDA model with no two the same bag, multiply each $g$ by independent
 # noise, and invert {eq}`odds` by least squares. The documents are taken to be so long that
 # each posterior is a single point. The error is the total variation of the recovered
-# moments.
+# moments, which are not clipped, so it can pass 1. The *condition number* is here the
+# largest singular value of that linear system over its smallest, not the last chapter's
+# $\kappa$.
 
 # %%
 model = paper_model("lda", alpha, random_state=seed)
@@ -368,7 +376,7 @@ for column, (t, part) in zip(axes.T, results.groupby("t"), strict=True):
         axis.set(yscale="log")
     column[0].set(title=f"t = {t}")
 figure(
-    f"Median and middle 80% over random landmarks, at α = {alpha:g} with {100 * noise:g}% noise. The dashed line is the paper's m = Kᵗ.",
+    f"Median and middle 80% over {n_trials[1]} (left) and {n_trials[2]} (right) sets of random landmarks, at α = {alpha:g} with {100 * noise:g}% noise. The dashed line is the paper's m = Kᵗ.",
     alt="Four log-scale panels. Condition number and error fall steeply just after the smallest number of landmarks.",
 )
 medians = results.groupby(["t", "landmarks"]).median()

@@ -10,9 +10,10 @@
 # # A prior of your own
 #
 # **Does the same network cope with a prior that the paper never tried?** Yes: it gets
-# closer to the true posterior than inference under any of the paper's mixed priors. We
-# write a new prior, get its posterior from NUTS, and train [the same
-# network](synthetic.py#the-network). To try yours, replace the class below.
+# closer to the true posterior than inference under the paper's LDA, CTM or PAM. Most of
+# LDA's error, though, comes from its fixed parameters (exercise 2). We write a new prior,
+# get its posterior from NUTS, and train [the same network](synthetic.py#the-network). To
+# try yours, replace the class below.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -70,7 +71,7 @@ counts, _ = model.sample(chapter.size(quick=8, cpu=40), rng)
 truth = infer(counts, topics, model.prior, random_state=rng)
 table(
     truth.diagnostics.agg(["min", "max"]),
-    "NUTS's diagnostics over the test documents.",
+    f"NUTS's diagnostics over the {counts.shape[0]} test documents. Trust it where r_hat is near 1 and divergences are few; “error” is its own estimate of its total variation.",
     ".4g",
 )
 
@@ -97,7 +98,7 @@ errors = {name: total_variation(mean, truth.mean) for name, mean in means.items(
 scores = {name: record_scores(name, values, 0.02) for name, values in errors.items()}
 table(
     pd.DataFrame(scores, index=["error"]),
-    f"The live run, trained on {training.shape[0]:,} documents: total variation from the true posterior mean, with 95% intervals.",
+    f"The live run, trained on {training.shape[0]:,} documents: total variation from the true posterior mean, with 95% intervals over {counts.shape[0]} test documents.",
 )
 
 for place, (name, values) in enumerate(errors.items()):

@@ -12,9 +12,10 @@
 # *One Objective for All Models, section 5.2.*
 #
 # **What do we score a network against, and how good is that yardstick?** The paper takes
-# NUTS as the truth and does not state its error. We use samplers written for the three
-# priors, check them against enumeration and against NUTS, and run each document until its
-# error is small. Variational inference (VI), the paper's other baseline, is biased.
+# the No-U-Turn Sampler (NUTS) as the truth and does not state its error. Our own samplers
+# agree with enumeration and with NUTS, are faster, and run until each document's error is
+# below a tolerance. That leaves the yardstick's error [well below the network's](#speed).
+# Variational inference (VI), the paper's other baseline, is biased.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents and the chains
@@ -105,6 +106,8 @@ for method, row in rows.items():
 # With 20 topics and 5,000 words nothing is exact. But two unbiased estimates with
 # independent errors $e_1$ and $e_2$ differ by about $\sqrt{e_1^2 + e_2^2}$, and a bias in
 # either would show as more. We compare each method with an independent run of `"auto"`.
+# R-hat is near 1 when the chains agree, and the effective sample size (ESS) is the number
+# of independent draws that they are worth.
 
 # %%
 rows = {}
@@ -126,7 +129,7 @@ for alpha in (1, 9):
             latest = other
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows).T, "Ten documents at full size.", ".4g")
+table(pd.DataFrame(rows).dropna(how="all").T, "Ten documents at full size.", ".4g")
 for name, row in rows.items():
     record({f"{name}: {column}": value for column, value in row.items()}, tolerance=5)
     record({f"{name}: difference": row["difference"]}, tolerance=0.004)
@@ -152,8 +155,8 @@ chapter.claim(
 # %% [markdown]
 # ## NUTS and VI, recorded
 #
-# The same two checks with all three methods. In these tables, “auto” too is compared with
-# its own independent run.
+# The same two checks with all three methods. A *divergence* is a NUTS path that broke off,
+# which can bias its result.
 
 # %% tags=["recorded", "hide-input"]
 runs = recorded("ssl/posteriors", profile="cpu")
@@ -182,7 +185,7 @@ if not runs.empty:
     bias = (off.filter(like="vi").to_numpy() / off.filter(like="nuts").to_numpy()).ravel()
     excess = (wide["difference"] / wide["expected"]).max()
     chapter.claim(
-        f"The samplers agree: no difference is over {excess:.1f} times the expected one. VI is biased: in both tables it is off by {bias.min():.1f} to {bias.max():.1f} times as much as NUTS.",
+        f"The samplers agree, although NUTS diverged {wide['divergences'].sum():,.0f} times in all: no difference is over {excess:.1f} times the expected one. VI is biased: in both tables it is off by {bias.min():.1f} to {bias.max():.1f} times as much as NUTS.",
         [excess < 2, bias.min() > 2],
     )
 
@@ -205,11 +208,10 @@ errors = measured(trained, "network error", ["prior", "alpha"]).set_index(
     ["prior", "alpha"]
 )
 speeds["network error"] = errors["value"].reindex(speeds.index)
-columns = {}
-for name in ("nuts", "auto", "network"):
+columns = {("auto", "speed-up"): speeds["speed-up"]}
+for name in ("auto", "nuts", "network"):
     columns[name, "ms"] = 1000 * speeds[f"{name} seconds"]
     columns[name, "error"] = speeds[f"{name} error"]
-columns["auto over nuts", "speed-up"] = speeds["speed-up"]
 table(
     pd.DataFrame(columns)
     .rename(index=PRIOR_NAMES)
@@ -223,12 +225,19 @@ chapter.claim(
     f"At equal error, the compiled samplers are {gain.min():.0f} to {gain.max():.0f} times as fast as NUTS.",
     gain > 2,
 )
+if len(trained):
+    yardstick = measured(trained, "reference error", ["prior", "alpha"])
+    share = (yardstick.set_index(["prior", "alpha"])["value"] / errors["value"]).max()
+    chapter.claim(
+        f"In that chapter's runs, the reference's own error is at most {share:.0%} of the network's.",
+        share < 0.5,
+    )
 
 # %% [markdown]
 # ## Exercises
 #
 # **Exercise 1.** What does a smaller error cost? Infer the first five tiny documents with
-# `tolerance` at 0.004 and at 0.001, and compare the effective sample sizes (ESS).
+# `tolerance` at 0.004 and at 0.001, and compare the effective sample sizes.
 
 # %% tags=["solution", "hide-cell"]
 costs = {}

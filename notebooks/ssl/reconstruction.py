@@ -15,8 +15,8 @@
 # prior: if it predicts $t$ words optimally and the topics are linearly independent, every
 # posterior moment up to degree $t$ is a linear function of its output. The paper's robust
 # version is also true, after one definition and one step of its proof are repaired, but at
-# the paper's own size its bound is thousands of times the errors that we measure. Every
-# cell runs live.
+# the paper's own size its bound is over a thousand times the error of the noisy predictors
+# that we try. Every cell runs live.
 #
 # Our copy of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -192,11 +192,6 @@ def read_out_errors(predictors):
 
 
 errors = read_out_errors(optimal)
-table(
-    errors.add_prefix("t = "),
-    f"The largest error of θ·f(x) over all {len(documents)} documents.",
-    ".1e",
-)
 holds("Theorem A.1", errors[1])
 holds("Theorem 3", errors)
 holds("Theorem 3 with the numerically minimised f", read_out_errors(trained), within=1e-6)
@@ -228,10 +223,10 @@ for t in (1, 2, 3):
     fails(f"Control: degree {t + 1} from t = {t}, under LDA", residuals["LDA", t])
 
 # %% [markdown]
-# **Rank.** The informal Theorem 1 leaves the rank condition out, and is false without it.
-# Let topic 0 say only "a", topic 1 only "b", and topic 2 either. Below, the middle
-# prediction is the mean of the other two and the middle target is not, so no linear or
-# affine map fits.
+# **Rank.** Theorem 1, the paper's informal summary of Theorem 3, leaves the rank condition
+# out, and is false without it. Let topic 0 say only "a", topic 1 only "b", and topic 2
+# either. Below, the middle prediction is the mean of the other two and the middle target is
+# not, so no linear or affine map fits.
 
 # %%
 flat, two_words = rank_deficient_model(), np.array([[2, 0], [1, 1], [0, 2]])
@@ -325,7 +320,10 @@ exceeds("Control: Lemma A.4 without its factor κ", distance)
 # from {eq}`read-out`,
 #
 # $$
-# \mathbb{E}_x\left[\left(\mathbb{E}[P(w) \mid x] - \theta^\top f(x)\right)^2\right] \le 2\,\|\beta\|_2^2\,\kappa(A^\dagger)^{2t}\,\epsilon .
+# \begin{aligned}
+# &\mathbb{E}_x\left[\left(\mathbb{E}[P(w) \mid x] - \theta^\top f(x)\right)^2\right] \\
+# &\quad \le 2\,\|\beta\|_2^2\,\kappa(A^\dagger)^{2t}\,\epsilon .
+# \end{aligned}
 # $$
 # :::
 #
@@ -356,7 +354,11 @@ exceeds("Theorem 4's per-document step", distance / bound)
 #
 # :::{admonition} Theorem 4, sharpened
 # $$
-# \mathbb{E}_x\left[\left(\theta^\top (f - f^*)\right)^2\right] \le \tfrac12 (\max\theta - \min\theta)^2\,\epsilon \le 2\,\|\beta\|_\infty^2\,\kappa(A^\dagger)^{2t}\,\epsilon .
+# \begin{aligned}
+# &\mathbb{E}_x\left[\left(\theta^\top (f - f^*)\right)^2\right] \\
+# &\quad \le \tfrac12 (\max\theta - \min\theta)^2\,\epsilon \\
+# &\quad \le 2\,\|\beta\|_\infty^2\,\kappa(A^\dagger)^{2t}\,\epsilon .
+# \end{aligned}
 # $$
 # :::
 #
@@ -382,8 +384,8 @@ bounded("Theorem 4, sharpened", trials["error"] / trials["sharp"])
 exceeds("Control: the sharp bound less a tenth", trials["error"] / (0.9 * trials["sharp"]))
 
 # %% [markdown]
-# So the sharp bound is nearly attained. The other controls are those of Theorem 3. There
-# $f$ is optimal, so $\epsilon = 0$ and both bounds are zero, and yet an error remains:
+# So some tiny models nearly attain the sharp bound. The other controls are those of Theorem
+# 3. There $f$ is optimal, so $\epsilon = 0$ and both bounds are zero, yet an error remains:
 
 # %%
 beta = np.array([0, 0, 1.0])
@@ -450,7 +452,7 @@ axis = sns.lineplot(
 )
 axis.set(xticks=alphas, ylim=0)
 figure(
-    "The paper's Figure C.4, redrawn: mean and standard deviation over 20 matrices.",
+    "Our version of the paper's Figure C.4: mean and standard deviation over 20 matrices.",
     alt="Two rising lines of the condition number against alpha, with CTM and PAM above Pure and LDA.",
 )
 typical = kappas.pivot_table("κ(A†)", "α", "topic matrix")

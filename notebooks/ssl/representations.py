@@ -14,9 +14,12 @@
 # **Do the theorems survive training?** The paper proves that two hidden words give second
 # moments, that a contrastive network gives the posterior through landmarks, and that a
 # linear probe on either then predicts a polynomial label. It runs none of the three on
-# synthetic data. We do, on a smaller model, since $f$ has $V^2$ outputs at $t = 2$. All
-# three show in trained networks. But landmarks work better with more than the theorem's
-# $K$, and even then stay behind reconstruction.
+# synthetic data. We do, and all three show in trained networks. But landmarks work better
+# with more than the theorem's one per topic. Even then they recover the posterior mean less
+# well than our reconstruction network, which has the answer's form built in.
+#
+# Predicting $t = 2$ hidden words out of $V$ takes $V^2$ outputs, so the model here is
+# small: $K = 8$ topics and $V = 300$ words.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -78,14 +81,15 @@ mean = truth.mean[:200]
 estimates = {"t = 2": second, "exact mean, squared": mean[:, :, None] * mean[:, None]}
 
 # %% tags=["hide-input"]
+CONTROL = {"exact mean, squared": "control"}
 exact = truth.second_moment[:200]
 scores = {
     name: record_scores(name, total_variation(value, exact).sum(axis=1), 0.02)
     for name, value in estimates.items()
 }
 table(
-    pd.DataFrame(scores, index=["error"]),
-    "The live run: total variation from E[w wᵀ | x], with 95% intervals.",
+    pd.DataFrame(scores, index=["error"]).rename(columns=CONTROL),
+    "The live run: total variation from E[w wᵀ | x], with 95% intervals. A briefly trained network can lose to the control, which has the exact mean. The longer runs are below.",
 )
 
 
@@ -235,7 +239,10 @@ figure(
 runs = recorded("ssl/representations", profile="cpu")
 if not runs.empty:
     sources = {name: measured(runs, name, ["prior"]) for name in estimates}
-    table(side_by_side(sources, [], "prior"), "Total variation from the second moments.")
+    table(
+        side_by_side(sources, [], "prior").rename(index=CONTROL),
+        "Total variation from the second moments.",
+    )
 
     network, control = (sources[name].set_index("prior")["value"] for name in estimates)
     ratio = (network / control).reindex(["lda", "ctm", "pam"])

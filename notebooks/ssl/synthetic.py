@@ -13,10 +13,10 @@
 #
 # **Does a network that is told nothing of the prior get closer to the true posterior than
 # Bayesian inference under a wrong one?** Yes, for every wrong prior that the paper tries. A
-# small network, trained for minutes on a CPU, also has a lower error than the paper's in
-# every cell of its Table 1. But on correlated topics, the paper's largest gaps come from
-# giving the wrong prior the wrong *pairs* of topics. With the right pairs it is about as
-# good as our network.
+# small network of our own design, told the number of topics and trained for minutes on a
+# CPU, also has a lower error than the paper's in every cell of its Table 1. But CTM and PAM
+# tie topics in pairs, and the paper's largest gaps come from assuming the wrong *pairs*.
+# Given the true pairs, the wrong one of those two priors is about as good as our network.
 #
 # This chapter runs one cell of the paper's Table 1 live, at the paper's size of 20 topics
 # and 5,000 words. [The recorded runs](#table-1) then fill in every cell. All comparisons
@@ -62,7 +62,7 @@ from paperlib.publish.comparison import (
     printed,
     side_by_side,
 )
-from paperlib.publish.display import PALETTE, PRIOR_COLOURS, figure, note, say, table
+from paperlib.publish.display import PALETTE, figure, note, say, table
 from paperlib.publish.explore.errors import table_one
 from paperlib.publish.explore.growth import word_by_word
 from paperlib.theory.bounds import robustness_bounds
@@ -75,7 +75,7 @@ chapter = Chapter(profile, device)
 # The target is the posterior mean $\mathbb{E}[w \mid x]$ under the prior that made the
 # documents. Pure has it in closed form. The others need [a sampler](posteriors.py), whose
 # own error we measure with a second, independent run: two estimates differ by $\sqrt 2$
-# times the error of one.
+# times the error of one. We call this estimate of the truth the *reference*.
 
 # %%
 compared = chapter.size(quick=50, cpu=200)
@@ -196,7 +196,7 @@ shown = {
 }
 wrong = "ctm" if prior == "lda" else "lda"
 name = PRIOR_NAMES[wrong]
-shown[f"{name} posterior"] = (means[wrong], PRIOR_COLOURS[name])
+shown[f"{name} posterior"] = (means[wrong], PALETTE[9])
 _, axes = plt.subplots(4, figsize=(7, 5.6), sharex=True)
 for row, axis in enumerate(axes):
     for place, (label, (values, colour)) in enumerate(shown.items()):
@@ -206,21 +206,23 @@ for row, axis in enumerate(axes):
 axes[0].legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
 axes[-1].set_xlabel("topic")
 figure(
-    "The paper's Figure C.5, live: topic proportions of the first four test documents. A good estimate follows the dark bars, not the pale ones, since a short document cannot reveal its true proportions.",
+    "Our version of the paper's Figure C.5: topic proportions of the first four test documents. A good estimate follows the dark bars, not the pale ones, since a short document cannot reveal its true proportions.",
     alt="Four bar charts of true and estimated proportions over twenty topics.",
 )
 
 # %% [markdown]
-# **When does the prior matter most?** Follow one document from its first word, under each
-# of the four priors. For this figure we train four more networks, on smaller models. As in
-# the paper, CTM and PAM tie different pairs of topics.
+# **When does the prior matter most?** With no words, the posterior is the prior. Follow one
+# document from its first word, and see how far the wrong priors catch up. For this figure
+# we train four more networks, on smaller models. As in the paper, CTM and PAM tie different
+# pairs of topics.
 
 # %% tags=["explore", "hide-input"]
 word_by_word(seed, device)
 
 # %% [markdown]
 # Theorem 4 bounds the squared error of each topic's estimate by the network's excess loss
-# $\epsilon$. With the reference in hand, both sides can be measured.
+# $\epsilon$. With the reference in hand, we can measure the error, the bound as *printed*
+# and [our *sharp* one](reconstruction.py#an-imperfect-predictor).
 
 # %%
 optimal = reference[:compared] @ cell.model.topics.T
@@ -240,6 +242,7 @@ table(
 # From here on the numbers come from records. Each cell has one topic matrix and one
 # training run. Its 95% interval covers the test documents only, as the paper's does: 200 of
 # them, or 5,000 for the network on Pure. The paper's matrices are other draws than ours.
+# A network's name gives its width × depth.
 
 
 # %% tags=["recorded", "hide-input"]
@@ -292,7 +295,7 @@ if not fresh.empty:
         fresh, "network error", grid
     )
     sources["mixture, unclipped"] = measured(mixture, "unclipped error", grid)
-    table(side_by_side(sources, ["alpha"], "prior", 4), "Table 1, left: the error.")
+    table(side_by_side(sources, ["alpha"], "prior"), "Table 1, left: the error.")
     sources = {"paper": printed("1", measure="major")} | by_network(
         fresh, "network major", grid
     )
@@ -534,7 +537,7 @@ for size in [] if runs.empty else sorted(set(runs["documents"]) - {0}):
     paper = printed(number, method=method, measure="error").query("alpha in @levels")
     table(
         side_by_side({f"paper, Table {number}": paper} | sources, ["alpha"], "prior"),
-        f"The error from a fixed matrix of {size:,} documents.",
+        f"The error after training on a fixed set of {size:,} documents.",
     )
     if size == 120_000:
         paper = printed("C.2", method=method).query("alpha in @levels")
@@ -550,6 +553,11 @@ for size in [] if runs.empty else sorted(set(runs["documents"]) - {0}):
 
 # %% tags=["recorded", "explore", "hide-input"]
 table_one(runs)
+if not mixture.empty:
+    early = (by_cell(measured(mixture, "error at 1/8", grid)) / by_cell(theirs)).dropna()
+    say(
+        f"After an eighth of its training, the mixture is below the paper's final error in {(early < 1).sum()} of {len(early)} cells."
+    )
 
 # %% [markdown]
 # ## Trained networks against Theorem 4

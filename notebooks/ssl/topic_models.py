@@ -64,12 +64,14 @@ table(
 )
 
 # %% [markdown]
+# The paper tries four priors.
+#
 # | Prior | How $w$ is drawn | In `paperlib.synthetic` |
 # |---|---|---|
-# | Pure | One topic takes everything | `Pure(20)` |
-# | LDA | From a Dirichlet distribution | `LDA(concentration)` |
-# | CTM | As the softmax of a correlated Gaussian | `CTM(mean, covariance)` |
-# | PAM | A Dirichlet over groups of topics, then one within each group | `PAM(groups, outer, inner)` |
+# | Pure | One topic takes everything | `Pure(n_topics)` |
+# | LDA, latent Dirichlet allocation | From a Dirichlet distribution | `LDA(concentration)` |
+# | CTM, the correlated topic model | As the softmax of a correlated Gaussian | `CTM(mean, covariance)` |
+# | PAM, the Pachinko allocation model | A Dirichlet over groups of topics, then one within each group | `PAM(groups, outer, inner)` |
 
 # %% tags=["hide-input"]
 models = tiny_models()
@@ -104,8 +106,8 @@ figure(
 # Given $A$, the prior and a document $x$, find the distribution of $w$ given $x$.
 # :::
 #
-# The likelihood $L_x(w) = \prod_i (Aw)_{x_i}$ is a polynomial in $w$. So for any polynomial
-# $P$,
+# If $x$ has $x_v$ copies of word $v$, its likelihood $L_x(w) = \prod_v (Aw)_v^{x_v}$ is a
+# polynomial in $w$. So for any polynomial $P$,
 #
 # $$
 # \mathbb{E}[P(w) \mid x] = \frac{\mathbb{E}[P(w)\, L_x(w)]}{\mathbb{E}[L_x(w)]}
@@ -196,7 +198,7 @@ sns.heatmap(
 )
 right.set(xlabel="topic in the group", ylabel="topic in the group")
 figure(
-    "The paper's Figure 1, redrawn. Left: the heaviest group of the first CTM document; correlated topics, 0 with 2 "
+    "Our version of the paper's Figure 1. Left: the heaviest group of the first CTM document; correlated topics, 0 with 2 "
     "and 1 with 3, rise together. Right: topics 0 and 1 share words, so their partners help to tell them apart.",
     alt="A bar chart of four topic weights, and a four by four similarity matrix that is high only for topics 0 and 1.",
 )
@@ -219,7 +221,7 @@ for number, (axis, weights) in enumerate(
 canvas.supxlabel("topic", size="medium")
 canvas.supylabel("proportion", size="medium")
 figure(
-    "The paper's Figure C.1, redrawn for the first four PAM documents. Topics 0 and 1 are a pair, then 2 and 3, and so on.",
+    "Our version of the paper's Figure C.1: the first four PAM documents. Topics 0 and 1 are a pair, then 2 and 3, and so on.",
     alt="Four bar charts over twenty topics, each with a few pairs of neighbouring bars of similar height.",
 )
 larger = pam_proportions.reshape(4, 10, 2).max(axis=2).sum(axis=1).mean()

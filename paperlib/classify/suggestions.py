@@ -23,7 +23,7 @@ def suggest_rows(texts: Texts, labels: Iterable[Any], n: int, random_state: int 
     Each is typical of many texts that are unlike any labelled or suggested so far. Once two classes have
     labels, texts whose class is uncertain count for more. `labels` may be all None.
 
-    No row is labelled, empty, or a copy of a labelled or suggested one, letter case and spacing aside.
+    It skips labelled rows, empty ones, and copies of a labelled or suggested text in any case or spacing.
     If fewer than `n` such rows are left, all are returned.
     """
     n, rng = check_integer("n", n), generator(random_state)

@@ -37,7 +37,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
     Stage 1 learns word vectors and topics without labels. Stage 2 ties topics to classes by optimal
     transport. Stage 3 distils stage 1's similarities to the labelled texts. The defaults are the paper's
-    wherever it gives one.
+    wherever it gives one, but the stages are shorter.
 
     :param n_topics: at least the number of classes, which is the default.
     :param epochs: the length of each stage. An epoch has at least 50 batches.

@@ -1,6 +1,6 @@
 """Where stage 1 starts, which the paper leaves open: at k-means clusters of the documents.
 
-From a random start, topics often merge, or the encoder stops using one, and training never recovers.
+From a random start, topics often merge or the encoder stops using one, and short training does not recover.
 """
 
 import warnings

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from paperlib.experiments.protocols import mean_interval
-from paperlib.publish.display import PALETTE
+from paperlib.publish.display import PALETTE, formatted
 from paperlib.publish.sources import installed_sources
 
 PRIOR_NAMES = {"pure": "Pure", "lda": "LDA", "ctm": "CTM", "pam": "PAM"}
@@ -29,7 +29,7 @@ def interval(values: pd.Series, form: str = ".1f") -> str:
     if values.isna().all():
         return ""
     mean, half = mean_interval(values.dropna())
-    return f"{mean:{form}}" + ("" if pd.isna(half) else f" ± {half:{form.lstrip('+')}}")
+    return formatted(mean, form) + ("" if pd.isna(half) else f" ± {half:{form.lstrip('+')}}")
 
 
 def measured(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:
@@ -45,10 +45,10 @@ def measured(runs: pd.DataFrame, metric: str, by: list[str]) -> pd.DataFrame:
 
 
 def by_network(runs: pd.DataFrame, metric: str, by: list[str]) -> dict[str, pd.DataFrame]:
-    """Return `measured` for each network in runs of the synthetic chapter, under a name with its size."""
+    """Return `measured` for each network in runs of the synthetic chapter, named with its width×depth."""
     facts = runs.pivot_table("value", "run", "metric")
-    sizes = facts["width"].map("{:g} wide".format) + facts["depth"].map(", {:g} deep".format)
-    names = runs["architecture"] + " (" + runs["run"].map(sizes) + ")"
+    sizes = facts["width"].map(" {:g}".format) + facts["depth"].map("×{:g}".format)
+    names = runs["architecture"] + runs["run"].map(sizes)
     return {name: measured(runs[names == name], metric, by) for name in sorted(set(names), key=_ours_first)}
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from html import escape
 
 import matplotlib.pyplot as plt
@@ -27,7 +28,8 @@ def figure(caption: str, alt: str) -> None:
     plt.close()
     source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
     _show(
-        f'<figure class="paperlib"><img src="{source}" alt="{escape(alt)}" width="{width}">'
+        f'<figure class="paperlib"><div class="scrolls"><img src="{source}" alt="{escape(alt)}" '
+        f'width="{width}" style="min-width: {0.7 * width:.0f}px"></div>'  # any smaller is illegible
         f"<figcaption>{escape(caption)}</figcaption></figure>",
         f"[Figure] {caption}",
     )
@@ -35,9 +37,11 @@ def figure(caption: str, alt: str) -> None:
 
 def table(frame: pd.DataFrame, caption: str, numbers: str = ".3g") -> None:
     """Show `frame` under `caption`, with floats in the format `numbers` and NaN left blank."""
-    text = frame.map(lambda value: format(value, numbers) if isinstance(value, float) else str(value))
-    text = text.mask(frame.isna(), "")
-    html = text.to_html(border=0).replace(" ± ", "&nbsp;±&nbsp;")  # an interval stays on one line
+    text = frame.map(lambda value: formatted(value, numbers)).mask(frame.isna(), "")
+    if text.columns.name is not None:  # pandas would put it over the rows' labels
+        text = pd.concat({text.columns.name: text}, axis=1)
+    text = text.rename_axis(columns=[None] * text.columns.nlevels)
+    html = unbroken(text.to_html(border=0)).replace("± ", "±&nbsp;")
     _show(
         f'<figure class="paperlib"><figcaption>{escape(caption)}</figcaption>'
         f'<div class="scrolls">{html}</div></figure>',
@@ -45,14 +49,25 @@ def table(frame: pd.DataFrame, caption: str, numbers: str = ".3g") -> None:
     )
 
 
+def formatted(value: object, form: str) -> str:
+    """Return a float in the format `form`, with no minus sign on a zero, and anything else as it is."""
+    return format(value, re.sub(r"^\+?", r"\g<0>z", form)) if isinstance(value, float) else str(value)
+
+
+def unbroken(html: str) -> str:
+    """Keep numbers such as 1e-06 on one line."""
+    return re.sub(r"(?<![\w.])[\d.]+e-\d+", r'<span class="text-nowrap">\g<0></span>', html)
+
+
 def note(title: str, text: str) -> None:
     """Show one line with a bold opening."""
-    _show(f'<p class="paperlib"><strong>{escape(title)}</strong> {escape(text)}</p>', f"{title} {text}")
+    html = f'<p class="paperlib"><strong>{escape(title)}</strong> {unbroken(escape(text))}</p>'
+    _show(html, f"{title} {text}")
 
 
 def say(text: str) -> None:
     """Show a paragraph of prose, so that the numbers in its sentences can come from results."""
-    _show(f'<p class="paperlib prose">{escape(text)}</p>', text)
+    _show(f'<p class="paperlib prose">{unbroken(escape(text))}</p>', text)
 
 
 def caution(title: str, text: str) -> None:

@@ -13,6 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from paperlib.publish import status
+from paperlib.publish.display import unbroken
 from paperlib.publish.evidence import Evidence, NotRecorded
 from paperlib.publish.sources import OWN_RESULTS_VARIABLE, shown_results
 from paperlib.publish.verdicts import Row, Verdict, judge, read_rows
@@ -23,7 +24,7 @@ _BADGES = {
     Verdict.BETTERED: "primary",
     Verdict.CORRECTED: "warning",
     Verdict.NOT_REPRODUCED: "danger",
-    Verdict.REDUCED: "dark",
+    Verdict.REDUCED: "info",
 }
 _ROW = """::::{{div}} row border-top pt-2 mx-0 verdict
 :::{{div}} col-md-3 ps-0
@@ -109,11 +110,12 @@ class Status(_Computed):
 def _row(row: Row, evidence: Evidence) -> str:
     verdict, got = judge(row, evidence)
     erratum = f"\\\n***Erratum:*** {evidence.fill(row.erratum)}" if row.erratum else ""
-    return _ROW.format(row=row, badge=_badge(verdict), says=evidence.fill(row.says), got=got, erratum=erratum)
+    says = evidence.fill(row.says)
+    return unbroken(_ROW.format(row=row, badge=_badge(verdict), says=says, got=got, erratum=erratum))
 
 
 def _badge(verdict: Verdict) -> str:
-    return f"{{bdg-{_BADGES.get(verdict, 'light')}}}`{verdict}`"
+    return f"{{bdg-{_BADGES.get(verdict, 'muted')}}}`{verdict}`"
 
 
 def _table(rows: status.Table) -> str:

@@ -20,7 +20,7 @@ def run_times(records: Sequence[Record]) -> Table:
         groups[f"{Path(run.notebook).name} ({profile})"].append(run.seconds)
     everything = [("All", [run.seconds for run in records])] if records else []
     rows = [
-        (name, len(times), f"{median(times):,.0f}", f"{sum(times) / 60:,.0f}")
+        (name, len(times), f"{median(times):,.0f}", f"{sum(times) / 60:,.1f}")
         for name, times in sorted(groups.items()) + everything
     ]
     return [("Chapter (profile)", "Runs", "Median (s)", "Total (min)"), *rows]

@@ -58,8 +58,8 @@ class ContrastiveModel(SelfSupervised):
     At its best, the odds g(x, x') of a true pair are P(x, x') / (P(x) P(x')) (Lemma B.1).
 
     :param n_landmarks: how many second parts to keep from the training documents, as `landmarks_`.
-    :param t: the number of words in a second part, as in Theorem 5. None cuts documents in two, around
-        the halves of Tosh et al., and makes g a symmetric, positive semi-definite kernel.
+    :param t: the number of words in a second part, as in Theorem 5. None cuts documents roughly in
+        half, as Tosh et al. do, and makes g a symmetric, positive semi-definite kernel.
     :param representation: what `transform` returns: g against each "landmark", or the first tower's
         `dimension` outputs ("direct").
     :param epochs: by default, enough for about 1.8 million documents, and at most 30.

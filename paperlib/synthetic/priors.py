@@ -13,7 +13,7 @@ from paperlib.core.arrays import Array, check_distributions, check_integer, chec
 
 
 class Prior(ABC):
-    """A distribution on the simplex. To add one, set `n_topics` and write `sample`."""
+    """A distribution of topic proportions. Subclass it, set `n_topics` and write `sample`."""
 
     n_topics: int
 

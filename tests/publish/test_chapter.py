@@ -40,6 +40,14 @@ def test_text_stays_text(shown):
     assert ["<script" in bundle["text/html"] for bundle in shown] == [False] * 3
 
 
+@pytest.mark.parametrize(
+    ("value", "form", "text"),
+    [(-0.01, ".1f", "0.0"), (-0.01, "+.1f", "+0.0"), (-1234.0, ",.0f", "-1,234"), (7, ".1f", "7")],
+)
+def test_a_rounded_zero_has_no_minus_sign(value, form, text):
+    assert display.formatted(value, form) == text
+
+
 def test_profiles():
     assert [Chapter(name, "cpu").size(quick=1, cpu=2) for name in ("quick", "cpu", "paper")] == [1, 2, 2]
     with pytest.raises(ValueError, match="quick, cpu, paper"):

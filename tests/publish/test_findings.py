@@ -76,7 +76,7 @@ def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):
 
     assert status.unfinished_sweeps(records, tmp_path)[1:] == [("paper.yml", "2 of 3")]
     assert [row[1] for row in status.unfinished_sweeps([], tmp_path)[1:]] == ["3 of 3"] * 2
-    assert status.run_times(records)[-2:] == [("toy (paper)", 1, "6", "0"), ("All", 4, "90", "7")]
+    assert status.run_times(records)[-2:] == [("toy (paper)", 1, "6", "0.1"), ("All", 4, "90", "7.1")]
     assert status.machines(records)[1:] == [("C, S, G", "2", 1), ("C, S, no GPU", "2", 3)]
     assert status.versions(records)[1:] == [("numpy", "2", 4)]
     assert [len(table([])) for table in (status.run_times, status.machines, status.versions)] == [1, 1, 1]

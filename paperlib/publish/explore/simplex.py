@@ -58,13 +58,13 @@ def simplex(seed: int = 0) -> Figure:
         )
 
     words = [
-        Control(f"Word “{word}” ×", COUNTS, start, slider=True)
+        Control(f"Copies of “{word}”", COUNTS, start, slider=True)
         for word, start in zip("abd", (2, 0, 1), strict=True)
     ]
     return Figure(
         [Control("Prior", list(models), 2), *words],
         view,
-        "Each point of the triangle is a mixture of three topics. Discs show the posterior on a grid, by "
-        "their area; outlined marks are the four priors’ posterior means. With no words you see the prior.",
+        "Each point of the triangle is a mixture of three topics. A disc’s area is its posterior chance, "
+        "given the words. Outlined marks are the four priors’ posterior means.",
         "A triangle of topic proportions, with discs that gather towards the topics of the chosen words.",
     )

@@ -14,6 +14,7 @@ from paperlib.publish.explore.figure import INK, Control, Figure, View, literal,
 
 SHOWN = 1500  # texts at most, besides the labelled ones
 STAGES = {"1: topics": 1, "2: transport": 2, "3: distillation": 3}
+COLOURS = [PALETTE[i] for i in (0, 1, 2, 4, 7, 9, 3, 8, 5, 6)]  # the palette's three oranges, kept apart
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down")
 
 
@@ -36,13 +37,13 @@ def stages(model: Any, texts: Sequence[str], truth: Array, labels: Array) -> Fig
     ]
     layout = plane([-1.25, 1.25], [min(corners[:, 1]) - 0.2, 1.2]) | {"annotations": names}
     layout["legend"] = {"itemsizing": "constant"}
-    layout["showlegend"] = len(classes) <= len(PALETTE)  # a longer one would leave no room to draw
+    layout["showlegend"] = len(classes) <= len(COLOURS)  # a longer one would leave no room to draw
 
     def view(label: str, colouring: str) -> View:
         stage, data, stars = STAGES[label], [outline(*np.vstack([corners, corners[:1]]).T)], []
         groups = truth if colouring == "true class" else predicted[stage]
         for number, name in enumerate(classes):
-            members, colour = shown & (groups == name), PALETTE[number % len(PALETTE)]
+            members, colour = shown & (groups == name), COLOURS[number % len(COLOURS)]
             hover = {"hoverinfo": "text", "hovertext": _hover(name, words[name]), "legendgroup": str(number)}
             dots, given = places[stage][members & ~labelled].T, places[stage][members & labelled].T
             symbol, edge = SYMBOLS[number % len(SYMBOLS)], {"color": INK, "width": 1}
