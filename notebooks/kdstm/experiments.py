@@ -253,25 +253,26 @@ if not runs.empty:
 # %% tags=["recorded", "remove-input"]
 if complete:
     ahead = {name: sign(lead.loc["accuracy", name]) for name in lead}
+    means = lead.groupby(["measure", "corpus"]).mean()
     bare = [sign(lead.loc[measure, "Labeled LDA, labels only"]) for measure in MEASURES]
     chapter.claim(
         "The paper says that KDSTM is significantly better than supervised topic models on "
         "every measure. That holds against Labeled LDA on the labelled texts alone, which has "
-        "twenty texts to learn from. It does not hold against our Labeled LDA, and three "
-        "draws of TAM show no significant gap in accuracy.",
+        "twenty texts to learn from. It does not hold against our Labeled LDA. Against TAM, its "
+        "lead in accuracy is significant on AG News alone, and TAM has the higher mean AUC on all three.",
         [
             np.min(bare) > 0,
-            (ahead["TAM"] == 0).all(),
             ahead["Labeled LDA"].min() < 1,
+            ahead["TAM"].to_dict() == {"20news4": 0, "ag_news": 1, "dblp": 0},
+            *(means.loc["AUC", "TAM"] < 0),
         ],
     )
-    means = lead.groupby(["measure", "corpus"]).mean()
     rival = means.loc["accuracy", "WeSTClass"]
     chapter.claim(
         "It says that KDSTM is ahead of WeSTClass on AG News and similar overall. Here its mean "
         f"accuracy is ahead on all three corpora, by {rival.min():.1f} to {rival.max():.1f} "
-        "points. WeSTClass has few draws, so read the intervals above.",
-        rival > 0,
+        "points. On AG News the lead is significant.",
+        [*(rival > 0), ahead["WeSTClass"]["ag_news"] > 0],
     )
     step = means["KDSTM, no distillation"]
     chapter.claim(
