@@ -219,7 +219,8 @@ if not runs.empty:
                 jitter=False,
                 alpha=0.6,
                 ax=axis,
-            ).set(xlabel=f"{measure} (%)", ylabel="", title=name)
+            ).set(xlabel=f"{measure} (%)", ylabel="")
+            axis.set_title(name if measure == "accuracy" else "")
             axis.grid(axis="y", alpha=0.4)
             axis.locator_params(axis="x", nbins=4)
     figure(

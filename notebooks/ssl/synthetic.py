@@ -553,6 +553,8 @@ for size in [] if runs.empty else sorted(set(runs["documents"]) - {0}):
 
 # %% tags=["recorded", "explore", "hide-input"]
 table_one(runs)
+
+# %% tags=["recorded", "remove-input"]
 if not mixture.empty:
     early = (by_cell(measured(mixture, "error at 1/8", grid)) / by_cell(theirs)).dropna()
     say(

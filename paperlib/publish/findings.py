@@ -24,7 +24,7 @@ _BADGES = {
     Verdict.BETTERED: "primary",
     Verdict.CORRECTED: "warning",
     Verdict.NOT_REPRODUCED: "danger",
-    Verdict.REDUCED: "info",
+    Verdict.REDUCED: "secondary",
 }
 _ROW = """::::{{div}} row border-top pt-2 mx-0 verdict
 :::{{div}} col-md-3 ps-0

@@ -226,6 +226,8 @@ def download(page):
 def chapter_problems(page):
     if not each(page, "article figure img, article paperlib-figure", "1"):
         yield "no figure"
+    if each(page, ".tag_explore:not(:has(paperlib-figure))", "1"):
+        yield "a cell tagged explore shows no figure: is that its last expression?"
     for prompt in each(page, ".tag_solution summary .collapsed", "e.textContent"):
         if prompt != "Show solution":
             yield f"a solution is folded under {prompt}"
