@@ -2,5 +2,5 @@
 notebook: notebooks/ssl/synthetic.py
 parameters: {profile: cpu}
 grid:
-  - {prior: [pure, lda, ctm, pam], alpha: [1, 9], documents: [120000]}
+  - {prior: [pure, lda, ctm, pam], alpha: [1, 3, 5, 7, 9], documents: [120000]}
   - {prior: [pure, lda, ctm, pam], alpha: [1], documents: [1000000]}
