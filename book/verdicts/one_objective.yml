@@ -345,7 +345,7 @@ synthetic:
     table: c1_guessed
   - item: Table C.1, few documents
     says: The network's error from only 120,000 training documents.
-    got: Our network's is lower in {fixed_error.lower} cells. We left out {fixed_error.missing.max()}.
+    got: Our network's is lower in {fixed_error.lower} cells.
     see: ssl/synthetic.py#less-training-and-fewer-documents
     table: fixed_error
     better: lower

@@ -274,6 +274,8 @@ if not runs.empty:
         alpha=0.7,
         ax=plt.subplots(figsize=(7, 4.6))[1],
     ).set(xlabel="accuracy (%)")
+    for row in range(1, len(accuracy.index.unique("corpus"))):
+        plt.axhline(row - 0.5, color="0.85", linewidth=0.8)
     sns.move_legend(plt.gca(), "lower center", bbox_to_anchor=(0.5, 1), ncol=3, title=None)
     figure(
         "One point for each draw of labels. A row's width shows how much their choice matters.",

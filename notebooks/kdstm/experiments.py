@@ -389,9 +389,9 @@ if not runs.empty:
     counted = runs[runs["metric"].str.startswith(("texts/", "mean "))]
     items = counted["metric"].str.removeprefix("texts/").rename("item")
     facts["ours"] = counted.groupby(["corpus", items])["value"].mean().round(1)
-table(
-    pd.concat(facts, axis=1).sort_index(), "Texts in each class, and words in a text.", ",g"
-)
+both = pd.concat(facts, axis=1)
+order = sorted(both.index, key=lambda row: (row[0], row[1].startswith("mean "), row[1]))
+table(both.loc[order], "Texts in each class, and words in a text.", ",g")
 total, stated = facts["paper"]["dblp"].drop("mean length").sum(), printed_kdstm("section 4")
 chapter.claim(
     f"The paper gives DBLP {stated.loc['texts', 'dblp']:,.0f} titles, but its classes add up "
