@@ -6,6 +6,10 @@ from paperlib.core.arrays import check_choice
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
+# MKL picks its kernels for exp, log and the like at the first such call. If two threads make that call at
+# once, one can get a less precise kernel, and a seed then gives two results (PyTorch issue 188792).
+torch.ones(1, device="cpu").exp()
+
 
 def resolve_device(name: str) -> torch.device:
     """Return the named device. "auto" is CUDA if present, then Apple's MPS, then the CPU."""

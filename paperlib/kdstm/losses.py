@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
 from torch import Tensor
 
+import paperlib.core.devices  # noqa: F401 (makes the first call to MKL)
 from paperlib.core.arrays import Array, check_positive
 
 

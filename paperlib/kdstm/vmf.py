@@ -12,6 +12,7 @@ from scipy.special import gammaln, ive
 from torch import Tensor
 from torch.nn.functional import normalize
 
+import paperlib.core.devices  # noqa: F401 (makes the first call to MKL)
 from paperlib.core.arrays import Array, check_integer
 
 

@@ -10,6 +10,7 @@ import torch
 from scipy.special import factorial
 from torch import Tensor
 
+import paperlib.core.devices  # noqa: F401 (makes the first call to MKL)
 from paperlib.core.arrays import Array
 from paperlib.posterior.exact import evidence, multisets, sequences
 from paperlib.synthetic import TopicModel

@@ -1,0 +1,28 @@
+"""MKL's first call in a process can lose precision if threads race to it. Our modules prevent that."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import os, numpy as np, torch, paperlib.{module}
+values = np.random.default_rng(0).uniform(0.1, 1.1, size=(128, 180)).astype(np.float32)
+x, wrong = torch.from_numpy(values), 0
+for name in ["exp", "exp", "log", "tanh", "sqrt"] * 50:
+    if not os.fork():
+        torch.set_num_threads(2)
+        truth = getattr(np, name)(values.astype(float))
+        (x @ x.T).softmax(1), x.repeat(4, 4) + 1  # wakes both threads
+        os._exit(not np.allclose(getattr(x, name)().numpy(), truth, rtol=1e-6, atol=1e-7))
+    wrong += os.wait()[1] != 0
+print(wrong)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="forks after importing torch")
+@pytest.mark.parametrize("module", ["core.training", "kdstm.losses", "kdstm.vmf", "theory.objectives"])
+def test_the_first_result_of_a_process_has_full_precision(module):
+    output = subprocess.check_output([sys.executable, "-c", PROGRAM.format(module=module)], text=True)
+    assert output.strip() == "0"
