@@ -432,9 +432,12 @@ fails(
 )
 
 sums = np.vstack([np.kron(np.eye(2), np.ones(4)), np.kron(np.ones(2), np.eye(4))])
+nearest = np.linalg.lstsq(sums, np.ones(6), rcond=1e-10)[0]
+miss = np.abs(sums @ nearest - 1)
+np.testing.assert_allclose(miss, 1 / 3)  # rows of 4/3 and columns of 2/3 have one total
 fails(
     "Sums of all ones, with spare topics",
-    optimize.nnls(sums, np.ones(6))[1],
+    np.linalg.norm(miss),
     measure="distance to the nearest plan",
 )
 fails(
