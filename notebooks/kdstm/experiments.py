@@ -25,7 +25,7 @@
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
-profile = "quick"  # "cpu" trains KDSTM and TAM briefly; "paper" has their full lengths
+profile = "quick"  # "cpu" has our start and short training; "paper" is as printed
 device = "auto"  # "auto", "cpu", "cuda" or "mps"
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 most_texts = 0  # above 0, a larger corpus is sampled down to this
@@ -156,7 +156,7 @@ settings = chapter.size(
     },
     cpu={},
     paper={
-        "KDSTM": {"epochs": kdstm_studies.FULL_LENGTH},
+        "KDSTM": kdstm_studies.AS_PRINTED,  # 50 epochs, from a random start
         "TAM": {"max_steps": None, "max_length": 500},
     },
 )
@@ -177,6 +177,8 @@ for name, model in models.items():
     else:
         results |= kdstm_studies.vary_start(model, data, seed, labels_per_class)
 record(results, tolerance=chapter.size(quick=0.2, cpu=0.05))
+if "KDSTM" in models:
+    record({"random start": models["KDSTM"].start == "random"})
 page.live_table(results, study, corpus)
 
 # %% [markdown]

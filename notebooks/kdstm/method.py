@@ -24,7 +24,7 @@
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
-profile = "quick"  # "quick" and "cpu" use KDSTM's defaults; "paper" trains for 50 epochs
+profile = "quick"  # "paper" has 50 epochs and a random start; the others, KDSTM's defaults
 device = "auto"  # "auto", "cpu", "cuda" or "mps"; the page's own model is on the CPU
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 draw = 0  # seeds the choice of labelled texts
@@ -53,7 +53,7 @@ from paperlib import KDSTM
 from paperlib.core.batches import DeviceCounts
 from paperlib.core.files import cache_folder
 from paperlib.experiments import draw_labels, record
-from paperlib.experiments.kdstm_studies import FULL_LENGTH, teacher_chances
+from paperlib.experiments.kdstm_studies import AS_PRINTED, teacher_chances
 from paperlib.experiments.measures import classification_scores
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.kdstm import losses, vmf
@@ -100,7 +100,7 @@ model = KDSTM(
     cache_dir=cache_folder() / "work",  # another draw of labels reuses stage 1
 )
 if profile == "paper":
-    model.set_params(epochs=FULL_LENGTH)
+    model.set_params(**AS_PRINTED)
 model.fit_topics(data.texts)
 page.words_table(model.top_words(10), "The package's topics, before any label.")
 

@@ -33,7 +33,6 @@ METHODS = {
 FIRST_STAGE_CHANGES: dict[str, dict[str, Any]] = {
     "Gaussian latent": {"latent": "gaussian", "scale": 3},
     "word2vec": {"embeddings": "word2vec"},
-    "random start": {"start": "random"},
     **{f"scale {scale}": {"scale": scale} for scale in (1, 3, 30)},
 }
 LATER_CHANGES: dict[str, dict[str, Any]] = {
@@ -43,6 +42,7 @@ LATER_CHANGES: dict[str, dict[str, Any]] = {
 }
 EXTRA_TOPICS, LABELS = (1, 4), (1, 2, 10, 20)
 FULL_LENGTH = (40, 5, 5)  # the 50 epochs that the paper allows
+AS_PRINTED: dict[str, Any] = {"epochs": FULL_LENGTH, "start": "random"}  # the paper has no k-means start
 STARTS = {"clusters": [(0, 0, 0), (8, 1, 1), FULL_LENGTH], "random": [(8, 1, 1), FULL_LENGTH]}
 
 
@@ -125,7 +125,8 @@ def _changed(usual: KDSTM, corpus: Corpus, per_class: int) -> Iterator[tuple[str
     for name, change in (LATER_CHANGES | longer).items():
         yield name, copy.copy(usual).set_params(**change), per_class
     more = {f"topics +{extra}": {"n_topics": len(set(corpus.labels)) + extra} for extra in EXTRA_TOPICS}
-    for name, change in (FIRST_STAGE_CHANGES | more).items():
+    starts = {f"{start} start": {"start": start} for start in STARTS if start != usual.start}
+    for name, change in (FIRST_STAGE_CHANGES | starts | more).items():
         yield name, clone(usual).set_params(**change).fit_topics(corpus.texts), per_class
 
 

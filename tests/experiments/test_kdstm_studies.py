@@ -41,6 +41,7 @@ def test_each_change_is_made_alone(corpus, monkeypatch):
     monkeypatch.setattr(kdstm_studies, "LABELS", (1,))
     results = vary_parts(make_model("KDSTM", **SMALL), corpus, 0, 5)
     assert results["AUC/usual"] == results["AUC/none"] == results["AUC/afresh"] != results["AUC/heavy"]
+    assert "AUC/random start" in results and "AUC/clusters start" not in results
 
 
 def test_each_start_is_scored_as_a_fit_of_its_own(corpus, monkeypatch):
