@@ -135,17 +135,13 @@ one_objective:
       got: We draw our own, from our reconstruction of the generator.
       see: [ssl/topic_models.html#the-paper-s-models-at-full-size]
     - item: Table 1, error
-      says: The network's total variation from the posterior mean is 0.015 to 0.136.
+      says: After 200 epochs, the networks' total variation from the posterior mean is 0.015 to 0.136.
       result: synthetic.table_1_error
       see: [ssl/synthetic.html#table-1]
       erratum: For Pure at α = 3, the same error has ± 0.0076 here and ± 0.0070 in Table C.1.
     - item: Table 1, major topics
       says: The network recovers 83% to 100% of the major topics.
       result: synthetic.table_1_major
-      see: [ssl/synthetic.html#table-1]
-    - item: Table 1, the paper's networks
-      says: A wide residual network and a transformer reach those errors in 200 epochs.
-      result: synthetic.table_1_networks
       see: [ssl/synthetic.html#table-1]
     - item: Table 2, error
       says: The error of inference under each wrong prior, at α = 1.

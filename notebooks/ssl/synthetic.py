@@ -533,7 +533,6 @@ page.table_1_cost(results)
 page.table_1_major(chapter, results, runs)
 verdicts(
     {
-        "Table 1, the paper's networks": synthetic.table_1_networks,
         "Table 1, error": synthetic.table_1_error,
         "Table 1, major topics": synthetic.table_1_major,
         "Overlap makes it harder": synthetic.overlap_is_harder,

@@ -12,11 +12,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from paperlib.core.arrays import check_choice
-from paperlib.experiments.runner.records import load_records, read_records
+from paperlib.experiments.runner.records import load_comparable, read_records
 from paperlib.experiments.runner.reporting import record_check
 from paperlib.publish.display import DOUBTED, caution, note, say, set_style
 from paperlib.publish.results import NotRecorded, Results
-from paperlib.publish.results.verdicts import Claim, judge
+from paperlib.publish.results.verdicts import Claim, TwoAnswers, judge
 from paperlib.publish.sources import BUILDING_VARIABLE, shown_results
 
 PROFILES = ("quick", "cpu", "paper")
@@ -114,6 +114,9 @@ def verdicts(claims: Mapping[str, Claim], results: Results | None = None) -> Non
     say("From the records, the verdict page concludes:")
     for item, claim in claims.items():
         verdict, text = judge(claim, results)
+        if isinstance(claim, TwoAnswers):
+            our_verdict, our_text = judge(claim.ours, results)
+            text = f"{text} Our own method ({our_verdict}): {our_text}"
         note(f"{item}: {verdict}.", text, "ruling")
 
 
@@ -132,7 +135,7 @@ def recorded(notebook: str, given: Mapping[str, object] | None = None, **paramet
 
     `given` holds further conditions, which are not worth printing.
     """
-    runs = load_records(shown_results(), notebook)
+    runs = load_comparable(shown_results(), notebook)
     for name, value in {**(given or {}), **parameters}.items():
         runs = runs[runs[name] == value] if name in runs else runs[:0]
     setting = ", ".join(f"{name}={value}" for name, value in parameters.items())
@@ -145,4 +148,6 @@ def recorded(notebook: str, given: Mapping[str, object] | None = None, **paramet
             machines += f", pooled over {copies} different copies of the corpus"
         count = "1 run" if (n := runs["run"].nunique()) == 1 else f"{n} runs"
         note("From records, not run live:", f"{count} with {setting}, on {machines}.")
+        for reason in runs["superseded"].dropna().unique():
+            note("Superseded.", f"In some of these runs, {reason}.")
     return runs

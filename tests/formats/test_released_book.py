@@ -72,5 +72,5 @@ def test_an_edited_book_builds(released, paperlib_command):
     )
     assert "My own title" in index and "in 20 of 20 cells" in index
     assert index.count("needs a hand") == 1 and "adds little" in index
-    assert verdicts.count(">Evidence</a>") == 74 and "lack the runs" not in verdicts
+    assert verdicts.count(">Evidence</a>") == 73 and "lack the runs" not in verdicts
     assert chapter.count('class="paperlib caution"') == 1

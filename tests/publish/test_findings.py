@@ -81,12 +81,25 @@ def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):
         replace(cpu, parameters={"profile": "paper"}, seconds=6, hardware=cpu.hardware | {"gpu": "G"})
     ]
 
-    assert status.unfinished_sweeps(records, tmp_path)[1:] == [("paper.yml", "2 of 3")]
+    assert status.unfinished_sweeps(records, tmp_path)[1:] == [("paper.yml", "2 of 3", "not known")]
+    (tmp_path / "book/results/benchmarks").mkdir(parents=True)
+    costs = [f"toy profile=paper seed={seed},{hours}" for seed, hours in enumerate([9, 0.5, 1200])]
+    (tmp_path / "book/results/benchmarks/costs.csv").write_text("\n".join(["run,core-hours", *costs]))
+    assert status.unfinished_sweeps(records, tmp_path)[1:] == [("paper.yml", "2 of 3", "1,200")]
+    assert status.remaining_runs(records, tmp_path)[1:] == [
+        ("toy profile=paper seed=1", "0.5"),
+        ("toy profile=paper seed=2", "1,200"),
+    ]
     assert [row[1] for row in status.unfinished_sweeps([], tmp_path)[1:]] == ["3 of 3"] * 2
     assert status.run_times(records)[-2:] == [("toy (paper)", 1, "6", "0.1"), ("All", 4, "90", "7.1")]
     assert status.machines(records)[1:] == [("C, S, G", "2", 1), ("C, S, no GPU", "2", 3)]
     assert status.versions(records)[1:] == [("numpy", "2", 4)]
     assert [len(table([])) for table in (status.run_times, status.machines, status.versions)] == [1, 1, 1]
+
+
+def test_every_run_that_remains_has_a_cost(root):
+    remaining = status.remaining_runs(list(read_records(root / "book/results").values()), root)
+    assert [run for run, hours in remaining if hours == "not known"] == []
 
 
 def test_the_citation_has_the_packages_version(root):

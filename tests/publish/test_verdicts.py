@@ -34,13 +34,13 @@ def book(root):
 def verdict_after(book, root, tmp_path):
     """Judge one row on copies of its chapter's records. `change` returns each one's replacement, or None."""
 
-    def verdict(item, change):
+    def verdict(item, change, ours=False):
         (row,) = (row for sections in book.values() for row in rows_of(sections) if row.item == item)
         for path, record in read_records(root / "book/results", row.see[0].partition(".html")[0]).items():
             metrics = {name: value for name, value in record.metrics.items() if "by document" not in name}
             if changed := change(replace(record, metrics=metrics)):
                 write_record(changed, tmp_path / record.notebook / path.name)
-        return row.finding(Results(tmp_path))[0]
+        return (row.our_finding if ours else row.finding)(Results(tmp_path))[0]
 
     return verdict
 
@@ -69,6 +69,8 @@ def test_the_books_records_serve_every_row(book, root):
     results = Results(root / "book/results")
     rows = [row for sections in book.values() for row in rows_of(sections)]
     assert [row.item for row in rows if row.finding(results)[0] == Verdict.NOT_RECORDED] == []
+    ours = {row.item: row.our_finding(results) for row in rows}
+    assert [item for item, found in ours.items() if found and found[0] == Verdict.NOT_RECORDED] == []
 
 
 def test_without_records_nothing_is_judged(book, tmp_path):
@@ -112,23 +114,46 @@ def as_printed(root):
         ("Theorem 5", lambda record: record, Verdict.CORRECTED),
         ("Theorem 5", setting("Theorem 5, corrected", 0.1, alpha=5), Verdict.NOT_REPRODUCED),
         ("Definition 3", setting("Definition 3 as printed, with min", 0), Verdict.REPRODUCED),
-        ("Table 1, error", lambda record: record, Verdict.BETTERED),
-        ("Table 1, error", setting("network error", 0.5, prior="lda", alpha=3), Verdict.REPRODUCED),
-        ("Table 1, error", setting("network error", 0.5, alpha=3), Verdict.NOT_REPRODUCED),
-        ("Table 1, error", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
         ("Table C.1, Pure and LDA documents", setting("ctm error", 0.01), Verdict.NOT_REPRODUCED),
-        ("It beats a wrong prior", lambda record: record, Verdict.CORRECTED),
-        ("It beats a wrong prior", setting("aligned error", 0.5), Verdict.REPRODUCED),
-        ("It beats a wrong prior", setting("lda error", 0, prior="pure", alpha=1), Verdict.NOT_REPRODUCED),
-        ("It beats a wrong prior", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
-        ("Section 6, reconstruction", setting("reconstruction at 4000", [0.873]), Verdict.REPRODUCED),
-        ("Section 6, reconstruction", setting("reconstruction at 4000", [0.85]), Verdict.NOT_REPRODUCED),
         ("It beats Labeled LDA", setting("AUC/KDSTM", [0.5] * 10, corpus="dblp"), Verdict.NOT_REPRODUCED),
         ("It varies on DBLP", lambda run: run.parameters["corpus"] != "dblp" and run, Verdict.NOT_RECORDED),
     ],
 )
 def test_changed_records_change_the_verdict(verdict_after, item, change, expected):
     assert verdict_after(item, change) == expected
+
+
+@pytest.mark.parametrize(
+    ("item", "change", "expected"),
+    [
+        ("Table 1, error", lambda record: record, Verdict.BETTERED),
+        ("Table 1, error", setting("network error", 0.5, prior="lda", alpha=3), Verdict.REPRODUCED),
+        ("Table 1, error", setting("network error", 0.5, alpha=3), Verdict.NOT_REPRODUCED),
+        ("Table 1, error", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
+        ("It beats a wrong prior", lambda record: record, Verdict.CORRECTED),
+        ("It beats a wrong prior", setting("aligned error", 0.5), Verdict.REPRODUCED),
+        ("It beats a wrong prior", setting("lda error", 0, prior="pure", alpha=1), Verdict.NOT_REPRODUCED),
+        ("It beats a wrong prior", lambda run: run.parameters["alpha"] == 1 and run, Verdict.REDUCED),
+        ("Section 6, reconstruction", setting("reconstruction at 4000", [0.873]), Verdict.REPRODUCED),
+        ("Section 6, reconstruction", setting("reconstruction at 4000", [0.85]), Verdict.NOT_REPRODUCED),
+    ],
+)
+def test_our_own_method_is_judged_apart_and_never_gives_the_verdict(verdict_after, item, change, expected):
+    assert verdict_after(item, change, ours=True) == expected
+    assert verdict_after(item, change) == Verdict.REDUCED
+
+
+def test_kdstm_as_printed_is_judged_on_the_paper_runs_alone(verdict_after):
+    def change(record):
+        helped = {name: [1] * 10 for name in record.metrics if name.endswith("/KDSTM")}
+        return (
+            replace(record, metrics=record.metrics | helped)
+            if record.parameters["profile"] == "cpu"
+            else record
+        )
+
+    assert verdict_after("Distillation helps", change, ours=True) == Verdict.REPRODUCED
+    assert verdict_after("Distillation helps", change) == Verdict.NOT_REPRODUCED
 
 
 @pytest.mark.parametrize(
@@ -146,17 +171,17 @@ def test_only_full_size_records_settle_the_papers_networks(verdict_after, root, 
                 record, parameters=given | {"architecture": "residual", "profile": profile}, metrics=metrics
             )
 
-    assert verdict_after("Table 1, the paper's networks", change) == expected
+    assert verdict_after("Table 1, error", change) == expected
 
 
 @pytest.mark.parametrize(
     ("profile", "ratio", "expected"),
-    [("cpu", 4, Verdict.REDUCED), ("paper", 4, Verdict.REPRODUCED), ("paper", 3, Verdict.NOT_REPRODUCED)],
+    [("cpu", 4, Verdict.NOT_RUN), ("paper", 4, Verdict.REPRODUCED), ("paper", 3, Verdict.NOT_REPRODUCED)],
 )
 @pytest.mark.parametrize("item", ["Four times as fast", "Table 2"])
 def test_times_are_judged_by_their_ratios(verdict_after, item, profile, ratio, expected):
     seconds = {"KDSTM": 10, "KDSTM, stages 2 and 3": 4, "WeSTClass": 10 * ratio, "TAM": 3 * ratio}
-    metrics = {f"{name} seconds": value for name, value in seconds.items()}
+    metrics = {f"{name} seconds": value for name, value in seconds.items()} | {"random start": 1}
 
     def change(record):
         given = record.parameters | {"profile": profile}
@@ -184,7 +209,7 @@ def test_intervals_are_scipys(rng):
 
 def test_the_p_value_of_a_gain_is_scipys(root):
     results = Results(root / "book/results")
-    runs = synthetic.mixture_runs(results).query("prior == 'pam' and alpha == 1")
+    runs = synthetic.network_runs(results).query("prior == 'pam' and alpha == 1")
     scores = runs.pivot_table("value", "position", "metric")
     test = stats.ttest_rel(scores["network major by document"], scores["lda major by document"])
     ours = synthetic.major_gain(results, "network", "lda").query("prior == 'pam' and alpha == 1")

@@ -14,6 +14,7 @@ from paperlib.experiments.runner.kernels import thread_limits
 from paperlib.experiments.runner.notebooks import Notebook, read_notebook
 from paperlib.experiments.runner.records import Record, as_list
 from paperlib.experiments.runner.runs import Run, corpus_fingerprint, execute
+from paperlib.experiments.runner.superseded import superseded
 
 
 def find_notebook(name: str, root: Path) -> Notebook:
@@ -46,6 +47,8 @@ def changed_code(record: Record, notebook: Notebook) -> list[str]:
 
 def recheck(record: Record, root: Path = Path()) -> list[str]:
     """Rerun `record` with the notebooks under `root`, and return what disagrees: nothing if it holds."""
+    if reason := superseded(record):
+        return [f"It cannot be rerun, since it is superseded: {reason}."]
     try:
         notebook = find_notebook(record.notebook, root)
         parameters = notebook.resolved(record.parameters)

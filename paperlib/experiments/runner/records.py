@@ -2,6 +2,7 @@
 
 import glob
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -10,9 +11,20 @@ from typing import Any, get_origin
 import pandas as pd
 
 from paperlib.core.files import atomic_write, digest
+from paperlib.experiments.runner.superseded import replaced, superseded
 
 FORMAT_VERSION = 2
-_RUN_COLUMNS = ("run", "notebook", "corpus_fingerprint", "seconds", "cpu", "threads", "gpu", "commit")
+_RUN_COLUMNS = (
+    "run",
+    "notebook",
+    "corpus_fingerprint",
+    "seconds",
+    "cpu",
+    "threads",
+    "gpu",
+    "commit",
+    "superseded",
+)
 _VALUE_COLUMNS = ("metric", "position", "value")
 
 
@@ -34,8 +46,12 @@ class Record:
     code: dict[str, str] = field(default_factory=dict)  # a digest of each file that the run executed
 
     def key(self, defaults: Mapping[str, Any] | None = None) -> str:
-        """Identify the run. A parameter that the notebook gained later counts as having had its default."""
-        return digest(self.notebook, {**(defaults or {}), **self.parameters}, self.corpus_fingerprint)
+        """Identify the run. A parameter that the notebook gained later counts as having had its default.
+
+        A superseded record has a key that no run has today.
+        """
+        key = digest(self.notebook, {**(defaults or {}), **self.parameters}, self.corpus_fingerprint)
+        return digest(key, reason) if (reason := superseded(self)) else key
 
 
 def write_record(record: Record, path: Path) -> None:
@@ -111,11 +127,38 @@ def load_records(results: str | Path = "runs", notebook: str | None = None) -> p
 
     There is one row for each measured number: its `metric`, `position` (in a list of values) and `value`,
     a column for each parameter, and `run`, `notebook`, `corpus_fingerprint`, `seconds`, `cpu`, `threads`,
-    `gpu` and `commit`. A parameter with one of those names gets the suffix "_parameter".
+    `gpu`, `commit` and `superseded`. A parameter with one of those names gets the suffix "_parameter".
+
+    `superseded` is empty unless the run predates a correction to its experiment, and then says how it
+    differs. If the folder has such runs and corrected ones too, a warning says not to pool them.
     """
+    records = _in_folder(results, notebook)
+    if left_out := len(records) - len(_comparable(records)):
+        warnings.warn(
+            f"{left_out} of these runs predate a correction that others have. Do not pool them: "
+            "the column `superseded` marks them.",
+            stacklevel=2,
+        )
+    return _table(records)
+
+
+def load_comparable(results: str | Path, notebook: str) -> pd.DataFrame:
+    """Return what `load_records` does, without superseded runs once the folder has a corrected one."""
+    return _table(_comparable(_in_folder(results, notebook)))
+
+
+def _in_folder(results: str | Path, notebook: str | None) -> dict[Path, Record]:
     if not Path(results).is_dir():
         raise FileNotFoundError(f"There is no folder of records at {results}.")
-    records = read_records(results, notebook)
+    return read_records(results, notebook)
+
+
+def _comparable(records: dict[Path, Record]) -> dict[Path, Record]:
+    reasons = replaced(list(records.values()))
+    return {path: record for path, record in records.items() if superseded(record) not in reasons}
+
+
+def _table(records: dict[Path, Record]) -> pd.DataFrame:
     runs = pd.DataFrame([_description(path, record) for path, record in records.items()])
     values = [
         (run, metric, position, float("nan") if value is None else value)
@@ -130,7 +173,7 @@ def load_records(results: str | Path = "runs", notebook: str | None = None) -> p
 
 
 def _description(path: Path, record: Record) -> dict[str, Any]:
-    facts = {"run": path.stem, **record.hardware, **vars(record)}
+    facts = {"run": path.stem, "superseded": superseded(record), **record.hardware, **vars(record)}
     columns = {column: facts.get(column) for column in _RUN_COLUMNS}
     for name, value in record.parameters.items():
         taken = name in _RUN_COLUMNS + _VALUE_COLUMNS

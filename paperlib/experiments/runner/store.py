@@ -28,10 +28,13 @@ class Store:
         tempfile.TemporaryFile(dir=self.results).close()
 
     def keep_record(self, run: Run, record: Record) -> Path:
-        """Write the run's record, replacing an earlier one."""
-        path = self._found.get(run.key, self.results / run.notebook.name / f"{run.key}.json")
+        """Write the run's record, replacing an earlier one unless that is superseded."""
+        key = record.key(run.notebook.defaults)
+        path = self._found.get(key, self.results / run.notebook.name / f"{key}.json")
+        while key not in self._found and path in self._found.values():  # a superseded record has the name
+            path = path.with_stem(f"{path.stem}-new")
         write_record(record, path)
-        self._found[run.key] = path
+        self._found[key] = path
         return path
 
     def keep_notebook(self, run: Run, executed: str) -> Path:

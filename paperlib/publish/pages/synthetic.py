@@ -155,7 +155,7 @@ def table_1_picture(chapter: Chapter, results: Results) -> None:
 @if_recorded()
 def table_1_cost(results: Results) -> None:
     """Say how long the mixture trained, and how exact its references were."""
-    facts = synthetic.mixture_runs(results).pivot_table("value", "run", "metric")
+    facts = synthetic.network_runs(results).pivot_table("value", "run", "metric")
     documents = facts["epochs"] * facts["epoch size"]
     say(
         f"A cell's mixture trained for at most {facts['training CPU seconds'].max():.0f} CPU seconds, on "

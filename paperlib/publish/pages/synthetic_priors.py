@@ -39,8 +39,8 @@ def table_c1(chapter: Chapter, results: Results) -> None:
 @if_recorded()
 def pairs_picture(results: Results) -> None:
     """Draw the errors of the crossed and aligned priors beside the networks'."""
-    aligned = synthetic.mixture(results, "aligned error")
-    mixture = where(synthetic.mixture(results), prior=synthetic.CORRELATED)
+    aligned = synthetic.network(results, "aligned error")
+    mixture = where(synthetic.network(results), prior=synthetic.CORRELATED)
     _, axes = plt.subplots(1, 2, figsize=(7.4, 3.3), sharey=True)
     for axis, (prior, other) in zip(axes, CROSSED.items(), strict=True):
         against_alpha(axis, synthetic.assumed(results, "error", [other]), prior, "crossed", PALETTE[0], "o-")
@@ -64,7 +64,7 @@ def pairs_finding(chapter: Chapter, results: Results) -> None:
     """Say how much of a wrong family's error comes from its pairs."""
     crossed = synthetic.table_c1(results, prior=synthetic.CORRELATED).query("method != 'lda'")
     from_paper = (crossed["ratio"] - 1).abs().max()
-    aligned = synthetic.mixture(results, "aligned error")
+    aligned = synthetic.network(results, "aligned error")
     factor = versus(crossed[[*synthetic.GRID, *NUMBERS]], aligned)["ratio"].min()
     gaps = synthetic.against_aligned(results)["gap"]
     chapter.claim(
@@ -104,7 +104,7 @@ def tables_c2_and_c3(results: Results) -> None:
     """Show the major topics that sampling and variational inference find under each assumed prior."""
     sampled = synthetic.assumed(results, "major").query("prior != 'pure'")
     _beside_paper("C.2", sampled, "major topics, by sampling under an assumed prior.")
-    most = synthetic.mixture_runs(results)["vi_documents"].max()
+    most = synthetic.network_runs(results)["vi_documents"].max()
     caption = f"major topics under variational inference. Ours is on up to {most} documents."
     _beside_paper("C.3", synthetic.assumed(results, "vi major"), caption)
 

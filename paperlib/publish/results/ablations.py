@@ -1,16 +1,23 @@
 """The first paper's Tables C.5 to C.8, on the network's design."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 
-from paperlib.publish.results.cells import cells, count, mean_ratio, paper_cells, span, versus
+from paperlib.publish.results.cells import cells, count, mean_ratio, paper_cells, span, split_metrics, versus
 from paperlib.publish.results.records import NotRecorded, Results, where
-from paperlib.publish.results.verdicts import Finding, by_cases, by_table, needs_full_size
+from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, needs_full_size
 
 DESIGN = ["prior", "alpha", "method", "depth", "width"]  # the method is the kind of layers
-NARROW = "We trained those at 1/32 of the width, for a few epochs."
+NARROW = "What follows is from networks of 1/32 the width, trained for a few epochs."
 EPOCHS = 200
+TABLE_1_NETWORKS = pd.DataFrame(
+    [(prior, "residual", 4096, 6) for prior in ("pure", "lda")]
+    + [(prior, "attention", 768, 8) for prior in ("ctm", "pam")],
+    columns=["prior", "layers", "width", "depth"],
+)
 
 
 def errors(results: Results) -> pd.DataFrame:
@@ -26,20 +33,16 @@ def against_paper(results: Results, table: str) -> pd.DataFrame:
     return versus(errors(results), paper_cells(table, DESIGN))
 
 
-def at_full_size(results: Results, table: str) -> str:
-    """Say what the cells of a table that ran at full size showed, unless the verdict is on those already."""
-    if results.profile == "paper":
-        return ""
-    try:
-        compared = against_paper(replace(results, profile="paper"), table)
-    except NotRecorded:
-        return "No cell ran at full size. "
-    found = "; ".join(
-        f"{cell.method} {cell.width}×{cell.depth} has {cell.value:.3f} ± {cell.half_width:.3f}, against the "
-        f"paper's {cell.value_theirs:.3f}"
-        for cell in compared.itertuples()
+def table_1_networks(results: Results) -> pd.DataFrame:
+    """Return the error of Table 1's own networks at full size, by prior, α and number of `epochs`."""
+    runs = results.runs("ssl/ablations", profile="paper")
+    runs = where(runs.merge(TABLE_1_NETWORKS)).drop(columns="epochs", errors="ignore")
+    curves = split_metrics(runs, r"error at epoch (?P<epochs>\d+)(?P<metric>)").astype({"epochs": int})
+    first_seed = curves.sort_values("seed").drop_duplicates(["prior", "alpha", "epochs"])
+    half_widths = where(runs, metric="error ±").set_index("run")["value"]  # as at the run's last epoch
+    return first_seed[["prior", "alpha", "epochs", "value"]].assign(
+        half_width=first_seed["run"].map(half_widths)
     )
-    return f"At full size, {found}. The rest is from narrow networks. "
 
 
 def deeper(networks: pd.DataFrame, prior: str, method: str) -> pd.Series:
@@ -49,7 +52,8 @@ def deeper(networks: pd.DataFrame, prior: str, method: str) -> pd.Series:
 
 
 @needs_full_size(
-    "At 1/32 of the width and a few epochs, our transformers see too few documents to settle this."
+    "No cell ran at full size. At 1/32 of the width and a few epochs, our transformers see too few "
+    "documents to settle this."
 )
 def needs_attention(results: Results) -> Finding:
     correlated = where(errors(results), prior="ctm", alpha=1)
@@ -61,40 +65,67 @@ def needs_attention(results: Results) -> Finding:
     )
 
 
-@needs_full_size(NARROW)
 def table_c5(results: Results) -> Finding:
-    compared = against_paper(results, "C.5")
-    residual = where(errors(results), prior="lda", depth=6, method="residual").drop(columns="method")
-    helped = versus(residual, where(errors(results), method="plain"))["lower"]
-    return by_table(compared, "lower"), (
-        f"{at_full_size(results, 'C.5')}Residual connections lower the error of six layers at "
-        f"{count(helped)} widths. {_excess(compared)}"
-    )
+    def describe(sized: Results) -> str:
+        residual = where(errors(sized), prior="lda", depth=6, method="residual").drop(columns="method")
+        helped = versus(residual, where(errors(sized), method="plain"))["lower"]
+        return (
+            f"Residual connections lower the error of six layers at {count(helped)} widths. "
+            f"{_excess(against_paper(sized, 'C.5'))}"
+        )
+
+    return _judge_table(results, "C.5", describe)
 
 
-@needs_full_size(NARROW)
 def table_c6(results: Results) -> Finding:
-    compared = against_paper(results, "C.6")
-    return by_table(compared, "lower"), (
-        f"{at_full_size(results, 'C.6')}Our errors run from {span(compared['value'], '.2f')}, and the "
-        f"paper's in the same cells from {span(compared['value_theirs'], '.2f')}."
-    )
+    def describe(sized: Results) -> str:
+        compared = against_paper(sized, "C.6")
+        return (
+            f"Our errors run from {span(compared['value'], '.2f')}, and the paper's in the same cells from "
+            f"{span(compared['value_theirs'], '.2f')}."
+        )
+
+    return _judge_table(results, "C.6", describe)
 
 
-@needs_full_size(NARROW)
 def table_c7(results: Results) -> Finding:
-    compared = against_paper(results, "C.7")
-    return by_table(compared, "lower"), at_full_size(results, "C.7") + _excess(compared)
+    return _judge_table(results, "C.7", lambda sized: _excess(against_paper(sized, "C.7")))
 
 
-@needs_full_size(NARROW)
 def table_c8(results: Results) -> Finding:
-    compared = against_paper(results, "C.8")
-    widest, narrowest = (where(compared, width=width)["value"].mean() for width in (2048, 768))
-    return by_table(compared, "lower"), (
-        f"{at_full_size(results, 'C.8')}Our errors are {mean_ratio(compared):.1f} times the paper's on "
-        f"average. At the widest they are {widest:.2f}, and at 768 they are {narrowest:.2f}."
+    def describe(sized: Results) -> str:
+        compared = against_paper(sized, "C.8")
+        widest, narrowest = (where(compared, width=width)["value"].mean() for width in (2048, 768))
+        return (
+            f"Our errors are {mean_ratio(compared):.1f} times the paper's on average. At the widest they are "
+            f"{widest:.2f}, and at 768 they are {narrowest:.2f}."
+        )
+
+    return _judge_table(results, "C.8", describe)
+
+
+def at_full_size(compared: pd.DataFrame) -> str:
+    """List the errors of some `compared` networks beside the paper's."""
+    return "; ".join(
+        f"{cell.method} {cell.width}×{cell.depth} has {cell.value:.3f} ± {cell.half_width:.3f}, against the "
+        f"paper's {cell.value_theirs:.3f}"
+        for cell in compared.sort_values(DESIGN).itertuples()
     )
+
+
+def _judge_table(results: Results, table: str, describe: Callable[[Results], str]) -> Finding:
+    """Judge a table if all of it ran at full size. Or list the cells that did, and `describe` narrow ones."""
+    full_size, narrow = (replace(results, profile=profile) for profile in ("paper", "cpu"))
+    try:
+        compared = against_paper(full_size, table)
+    except NotRecorded:
+        return Verdict.REDUCED, f"No cell ran at full size. {NARROW} {describe(narrow)}"
+    if not compared["missing"].any():
+        return by_table(compared, "lower"), f"Every cell ran at full size. {describe(full_size)}"
+    text = f"At full size, {at_full_size(compared)}."
+    with suppress(NotRecorded):
+        text += f" {NARROW} {describe(narrow)}"
+    return Verdict.REDUCED, text
 
 
 def _excess(compared: pd.DataFrame) -> str:

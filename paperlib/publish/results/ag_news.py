@@ -5,7 +5,14 @@ import pandas as pd
 from paperlib.experiments.probes import binomial_half_width, paired_gain
 from paperlib.publish.results.cells import NUMBERS, cells, count, gain, paper_cells, points, stacked, versus
 from paperlib.publish.results.records import Results, where
-from paperlib.publish.results.verdicts import Finding, by_cases, by_table, needs_full_size
+from paperlib.publish.results.verdicts import (
+    Finding,
+    Verdict,
+    by_cases,
+    by_table,
+    needs_full_size,
+    two_answers,
+)
 
 FEWER_LABELS = [40, 120, 400, 1200]  # each is drawn ten times
 ALL_LABELS = 4000
@@ -17,7 +24,7 @@ WAYS = {
     "softmax+second2last layer": "paper recipe",
     "second2last layer": "paper recipe, no softmax",
 }
-SMALL = "These networks are as small as Figure 2's."
+NARROW = "No cell ran at full size: the network has 1/32 of the width, and a few of its 150 epochs."
 
 
 def figure_2_runs(results: Results, profile: str = "cpu") -> pd.DataFrame:
@@ -61,49 +68,61 @@ def recipe_grid(results: Results) -> pd.DataFrame:
     return _binomial(stacked(runs, "method", found or metrics, ["width", "depth"]), runs)
 
 
+def _recipe_runs(results: Results) -> tuple[pd.DataFrame, str]:
+    """Return Figure 2's runs, and the name in them of the paper's recipe or of ours."""
+    return figure_2_runs(results, results.profile), "paper recipe" if results.as_printed else "reconstruction"
+
+
+@two_answers(NARROW)
 def beats_bags_of_words(results: Results) -> Finding:
-    runs = figure_2_runs(results)
-    full = lead(runs, "reconstruction", "bag of words")
-    fewer = pd.concat(lead(runs, "reconstruction", "bag of words", labels) for labels in FEWER_LABELS)
+    runs, recipe = _recipe_runs(results)
+    full = lead(runs, recipe, "bag of words")
+    fewer = pd.concat(lead(runs, recipe, "bag of words", labels) for labels in FEWER_LABELS)
     return by_cases(fewer["higher"], full["higher"], cases=5), (
-        f"Our recipe's paired gain is {points(full)} points at 4,000 labels. It is higher at "
-        f"{count(fewer['higher'])} smaller sizes, by up to {100 * fewer['value'].max():.0f} points. For the "
-        "paper's own recipe, see the verdict on Figure 2."
+        f"The paired gain is {points(full)} points at 4,000 labels. It is higher at "
+        f"{count(fewer['higher'])} smaller sizes, by up to {100 * fewer['value'].max():.0f} points."
     )
 
 
+@two_answers(NARROW)
 def beats_word2vec(results: Results) -> Finding:
-    runs = figure_2_runs(results)
-    fewest, *others = (lead(runs, "reconstruction", "word2vec", labels) for labels in FEWER_LABELS)
+    runs, recipe = _recipe_runs(results)
+    fewest, *others = (lead(runs, recipe, "word2vec", labels) for labels in FEWER_LABELS)
     between = pd.concat(others)
-    full = lead(runs, "reconstruction", "word2vec")
-    longer = lead(runs, "reconstruction", LONGER)
-    weaker = [between["higher"], full["higher"], longer["higher"]]
-    return by_cases(fewest["higher"], *weaker, cases=6, weaker=weaker), (
-        f"Our recipe's paired gain is {points(full)} points at 4,000 labels, and "
-        f"{100 * fewest['value'].item():+.1f} at 40. It is higher at {count(between['higher'])} sizes "
-        "between. The corrected claim starts at 120 labels. Word2vec has gensim's five epochs; with "
-        f"fifteen, the gain at 4,000 is {points(longer)}."
+    full = lead(runs, recipe, "word2vec")
+    weaker = [between["higher"], full["higher"]]
+    text = (
+        f"The paired gain is {points(full)} points at 4,000 labels, and {100 * fewest['value'].item():+.1f} "
+        f"at 40. It is higher at {count(between['higher'])} sizes between."
     )
+    if not results.as_printed:  # our recipe takes longer than gensim's default, so word2vec gets as long
+        longer = lead(runs, recipe, LONGER)
+        weaker.append(longer["higher"])
+        text += f" Word2vec has gensim's five epochs; with fifteen, the gain at 4,000 is {points(longer)}."
+    verdict = by_cases(fewest["higher"], *weaker, cases=5, weaker=weaker)
+    return verdict, text + " The corrected claim starts at 120 labels." * (verdict == Verdict.CORRECTED)
 
 
+@two_answers(NARROW)
 def reconstruction(results: Results) -> Finding:
-    cell = against_paper(figure_2_runs(results), "reconstruction")
+    runs, recipe = _recipe_runs(results)
+    cell = versus(accuracy(runs, recipe), paper_cells("6", method="reconstruction"))
     return by_table(cell, "higher"), (
-        f"Our recipe reaches {cell['value'].item():.1%} ± {100 * cell['half_width'].item():.1f}."
+        f"It reaches {cell['value'].item():.1%} ± {100 * cell['half_width'].item():.1f}."
     )
 
 
+@needs_full_size("No cell ran at full size: our network is a quarter as wide as theirs.")
 def contrastive(results: Results) -> Finding:
-    runs = figure_2_runs(results)
+    runs = figure_2_runs(results, results.profile)
     both = pd.concat(against_paper(runs, f"contrastive {kind}") for kind in ("direct", "landmark"))
     return by_table(both, "higher"), (
-        f"Our own version's two representations reach {both['value'].min():.1%} and "
+        f"Our version's two representations reach {both['value'].min():.1%} and "
         f"{both['value'].max():.1%}, each ± {100 * both['half_width'].max():.1f}."
     )
 
 
-@needs_full_size("We trained it at 1/32 of the width, for a few of its 150 epochs.")
+@needs_full_size(NARROW)
 def figure_2(results: Results) -> Finding:
     runs = figure_2_runs(results, results.profile)
     counts = lead(runs, "paper recipe", "bag of words")
@@ -114,7 +133,7 @@ def figure_2(results: Results) -> Finding:
     )
 
 
-@needs_full_size(SMALL)
+@needs_full_size(NARROW)
 def table_d1(results: Results) -> Finding:
     ways = ["softmax+second2last layer", "word2vec+last layer"]
     ours = where(recipe_grid(results), width=4096, method=ways)
@@ -126,7 +145,7 @@ def table_d1(results: Results) -> Finding:
     )
 
 
-@needs_full_size(SMALL)
+@needs_full_size(NARROW)
 def figure_d1(results: Results) -> Finding:
     grid = where(recipe_grid(results), method="softmax+second2last layer")
     gaps = versus(where(grid, width=4096).drop(columns="width"), where(grid, width=2048))["gap"]

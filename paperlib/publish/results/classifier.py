@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 
@@ -39,7 +40,7 @@ def accuracies(results: Results, needed: Sequence[str] = ()) -> pd.DataFrame:
     """
     scores = means(results, "accuracy").xs(FIVE, level="labels")
     with suppress(NotRecorded):
-        kdstm = where(kdstm_experiments.comparison(results), measure="accuracy")
+        kdstm = where(kdstm_experiments.comparison(replace(results, profile="cpu")), measure="accuracy")
         scores["KDSTM"] = cells(kdstm, "KDSTM", ["corpus"]).set_index("corpus")["value"]
     with suppress(NotRecorded):
         largest = results.runs("beyond/your_corpus", **USUAL, metric="largest class")

@@ -35,7 +35,7 @@ def recovery(results: Results) -> tuple[str, bool]:
     errors = synthetic.table_1(results)
     beats_wrong = synthetic.against_wrong(results)["lower"].all()
     beats_aligned = synthetic.against_aligned(results)["lower"].mean() >= 0.5
-    narrow = synthetic.table_1_as_printed(replace(results, profile="cpu"))
+    narrow = synthetic.table_1(replace(results, profile="cpu", as_printed=True))
     full_size = ""
     with suppress(NotRecorded):
         cells = ablations.against_paper(replace(results, profile="paper"), "C.5")

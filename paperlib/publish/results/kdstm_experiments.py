@@ -1,22 +1,25 @@
 """KDSTM's Figures 2 and 3 and Tables 2 and 3, and its claims about them."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from paperlib.publish.comparison import printed_kdstm
 from paperlib.publish.results.cells import cells, count, gain, points, span, split_metrics, versus
-from paperlib.publish.results.records import Results, where
-from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, needs_full_size
+from paperlib.publish.results.records import NotRecorded, Results, where
+from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, two_answers
 
 NOTEBOOK = "kdstm/experiments"
 CORPORA = ["20news4", "ag_news", "dblp"]
 ORIGINAL_LDA = "Labeled LDA, labels only"
+OWN_CLASSIFIERS = ["KDSTM", "KDSTM, no distillation", "stage-1 teacher"]
 RATIOS = {
     "WeSTClass / KDSTM": "WeSTClass",
     "TAM / KDSTM": "TAM",
     "stages 2 and 3 / KDSTM": "KDSTM, stages 2 and 3",
 }
 FOUR_TIMES = 3.5  # the least ratio that rounds to four
-SAMPLED = "We sampled the larger corpora down."
+NAMES = {"20news4": "20News", "ag_news": "AG News", "dblp": "DBLP"}
 
 
 def scores_of(runs: pd.DataFrame) -> pd.DataFrame:
@@ -24,10 +27,18 @@ def scores_of(runs: pd.DataFrame) -> pd.DataFrame:
     return split_metrics(runs, "(?P<measure>accuracy|macro F1|AUC|NPMI|diversity)/(?P<metric>.+)")
 
 
-def comparison(results: Results, profile: str = "cpu") -> pd.DataFrame:
-    """Return Figure 2's scores. The `metric` names the classifier, and the `position` is the draw."""
-    runs = results.runs(NOTEBOOK, profile=profile, study="comparison", most_texts=0, labels_per_class=5)
-    return scores_of(runs)
+def comparison(results: Results) -> pd.DataFrame:
+    """Return Figure 2's scores. The `metric` names the classifier, and the `position` is the draw.
+
+    Under `paper`, a baseline with no such run on a corpus is taken from `cpu`, which differs only for TAM.
+    """
+    scores = scores_of(results.runs(NOTEBOOK, study="comparison", most_texts=0, labels_per_class=5))
+    chosen = where(scores, profile=results.profile)
+    if results.profile != "paper":
+        return chosen
+    short = scores[(scores["profile"] == "cpu") & ~scores["metric"].isin(OWN_CLASSIFIERS)]
+    found = chosen.set_index(["corpus", "metric"]).index
+    return pd.concat([chosen, short[~short.set_index(["corpus", "metric"]).index.isin(found)]])
 
 
 def accuracy(scores: pd.DataFrame, name: str, corpus: str) -> float:
@@ -68,9 +79,9 @@ def paper_times() -> pd.DataFrame:
     return _with_ratios(printed_kdstm("2"))
 
 
-def class_sizes(results: Results, corpus: str, profile: str) -> pd.DataFrame:
+def class_sizes(results: Results, corpus: str) -> pd.DataFrame:
     """Compare the sizes of a corpus's classes with Table 3."""
-    runs = results.runs(NOTEBOOK, profile=profile, study="comparison", most_texts=0, corpus=corpus)
+    runs = results.runs(NOTEBOOK, study="comparison", most_texts=0, corpus=corpus)
     ours = cells(split_metrics(runs, "texts/(?P<item>.+)(?P<metric>)"), "", ["item"])
     return versus(ours, _paper_sizes(corpus).reset_index(name="value").assign(half_width=0))
 
@@ -93,6 +104,7 @@ def dblp_erratum() -> str:
     return f"Section 4 gives DBLP {stated:,.0f} titles, but these sizes add up to {total:,.0f}."
 
 
+@two_answers()
 def figure_2(results: Results) -> Finding:
     scores = comparison(results)
     groups, news, titles = (accuracy(scores, "KDSTM", corpus) for corpus in CORPORA)
@@ -104,6 +116,7 @@ def figure_2(results: Results) -> Finding:
     )
 
 
+@two_answers()
 def beats_labeled_lda(results: Results) -> Finding:
     scores = comparison(results)
     original = lead(scores, ORIGINAL_LDA)
@@ -116,14 +129,18 @@ def beats_labeled_lda(results: Results) -> Finding:
     )
 
 
-@needs_full_size("We capped TAM's steps.")
+@two_answers()
 def beats_tam(results: Results) -> Finding:
-    gains = lead(comparison(results, results.profile), "TAM")
-    return by_cases(gains["higher"], cases=9), (
+    scores = comparison(results)
+    gains = lead(scores, "TAM")
+    capped = where(scores, metric="TAM").query("profile != 'paper'")["corpus"]
+    return by_cases(gains["higher"][~gains["corpus"].isin(capped)], cases=9), (
         f"Against TAM it is higher in {count(gains['higher'])} cells and lower in {count(gains['lower'])}."
+        + (f" TAM's steps were capped on {named(capped)}." if len(capped) else "")
     )
 
 
+@two_answers()
 def matches_westclass(results: Results) -> Finding:
     gains = where(lead(comparison(results), "WeSTClass"), measure="accuracy")
     news = where(gains, corpus="ag_news")
@@ -133,6 +150,7 @@ def matches_westclass(results: Results) -> Finding:
     )
 
 
+@two_answers()
 def distillation_helps(results: Results) -> Finding:
     gains = lead(comparison(results), "KDSTM, no distillation")
     return by_cases(gains["higher"], cases=9), (
@@ -141,6 +159,7 @@ def distillation_helps(results: Results) -> Finding:
     )
 
 
+@two_answers()
 def more_robust(results: Results) -> Finding:
     scores = comparison(results)
     return Verdict.NO_NUMBER, (
@@ -149,6 +168,7 @@ def more_robust(results: Results) -> Finding:
     )
 
 
+@two_answers()
 def varies_on_dblp(results: Results) -> Finding:
     deviations = spread(comparison(results), "KDSTM").reindex(CORPORA)
     groups, news, titles = deviations
@@ -158,60 +178,83 @@ def varies_on_dblp(results: Results) -> Finding:
     )
 
 
-@needs_full_size("That is one timing on a CPU, and our KDSTM's short stages flatter it.")
+@two_answers()
 def four_times_as_fast(results: Results) -> Finding:
-    ratio = time_ratios(results, "WeSTClass / KDSTM").mean()
-    return by_cases(ratio >= FOUR_TIMES), f"WeSTClass takes {ratio:.1f} times as long, on average."
-
-
-@needs_full_size("That is one timing on a CPU, with TAM's steps capped and KDSTM's stages short.")
-def table_2(results: Results) -> Finding:
-    tam = time_ratios(results, "TAM / KDSTM")
-    later = time_ratios(results, "stages 2 and 3 / KDSTM")
-    return by_cases(tam > 1, later < 0.5, cases=6), (
-        f"KDSTM is the faster on {count(tam > 1)} corpora: TAM takes {span(tam, '.1f')} times as long. "
-        f"Stages 2 and 3 take {span(later, '.0%')} of KDSTM's time."
+    ratios = time_ratios(results, "WeSTClass / KDSTM")
+    verdict = by_cases(ratios.mean() >= FOUR_TIMES) if set(CORPORA) <= set(ratios.index) else Verdict.REDUCED
+    return verdict, (
+        f"WeSTClass takes {ratios.mean():.1f} times as long, on average over {named(ratios.index)}. That is "
+        "one timing on our machine."
     )
+
+
+@two_answers()
+def table_2(results: Results) -> Finding:
+    later = time_ratios(results, "stages 2 and 3 / KDSTM")
+    text = f"Stages 2 and 3 take {span(later, '.0%')} of KDSTM's time on {named(later.index)}."
+    with suppress(NotRecorded):
+        tam = time_ratios(results, "TAM / KDSTM")
+        text += f" TAM takes {span(tam, '.1f')} times as long as KDSTM on {named(tam.index)}"
+        if results.profile == "paper":
+            return by_cases(tam > 1, later < 0.5, cases=6), f"{text}."
+        return Verdict.REDUCED, f"{text}, with its steps capped."
+    return Verdict.REDUCED, f"{text} TAM was not timed at full length."
 
 
 def table_3_dblp(results: Results) -> Finding:
-    sizes = class_sizes(results, "dblp", "cpu")
+    sizes = class_sizes(results, "dblp")
     return by_table(sizes), f"Our copy has the same size in {count(sizes['level'])} classes."
 
 
-@needs_full_size("They are other copies of the same corpora, which is a limit of ours.")
 def table_3_others(results: Results) -> Finding:
-    news = class_sizes(results, "ag_news", results.profile)
-    groups = class_sizes(results, "20news4", results.profile)
-    return by_cases(news["level"], groups["level"], cases=8), (
-        f"Our copies have {news['value'].sum():,.0f} and {groups['value'].sum():,.0f}."
-    )
+    news = class_sizes(results, "ag_news")
+    groups = class_sizes(results, "20news4")
+    text = f"Our copies have {news['value'].sum():,.0f} and {groups['value'].sum():,.0f}."
+    if news["level"].all() and groups["level"].all():
+        return by_cases(news["level"], groups["level"], cases=8), text
+    return Verdict.REDUCED, f"{text} They are other copies of the same corpora, which is a limit of ours."
 
 
-@needs_full_size(SAMPLED)
+@two_answers()
 def tuning_helps(results: Results) -> Finding:
     scores = parts(results)
     coolest, cooler, warmer = (change(scores, f"τ {temperature}")["higher"] for temperature in (0.1, 0.3, 3))
-    return by_cases(coolest.any() or cooler.any() or warmer.any()), (
+    return _if_whole(scores, by_cases(coolest.any() or cooler.any() or warmer.any())), (
         f"Against τ = 1, accuracy is higher on {count(coolest)} corpora (τ = 0.1), {count(cooler)} (τ = 0.3) "
-        f"and {count(warmer)} (τ = 3)."
+        f"and {count(warmer)} (τ = 3). {_sizes(scores)}"
     )
 
 
-@needs_full_size(SAMPLED)
+@two_answers()
 def figure_3(results: Results) -> Finding:
     scores = parts(results)
     rises = change(scores, "scale 30", base="scale 1")["higher"]
     falls = change(scores, "scale 30", "AUC", base="scale 1")["lower"]
-    return by_cases(rises, falls, cases=6), (
+    return _if_whole(scores, by_cases(rises, falls, cases=6)), (
         f"We read it as the factor before the softmax. From 1 to 30, accuracy rises on {count(rises)} "
-        f"corpora and AUC falls on {count(falls)}."
+        f"corpora and AUC falls on {count(falls)}. {_sizes(scores)}"
     )
 
 
 def time_ratios(results: Results, name: str) -> pd.Series:
     """Return one of the `RATIOS` on each corpus that has it."""
     return where(times(results).T.reindex(columns=[name]).dropna())[name]
+
+
+def named(corpora: pd.Series | pd.Index) -> str:
+    """List the `corpora` as the paper calls them."""
+    *others, last = (NAMES.get(corpus, corpus) for corpus in sorted(set(corpora)))
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _if_whole(scores: pd.DataFrame, verdict: Verdict) -> Verdict:
+    whole = set(CORPORA) <= set(scores["corpus"]) and not scores["most_texts"].any()
+    return verdict if whole else Verdict.REDUCED
+
+
+def _sizes(scores: pd.DataFrame) -> str:
+    most = scores["most_texts"].max()
+    return f"That is on {f'at most {most:,} texts of ' if most else 'all of '}{named(scores['corpus'])}."
 
 
 def _with_ratios(seconds: pd.DataFrame) -> pd.DataFrame:

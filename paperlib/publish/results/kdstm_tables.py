@@ -20,18 +20,18 @@ def in_percent(scores: pd.DataFrame, over: str) -> pd.DataFrame:
 
 def draws(results: Results) -> pd.DataFrame:
     """Return each classifier's scores on each draw of labels, averaged over the seeds."""
-    return in_percent(kdstm.comparison(results, results.profile), "position")
+    return in_percent(kdstm.comparison(results), "position")
 
 
 def accuracies(results: Results, name: str) -> pd.Series:
     """Return a classifier's mean accuracy on each of the paper's corpora."""
-    scores = kdstm.comparison(results, results.profile)
+    scores = kdstm.comparison(results)
     return 100 * pd.Series({corpus: kdstm.accuracy(scores, name, corpus) for corpus in kdstm.CORPORA})
 
 
 def leads(results: Results, rival: str, measure: str = "accuracy", name: str = "KDSTM") -> pd.DataFrame:
     """Return the paired gain over a `rival` on each of the paper's corpora, and if it is significant."""
-    gains = kdstm.lead(kdstm.comparison(results, results.profile), rival, name)
+    gains = kdstm.lead(kdstm.comparison(results), rival, name)
     rows = pd.concat([where(gains, measure=measure, corpus=corpus) for corpus in kdstm.CORPORA])
     rows[["value", "half_width"]] *= 100
     return rows.set_index("corpus")[["value", "half_width", "lower", "higher"]]
@@ -39,7 +39,7 @@ def leads(results: Results, rival: str, measure: str = "accuracy", name: str = "
 
 def spreads(results: Results) -> pd.DataFrame:
     """Return KDSTM's mean accuracy for each seed, and its standard deviation over seeds, draws and runs."""
-    scores = kdstm.comparison(results, results.profile)
+    scores = kdstm.comparison(results)
     own = where(scores, measure="accuracy", metric="KDSTM")
     by_seed = 100 * own.pivot_table("value", "corpus", "seed")
     by_draw = 100 * own.pivot_table("value", "corpus", "position")

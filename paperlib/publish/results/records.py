@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from paperlib.experiments.runner.records import load_records
+from paperlib.experiments.runner.records import load_comparable
 from paperlib.publish.sources import shown_results
 
 
@@ -16,17 +16,28 @@ class NotRecorded(Exception):
 
 @dataclass(frozen=True)
 class Results:
-    """The records in `folder`. `profile` is the size at which the papers' own experiments are read."""
+    """The records in `folder`. `profile` is the size at which the papers' own experiments are read.
+
+    `as_printed` chooses the paper's method, and not ours, where a claim can be put to both.
+    """
 
     folder: Path = field(default_factory=shown_results)
     profile: str = "paper"
+    as_printed: bool = False
     _loaded: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     def runs(self, notebook: str, **conditions: Any) -> pd.DataFrame:
         """Return the rows of `load_records` for `notebook` that meet the `conditions`."""
+        return where(self._all_runs(notebook), **conditions)
+
+    def superseded(self, notebook: str) -> list[str]:
+        """Say how any of those rows differ from today's runs. They stand in until a corrected run exists."""
+        return list(self._all_runs(notebook)["superseded"].dropna().unique())
+
+    def _all_runs(self, notebook: str) -> pd.DataFrame:
         if notebook not in self._loaded:
-            self._loaded[notebook] = load_records(self.folder, notebook)
-        return where(self._loaded[notebook], **conditions)
+            self._loaded[notebook] = load_comparable(self.folder, notebook)
+        return self._loaded[notebook]
 
     def benchmark(self, name: str) -> pd.DataFrame:
         """Return the output of a script in benchmarks/."""

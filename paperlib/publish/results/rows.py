@@ -7,7 +7,7 @@ from typing import Any
 
 from paperlib.experiments.runner.yaml_files import load_yaml
 from paperlib.publish.results.records import Results
-from paperlib.publish.results.verdicts import Finding, Verdict, judge
+from paperlib.publish.results.verdicts import Finding, TwoAnswers, Verdict, judge
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Row:
     def finding(self, results: Results) -> Finding:
         """Return the verdict, and what we got."""
         return judge(_function(self.result), results) if self.result else (Verdict.NO_NUMBER, self.got)
+
+    def our_finding(self, results: Results) -> Finding | None:
+        """Return the same for a method of our own, if the row has one."""
+        claim = _function(self.result) if self.result else None
+        return judge(claim.ours, results) if isinstance(claim, TwoAnswers) else None
 
     def erratum_text(self) -> str:
         """Return the erratum, which is empty if there is none."""

@@ -1,13 +1,16 @@
 """The first paper's Tables 1, 2 and C.1 to C.4, and its claims about synthetic documents."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pandas as pd
 from scipy.stats import t as student
 
+from paperlib.publish.comparison import PRIOR_NAMES
+from paperlib.publish.results import ablations
 from paperlib.publish.results.cells import cells, count, gain, mean_ratio, paper_cells, span, stacked, versus
-from paperlib.publish.results.records import Results, where
-from paperlib.publish.results.verdicts import Finding, by_cases, by_table, needs_full_size
+from paperlib.publish.results.records import NotRecorded, Results, where
+from paperlib.publish.results.verdicts import Finding, by_cases, by_table, two_answers
 
 GRID = ["prior", "alpha"]
 PRIORS = ["lda", "ctm", "pam"]  # that inference may assume
@@ -17,29 +20,33 @@ FEW_DOCUMENTS = 120_000
 # Table C.4's epochs, and our error after the same share of our own training.
 CHECKPOINTS = {25: "error at 1/8", 50: "error at 1/4", 100: "error at 1/2", 200: "network error"}
 TOP_OVERLAPS = {4: 0.66, 6: 0.62}  # the least that the paper reports for Figure C.2
+NARROW = "No cell ran at full size: these networks are far narrower than printed, and trained briefly."
 
 
-def mixture_runs(results: Results, documents: int = 0) -> pd.DataFrame:
-    """Return our network's runs on fresh documents, or on a fixed number of them."""
+def network_runs(results: Results, documents: int = 0) -> pd.DataFrame:
+    """Return the runs of our network or, `as_printed`, of the paper's: on fresh `documents`, or so many."""
     runs = results.runs("ssl/synthetic")
     settings = runs.filter(["profile", "architecture", "documents"])  # far quicker to sift than every column
-    return runs.loc[where(settings, profile="cpu", architecture="mixture", documents=documents).index]
+    chosen: dict[str, object] = {"profile": "cpu", "architecture": "mixture"}
+    if results.as_printed:
+        chosen = {"profile": results.profile, "architecture": ["residual", "attention"]}
+    return runs.loc[where(settings, documents=documents, **chosen).index]
 
 
-def mixture(results: Results, metric: str = "network error") -> pd.DataFrame:
-    """Return a metric of our network's runs, for each prior and α."""
-    return cells(mixture_runs(results), metric, GRID)
+def network(results: Results, metric: str = "network error") -> pd.DataFrame:
+    """Return a metric of the `network_runs`, for each prior and α."""
+    return cells(network_runs(results), metric, GRID)
 
 
 def table_1(results: Results, metric: str = "network error") -> pd.DataFrame:
-    """Compare an error of our network, or its "network major", with Table 1."""
+    """Compare the network's error, or its "network major", with Table 1."""
     measure = "major" if metric.endswith("major") else "error"
-    return versus(mixture(results, metric), paper_cells("1", GRID, measure=measure))
+    return versus(network(results, metric), paper_cells("1", GRID, measure=measure))
 
 
 def assumed(results: Results, measure: str, priors: Sequence[str] = PRIORS) -> pd.DataFrame:
     """Return the "error", "major" or "vi major" of inference under each assumed prior, its `method`."""
-    return stacked(mixture_runs(results), "method", {name: f"{name} {measure}" for name in priors}, GRID)
+    return stacked(network_runs(results), "method", {name: f"{name} {measure}" for name in priors}, GRID)
 
 
 def wrong_priors(results: Results) -> pd.DataFrame:
@@ -58,25 +65,38 @@ def table_c1(results: Results, **conditions: object) -> pd.DataFrame:
 
 
 def against_wrong(results: Results) -> pd.DataFrame:
-    """Compare our network's error with each wrong prior's."""
-    return versus(mixture(results), wrong_priors(results))
+    """Compare the network's error with each wrong prior's."""
+    return versus(network(results), wrong_priors(results))
 
 
 def against_aligned(results: Results) -> pd.DataFrame:
-    """Compare our network's error with that of the wrong family when it is given the true pairs."""
-    return versus(mixture(results), mixture(results, "aligned error"))
+    """Compare the network's error with that of the wrong family when it is given the true pairs."""
+    return versus(network(results), network(results, "aligned error"))
 
 
 def major_gain(results: Results, better: str, other: str) -> pd.DataFrame:
     """Return the paired gain in major topics of "network" or a prior over an `other`, with its `p`."""
-    gains = gain(mixture_runs(results), f"{better} major by document", f"{other} major by document", GRID)
+    gains = gain(network_runs(results), f"{better} major by document", f"{other} major by document", GRID)
     standard_errors = gains["half_width"] / student.ppf(0.975, COMPARED - 1)
     return gains.assign(p=2 * student.sf(gains["value"].abs() / standard_errors, COMPARED - 1))
 
 
 def top_overlaps(results: Results, k: int) -> pd.DataFrame:
-    """Return the overlap of our network's top `k` topics with the true ones, on CTM and PAM documents."""
-    return where(mixture(results, f"top {k}"), prior=CORRELATED)
+    """Return the overlap of the network's top `k` topics with the true ones, on CTM and PAM documents."""
+    return where(network(results, f"top {k}"), prior=CORRELATED)
+
+
+def by_epochs(results: Results) -> pd.DataFrame:
+    """Return the cells of Table C.4. At full size, the ablations' runs of the same networks count too."""
+    found = []
+    with suppress(NotRecorded):
+        found.append(stacked(network_runs(results), "epochs", CHECKPOINTS, GRID))
+    if results.as_printed and results.profile == "paper":
+        with suppress(NotRecorded):
+            found.append(ablations.table_1_networks(results))
+    if not found:
+        raise NotRecorded
+    return pd.concat(found).drop_duplicates([*GRID, "epochs"])
 
 
 def printed_twice() -> pd.DataFrame:
@@ -92,81 +112,72 @@ def table_c4_erratum() -> str:
     )
 
 
+@two_answers(NARROW)
 def matches_right_prior(results: Results) -> Finding:
     right = assumed(results, "major").query("prior == method")
-    gaps = versus(mixture(results, "network major"), right)["gap"]
+    gaps = versus(network(results, "network major"), right)["gap"]
     their_right = paper_assumed("C.2").query("prior == method")
     allowed = -versus(paper_cells("1", GRID, measure="major"), their_right)["gap"].min()
     return by_cases(gaps >= -allowed, cases=15), (
-        f"Our network trails the true prior by at most {-100 * gaps.min():.2f} points in {len(gaps)} cells. "
+        f"The network trails the true prior by at most {-100 * gaps.min():.2f} points in {len(gaps)} cells. "
         f"We allow what the paper's own network trails by, {100 * allowed:.2f} points."
     )
 
 
+@two_answers(NARROW)
 def beats_wrong_prior(results: Results) -> Finding:
     wrong = against_wrong(results)
     aligned = against_aligned(results)
     return by_cases(wrong["lower"], aligned["lower"], cases=55, weaker=[wrong["lower"]]), (
-        f"Against the paper's wrong priors, our network's error is lower in {count(wrong['lower'])} cells. "
+        f"Against the paper's wrong priors, the error is lower in {count(wrong['lower'])} cells. "
         "Against a wrong family that is given the true pairs of topics, which the paper does not try, it is "
         f"lower in {count(aligned['lower'])} and higher in {count(aligned['higher'])}. "
         "The corrected claim covers only the former."
     )
 
 
+@two_answers(NARROW)
 def significantly_better(results: Results) -> Finding:
     over_lda = where(major_gain(results, "network", "lda"), prior=CORRELATED)
     at_one = where(over_lda, alpha=1)["higher"]
-    larger = where(over_lda.query("alpha > 1"))["higher"]
+    larger = over_lda.query("alpha > 1")["higher"]
+    elsewhere = f", and in {count(larger)} at larger α" if len(larger) else ""
     on_ctm = where(major_gain(results, "network", "pam"), prior="ctm", alpha=1)
     on_pam = where(major_gain(results, "network", "ctm"), prior="pam", alpha=1)
     return by_cases(at_one, on_ctm["higher"], on_pam["higher"], cases=4), (
-        f"By paired intervals, our network's gain over the LDA prior is significant in {count(at_one)} "
-        f"cells, and in {count(larger)} at larger α. Its gain over the prior with crossed pairs is "
+        f"By paired intervals, the gain over the LDA prior is significant in {count(at_one)} "
+        f"cells{elsewhere}. The gain over the prior with crossed pairs is "
         f"{100 * on_ctm['value'].item():.0f} points on CTM documents and {100 * on_pam['value'].item():.0f} "
         "on PAM's. How these documents' topics share words is our guess."
     )
 
 
+@two_answers(NARROW)
 def overlap_is_harder(results: Results) -> Finding:
-    errors = mixture(results)
+    errors = network(results)
     higher = versus(where(errors, alpha=9).drop(columns="alpha"), where(errors, alpha=1))["higher"]
     return by_cases(higher, cases=4), (
-        f"Our network's error is higher at α = 9 than at α = 1 for {count(higher)} priors."
+        f"The error is higher at α = 9 than at α = 1 for {count(higher)} priors."
     )
 
 
+@two_answers(NARROW)
 def table_1_error(results: Results) -> Finding:
     errors = table_1(results)
     unclipped = table_1(results, "unclipped error")
     return by_table(errors, "lower"), (
-        f"Our network's is {span(errors['value'], '.3f')}. It is lower in {count(errors['lower'])} cells, "
-        f"and in {count(unclipped['lower'])} without clipping. Its mean ratio to the paper's is "
-        f"{mean_ratio(errors):.2f}."
+        f"The error is {span(errors['value'], '.3f')}, on average {mean_ratio(errors):.2f} times the "
+        f"paper's. It is higher in {count(errors['higher'])} cells and lower in {count(errors['lower'])} "
+        f"({count(unclipped['lower'])} without clipping)."
     )
 
 
+@two_answers(NARROW)
 def table_1_major(results: Results) -> Finding:
     major = table_1(results, "network major")
     return by_table(major, "higher"), (
-        f"Ours recovers {span(major['value'], '.0%')}. It is level in {count(major['level'])} cells and "
-        f"lower in {count(major['lower'])}."
-    )
-
-
-def table_1_as_printed(results: Results) -> pd.DataFrame:
-    """Compare the errors of the paper's own networks, at the size of the results' profile, with Table 1."""
-    theirs = ["residual", "attention"]
-    runs = results.runs("ssl/synthetic", profile=results.profile, architecture=theirs, documents=0)
-    return versus(cells(runs, "network error", GRID), paper_cells("1", GRID, measure="error"))
-
-
-@needs_full_size("We trained them far narrower, and briefly.")
-def table_1_networks(results: Results) -> Finding:
-    errors = table_1_as_printed(results)
-    return by_table(errors, "lower"), (
-        f"Their error is higher in {count(errors['higher'])} cells, and {mean_ratio(errors):.1f} times the "
-        "paper's on average."
+        f"The network recovers {span(major['value'], '.0%')}. It is level in {count(major['level'])} cells "
+        f"and lower in {count(major['lower'])}."
     )
 
 
@@ -184,10 +195,11 @@ def table_2_major(results: Results) -> Finding:
     return by_table(major), f"Ours is level in {count(major['level'])} cells."
 
 
+@two_answers(NARROW)
 def figure_c2(results: Results) -> Finding:
     four, six = (versus(top_overlaps(results, k), least) for k, least in TOP_OVERLAPS.items())
     return by_cases(~four["lower"], ~six["lower"], cases=20), (
-        f"Our network's lowest overlaps are {four['value'].min():.1%} and {six['value'].min():.1%}. Allowing "
+        f"The lowest overlaps are {four['value'].min():.1%} and {six['value'].min():.1%}. Allowing "
         f"for their intervals, the top four reach the paper's figure in {count(~four['lower'])} cells, and "
         f"the top six in {count(~six['lower'])}."
     )
@@ -210,10 +222,13 @@ def table_c1_correlated(results: Results) -> Finding:
     )
 
 
+@two_answers(NARROW)
 def table_c1_few_documents(results: Results) -> Finding:
-    ours = cells(mixture_runs(results, FEW_DOCUMENTS), "network error", GRID)
+    ours = cells(network_runs(results, FEW_DOCUMENTS), "network error", GRID)
     errors = versus(ours, paper_cells("C.1", GRID, method="network 120K"))
-    return by_table(errors, "lower"), f"Our network's is lower in {count(errors['lower'])} cells."
+    return by_table(errors, "lower"), (
+        f"The error is lower in {count(errors['lower'])} cells and higher in {count(errors['higher'])}."
+    )
 
 
 def table_c2(results: Results) -> Finding:
@@ -227,20 +242,25 @@ def table_c2(results: Results) -> Finding:
 def table_c3(results: Results) -> Finding:
     major = versus(assumed(results, "vi major"), paper_assumed("C.3"))
     return by_table(major), (
-        f"On at most {mixture_runs(results)['vi_documents'].max()} documents, ours is level in "
+        f"On at most {network_runs(results)['vi_documents'].max()} documents, ours is level in "
         f"{count(major['level'])} cells. We left out {major['missing'].max()}."
     )
 
 
+@two_answers(NARROW)
 def table_c4(results: Results) -> Finding:
-    ours = stacked(mixture_runs(results), "epochs", CHECKPOINTS, GRID)
-    errors = versus(ours, paper_cells("C.4", [*GRID, "epochs"]))
+    errors = versus(by_epochs(results), paper_cells("C.4", [*GRID, "epochs"]))
+    found = f"error is lower in {count(errors['lower'])} cells and higher in {count(errors['higher'])}."
+    if not results.as_printed or results.profile != "paper":
+        return by_table(errors, "lower"), f"At the same shares of a shorter training, the {found}"
+    cell = next(errors.sort_values("epochs").itertuples())
     return by_table(errors, "lower"), (
-        "At the same shares of its own, shorter training, our network's is lower in "
-        f"{count(errors['lower'])} cells."
+        f"After {cell.epochs} epochs on {PRIOR_NAMES[cell.prior]} documents at α = {cell.alpha:g}, the error "
+        f"is {cell.value:.3f}, against the paper's {cell.value_theirs:.3f}. In all, the {found}"
     )
 
 
+@two_answers(NARROW)
 def figure_c5(results: Results) -> Finding:
     lower = where(against_wrong(results), prior="pam", method="lda")["lower"]
-    return by_cases(lower, cases=5), f"Our network's error is lower at {count(lower)} values of α."
+    return by_cases(lower, cases=5), f"The error is lower at {count(lower)} values of α."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import wraps
 from typing import TypeAlias
@@ -24,6 +24,7 @@ class Verdict(StrEnum):
     CORRECTED = "holds after a correction"
     NOT_REPRODUCED = "not reproduced"
     REDUCED = "run only at reduced size"
+    NOT_RUN = "not run as printed"
     NO_NUMBER = "no number to compare"
     NOT_RECORDED = "not recorded"
 
@@ -48,12 +49,47 @@ def needs_full_size(shortfall: str) -> Callable[[Claim], Claim]:
         @wraps(claim)
         def at_either_size(results: Results) -> Finding:
             try:
-                return claim(replace(results, profile="paper"))
+                verdict, text = claim(replace(results, profile="paper"))
+                return verdict, f"{text} That is at full size."
             except NotRecorded:
                 _, text = claim(replace(results, profile="cpu"))
                 return Verdict.REDUCED, f"{text} {shortfall}"
 
         return at_either_size
+
+    return mark
+
+
+@dataclass(frozen=True)
+class TwoAnswers:
+    """A claim that we put to the paper's method and to our own. Only the former gives the verdict."""
+
+    as_printed: Claim
+    ours: Claim
+
+    def __call__(self, results: Results) -> Finding:
+        try:
+            return self.as_printed(results)
+        except NotRecorded:
+            self.ours(results)  # without that either, nothing is recorded
+            return Verdict.NOT_RUN, "There is no run of the paper's own method for this."
+
+
+def two_answers(shortfall: str | None = None) -> Callable[[Claim], TwoAnswers]:
+    """Mark a claim that reads `results.as_printed` to choose between the paper's method and ours.
+
+    If the `cpu` profile has a smaller copy of the paper's method, `shortfall` says what that lacks.
+    """
+
+    def mark(claim: Claim) -> TwoAnswers:
+        def as_printed(results: Results) -> Finding:
+            sized = needs_full_size(shortfall)(claim) if shortfall else claim
+            return sized(replace(results, profile="paper", as_printed=True))
+
+        def ours(results: Results) -> Finding:
+            return claim(replace(results, profile="cpu", as_printed=False))
+
+        return TwoAnswers(as_printed, ours)
 
     return mark
 

@@ -21,6 +21,7 @@ from paperlib.publish.site.downloads import source_code
 from paperlib.publish.site.upgrade import released_headline
 from paperlib.publish.sources import shown_results
 
+SUPERSEDABLE = ("ssl/synthetic", "ssl/ablations", "kdstm/experiments")  # of those that verdicts rest on
 # The colour only repeats the badge's words.
 _BADGES = {
     Verdict.REPRODUCED: "success",
@@ -28,6 +29,7 @@ _BADGES = {
     Verdict.CORRECTED: "warning",
     Verdict.NOT_REPRODUCED: "danger",
     Verdict.REDUCED: "secondary",
+    Verdict.NOT_RUN: "secondary",
 }
 _ROW = """::::{{div}} row border-top pt-2 mx-0 verdict
 :::{{div}} col-md-3 ps-0
@@ -36,7 +38,7 @@ _ROW = """::::{{div}} row border-top pt-2 mx-0 verdict
 :::
 :::{{div}} col-md-9 px-0
 *The paper:* {row.says}\\
-*Here:* {got} {links}{erratum}
+{answers} {links}{erratum}
 :::
 ::::
 """
@@ -122,7 +124,12 @@ class Verdicts(_Computed):
         ]
         found = [verdict for verdict in Verdict if any(verdict in count for count in counts)]
         rows = [[verdict.capitalize(), *(count[verdict] for count in counts)] for verdict in found]
-        return _table([["Verdict", "One Objective", "KDSTM"], *rows])
+        cautions = [
+            caution_html("Superseded runs.", f"In some runs of {notebook}, {reason}.")
+            for notebook in SUPERSEDABLE
+            for reason in results.superseded(notebook)
+        ]
+        return "\n\n".join([*cautions, _table([["Verdict", "One Objective", "KDSTM"], *rows])])
 
     def _finding(self, row: Row, results: Results) -> Finding:
         """Judge each row once for the page, which shows both the rows and their counts."""
@@ -141,7 +148,10 @@ class Verdicts(_Computed):
         )
         badge = f"{{bdg-{_BADGES.get(verdict, 'muted')}}}`{verdict}`"
         erratum = f"\\\n***Erratum:*** {text}" if (text := row.erratum_text()) else ""
-        return unbroken(_ROW.format(row=row, badge=badge, got=got, links=links, erratum=erratum))
+        answers = f"*Here:* {got}"
+        if ours := row.our_finding(results):
+            answers = f"*As printed:* {got}\\\n*Our own method ({ours[0]}):* {ours[1]}"
+        return unbroken(_ROW.format(row=row, badge=badge, answers=answers, links=links, erratum=erratum))
 
 
 class Status(_Computed):
@@ -150,7 +160,7 @@ class Status(_Computed):
     def markdown(self, results: Results, root: Path) -> str:
         name = self.arguments[0]
         records = list(read_records(results.folder).values())
-        extra = [root] if name in ("unfinished_sweeps", "outdated") else []
+        extra = [root] if name in ("unfinished_sweeps", "remaining_runs", "outdated") else []
         rows = getattr(status, name)(records, *extra)
         return _table([[re.sub(r"([^\w\s])", r"\\\1", str(cell)) for cell in row] for row in rows])
 

@@ -1,15 +1,20 @@
 """The status page's tables: what has been run, for how long, on what, and what has not."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from paperlib.core.messages import listed
 from paperlib.experiments.runner.drift import changed_code, find_notebooks
 from paperlib.experiments.runner.records import Record
-from paperlib.experiments.runner.sweep_files import read_sweep
+from paperlib.experiments.runner.runs import describe
+from paperlib.experiments.runner.superseded import superseded
+from paperlib.experiments.runner.sweep_files import Sweep, read_sweep
+from paperlib.publish.results import NotRecorded, Results
 
 Table = list[Sequence[object]]  # the first row is the header
 
@@ -48,7 +53,9 @@ def outdated(records: Sequence[Record], root: Path) -> Table:
     notebooks = find_notebooks(records, root)
     reasons: Counter[tuple[str, str]] = Counter()
     for run in records:
-        if not run.code:
+        if reason := superseded(run):
+            reasons[_group(run), f"Superseded: {reason}"] += 1
+        elif not run.code:
             reasons[_group(run), "Not known: these records hold no digest"] += 1
         elif run.notebook not in notebooks:
             reasons[_group(run), "The notebook is gone"] += 1
@@ -64,17 +71,51 @@ def _group(run: Record) -> str:
 
 
 def unfinished_sweeps(records: Sequence[Record], root: Path) -> Table:
-    """Return the sweeps of the book at `root` that have points with no record."""
-    rows: Table = [("Sweep", "Points not run")]
+    """Return the sweeps of the book at `root` that have points with no record, and what those cost."""
+    rows: Table = [("Sweep", "Points not run", "Core-hours")]
+    costs = _costs(root)
+    for name, sweep in _sweeps(root).items():
+        if isinstance(sweep, ValueError):
+            rows.append((name, str(sweep), ""))
+        elif left := _not_run(sweep, records):
+            hours = sum(costs.get(describe(sweep.notebook.name, point), math.nan) for point in left)
+            rows.append((name, f"{len(left)} of {len(sweep.points)}", _hours(hours)))
+    return rows
+
+
+def remaining_runs(records: Sequence[Record], root: Path) -> Table:
+    """Return each of those points, and what it costs."""
+    costs = _costs(root)
+    sweeps = (sweep for sweep in _sweeps(root).values() if isinstance(sweep, Sweep))
+    runs = (describe(sweep.notebook.name, point) for sweep in sweeps for point in _not_run(sweep, records))
+    return [("Run", "Core-hours"), *((run, _hours(costs.get(run, math.nan))) for run in runs)]
+
+
+def _sweeps(root: Path) -> dict[str, Sweep | ValueError]:
+    sweeps: dict[str, Sweep | ValueError] = {}
     with chdir(root):  # a sweep names its notebook from there
         for path in sorted(Path("notebooks/sweeps").glob("*.yml")):
             try:
-                sweep = read_sweep(path)
+                sweeps[path.name] = read_sweep(path)
             except ValueError as error:  # such as one that sets a parameter which its chapter has lost
-                rows.append((path.name, str(error)))
-                continue
-            notebook = sweep.notebook
-            done = [notebook.defaults | run.parameters for run in records if run.notebook == notebook.name]
-            if left := sum(notebook.resolved(point) not in done for point in sweep.points):
-                rows.append((path.name, f"{left} of {len(sweep.points)}"))
-    return rows
+                sweeps[path.name] = error
+    return sweeps
+
+
+def _not_run(sweep: Sweep, records: Sequence[Record]) -> list[dict[str, Any]]:
+    notebook = sweep.notebook
+    current = (run for run in records if run.notebook == notebook.name and not superseded(run))
+    done = [notebook.defaults | run.parameters for run in current]
+    return [point for point in sweep.points if notebook.resolved(point) not in done]
+
+
+def _costs(root: Path) -> dict[str, float]:
+    try:
+        estimates = Results(root / "book/results").benchmark("costs")
+    except NotRecorded:
+        return {}
+    return dict(zip(estimates["run"], estimates["core-hours"], strict=True))
+
+
+def _hours(hours: float) -> str:
+    return "not known" if math.isnan(hours) else f"{float(f'{hours:.2g}'):,g}"

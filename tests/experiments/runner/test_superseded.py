@@ -1,0 +1,76 @@
+"""Records from before an experiment was corrected."""
+
+from dataclasses import replace
+
+import pytest
+
+from paperlib.experiments import load_records
+from paperlib.experiments.runner.drift import recheck
+from paperlib.experiments.runner.notebooks import read_notebook
+from paperlib.experiments.runner.records import read_record, write_record
+from paperlib.experiments.runner.runs import Run
+from paperlib.experiments.runner.store import Store
+from paperlib.experiments.runner.superseded import superseded
+from paperlib.publish.results import Results
+from paperlib.publish.site import status
+
+CASES = [("kdstm/experiments", {"profile": "paper", "methods": ["KDSTM"]}, "k-means start")]
+
+
+@pytest.fixture
+def released(root):
+    """Return a run, and a record of it as release 0.1 made one."""
+
+    def make(name, parameters):
+        notebook = read_notebook(root / "notebooks" / f"{name}.py")
+        run = Run(notebook, notebook.resolved(parameters), None)
+        old = read_record(root / "tests/formats/record_v1.json")
+        measured = {"metrics": {"score": 1}, "tolerances": {"score": 0}}
+        return run, replace(
+            old, notebook=name, parameters=run.parameters, corpus_fingerprint=None, **measured
+        )
+
+    return make
+
+
+def corrected(record, **parameters):
+    metrics = {"score": 2, "random start": 1}
+    return replace(record, parameters=record.parameters | parameters, metrics=metrics, tolerances=metrics)
+
+
+@pytest.mark.parametrize(("name", "parameters", "reason"), CASES)
+def test_a_former_record_opens_says_so_and_is_not_done(released, root, tmp_path, name, parameters, reason):
+    run, old = released(name, parameters)
+    write_record(old, path := tmp_path / name / f"{run.key}.json")
+    assert reason in load_records(tmp_path)["superseded"].item()
+    assert reason in Results(tmp_path).superseded(name)[0]
+    assert reason in recheck(old, root)[0]
+    assert reason in status.outdated([old], root)[1][2]
+    assert run not in Store(tmp_path, run.notebook)
+
+    for _ in range(2):  # as with --force
+        Store(tmp_path, run.notebook).keep_record(run, corrected(old))
+    assert run in Store(tmp_path, run.notebook)
+    assert read_record(path) == old and len(list(path.parent.iterdir())) == 2
+
+
+@pytest.mark.parametrize(("name", "parameters", "reason"), CASES)
+def test_former_and_corrected_runs_are_not_pooled(released, tmp_path, name, parameters, reason):
+    _, old = released(name, parameters)
+    write_record(old, tmp_path / name / "old.json")
+    write_record(corrected(old, seed=1), tmp_path / name / "new.json")
+    assert Results(tmp_path).runs(name, metric="score")["value"].tolist() == [2]
+    with pytest.warns(UserWarning, match="1 of these runs predate"):
+        assert set(load_records(tmp_path)["run"]) == {"old", "new"}
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("kdstm/experiments", {"profile": "cpu"}),
+        ("kdstm/experiments", {"profile": "paper", "methods": ["TAM"]}),
+        ("kdstm/experiments", {"profile": "paper", "study": "start"}),
+    ],
+)
+def test_other_released_records_stand(released, name, parameters):
+    assert superseded(released(name, parameters)[1]) is None
