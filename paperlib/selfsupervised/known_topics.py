@@ -16,7 +16,7 @@ from paperlib.core.training import seeded_torch, train
 from paperlib.selfsupervised.base import apply
 from paperlib.selfsupervised.examples import on_device
 from paperlib.selfsupervised.feed import Feed
-from paperlib.selfsupervised.mixture import Mixture
+from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.recipes import SIZES, recipe_of
 
 CPU = torch.device("cpu")
@@ -51,12 +51,12 @@ class KnownTopicsModel(BaseEstimator):
     def fit(self, counts: Any, y: None = None) -> Self:
         """Train on a matrix (documents, V)."""
         topics, seed = check_distributions("topics", self.topics, "column"), resolve_seed(self.random_state)
-        recipe = recipe_of(self, "fast", t=1)
+        recipe = recipe_of(self, "fast", t=1, architecture="mixture")
         feed = Feed(check_counts(counts, len(topics)), epoch_size=0, resample_every=1, min_length=2)
         steps = feed.steps(recipe.batch_size)
         epochs = recipe.n_epochs(steps)
         with seeded_torch(np.random.default_rng(seed), CPU):
-            network = Mixture(topics.shape[0], topics.shape[1], 1, *SIZES["fast"]["mixture"])
+            network = Mixture(topics.shape[0], topics.shape[1], 1, *SIZES["fast"]["mixture"], TOPIC_WIDTH)
         network.logits.requires_grad_(False).copy_(torch.from_numpy(topics.T).clamp(min=1e-20).log())
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:

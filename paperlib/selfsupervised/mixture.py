@@ -1,20 +1,33 @@
 """The mixture network: a few steps of EM under learned topics, each corrected by a small network."""
 
+from itertools import zip_longest
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from paperlib.selfsupervised.bags import Bags
 
+TOPIC_WIDTH = 16  # half as many gave a clearly higher error on correlated topics
+
 
 class Mixture(nn.Module):
-    """f(x) = B w(x), with B a learned topic matrix. For t hidden words, f(x) = (B ⊗ … ⊗ B) W(x)."""
+    """f(x) = B w(x), with B a learned topic matrix. For t hidden words, f(x) = (B ⊗ … ⊗ B) W(x).
 
-    def __init__(self, n_words: int, n_topics: int, t: int, width: int, depth: int) -> None:
+    Each of the `depth` steps keeps `width` numbers for the document, and `topic_width` for each topic.
+    Release 0.1's networks have none of the latter.
+    """
+
+    def __init__(
+        self, n_words: int, n_topics: int, t: int, width: int, depth: int, topic_width: int = 0
+    ) -> None:
         super().__init__()
         self.t = t
         self.logits = nn.Parameter(torch.zeros(n_topics, n_words))
         self.steps = nn.ModuleList(_Correction(n_topics, width) for _ in range(depth))
+        self.topic_steps = nn.ModuleList(
+            _TopicCorrection(n_topics, topic_width) for _ in range(depth if topic_width else 0)
+        )
         self.joint = _zero_layer(width, n_topics**t) if t > 1 else None
 
     def topics(self) -> Tensor:
@@ -27,16 +40,31 @@ class Mixture(nn.Module):
             table = (self.topics() if topics is None else topics) + 1e-20
             table /= table.sum(dim=1, keepdim=True)
             rows = functional.embedding(bags.words, table)
+            squares = rows**2
             fit = functional.embedding_bag(
                 bags.words, (table + 1e-4).log(), per_sample_weights=bags.counts, mode="sum"
             )
             fit = 1 - (fit.amax(dim=1, keepdim=True) - fit).log1p() / 2  # each topic's likelihood alone
             w = functional.normalize((bags.counts[:, None] @ rows)[:, 0] ** 2 + 0.05, p=1)
+            lengths = bags.counts.sum(dim=1, keepdim=True).clamp(min=1)
         state = torch.zeros((), device=w.device)
-        for step in self.steps:
+        topic_states = torch.zeros((), device=w.device)
+        for step, topic_step in zip_longest(self.steps, self.topic_steps):
             chances = w[:, None] @ rows.mT + 1e-9
-            expected = w * (bags.counts[:, None] / chances @ rows)[:, 0]  # EM's count of words for each topic
-            state, w = step(state, expected, fit)
+            weights = bags.counts[:, None] / chances
+            slope = (weights @ rows)[:, 0]  # of the log-likelihood in each proportion
+            expected = w * slope  # EM's count of words for each topic
+            logits = (expected + 0.1).log()
+            inputs = [logits / 2, (expected + 1).sqrt() - 1.5, fit]
+            state, change = step(state, inputs)
+            logits = logits + change
+            if topic_step is not None:
+                with torch.no_grad():  # the mean responsibility of a topic for its expected words
+                    certainty = w**2 * (weights / chances @ squares)[:, 0] / (expected + 1e-6)
+                inputs += [4 * certainty - 1, (slope / lengths + 0.05).log()]
+                topic_states, change = topic_step(topic_states, inputs)
+                logits = logits + change
+            w = logits.softmax(dim=1)
         if self.joint is None:
             return w
         return (kronecker([w] * self.t).add(1e-20).log() + self.joint(state)).softmax(dim=1)
@@ -64,12 +92,34 @@ class _Correction(nn.Module):
         self.read, self.mix = nn.Linear(3 * n_topics, width), nn.Linear(width, width)
         self.write, self.direct = _zero_layer(width, n_topics), nn.Parameter(torch.zeros(3, 1))
 
-    def forward(self, state: Tensor, expected: Tensor, fit: Tensor) -> tuple[Tensor, Tensor]:
-        logs = (expected + 0.1).log()
-        inputs = torch.stack([logs / 2, (expected + 1).sqrt() - 1.5, fit], dim=1)
-        state = state + functional.silu(self.read(inputs.flatten(1)))
+    def forward(self, state: Tensor, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Return the new state and the change to the logits, from three `inputs` (documents, K)."""
+        stacked = torch.stack(inputs, dim=1)
+        state = state + functional.silu(self.read(stacked.flatten(1)))
         state = state + functional.silu(self.mix(state))
-        return state, (logs + self.write(state) + 3 * (inputs * self.direct).sum(dim=1)).softmax(dim=1)
+        return state, self.write(state) + 3 * (stacked * self.direct).sum(dim=1)
+
+
+class _TopicCorrection(nn.Module):
+    """One small network that serves every topic, so that it learns from K examples in each document.
+
+    Topics hear of each other through the matrix `across`, which learns those that go together.
+    """
+
+    def __init__(self, n_topics: int, width: int) -> None:
+        super().__init__()
+        self.read = nn.Linear(5, width)
+        self.across = nn.Parameter(torch.full((n_topics, n_topics), 1 / n_topics))
+        self.mix = nn.Linear(width, width)
+        self.mix_others = nn.Linear(width, width, bias=False)
+        self.write = _zero_layer(width, 1)
+
+    def forward(self, states: Tensor, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Return the new states (K, documents, width) and the change to the logits, from five `inputs`."""
+        states = states + functional.silu(self.read(torch.stack([part.T for part in inputs], dim=2)))
+        others = (self.across @ states.flatten(1)).view(states.shape)
+        states = states + functional.silu(self.mix(states) + self.mix_others(others))
+        return states, self.write(states)[:, :, 0].T
 
 
 def kronecker(factors: list[Tensor]) -> Tensor:

@@ -12,8 +12,9 @@ from torch.optim.lr_scheduler import LRScheduler, OneCycleLR, ReduceLROnPlateau
 from paperlib.core.arrays import Array, check_choice, check_integer, check_positive
 
 DOCUMENTS = 1_800_000  # that training goes through when `epochs` is not given...
-MAX_EPOCHS = 30  # ...unless that would pass over a small matrix more often than this
-TOPIC_RATE = 8  # the mixture's topics learn this many times faster than its other weights
+MAX_EPOCHS = 30  # ...unless that would pass over a matrix more often than this
+MAX_FRESH_EPOCHS = 60  # ...or ask a function for more epochs than this
+TOPIC_RATE = 3  # the mixture's topics learn this many times faster than its other weights
 EXACT_OUTPUTS = 8000  # the fast recipe trains a softmax that has more outputs than this...
 SAMPLED_SHARE = 0.1  # ...on each batch's hidden words and this share of the others
 
@@ -21,8 +22,11 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"hidden_words": 0.3, "batch_size": 512, "learning_rate": 0.007, "epochs": None},
     "paper": {"hidden_words": 6, "batch_size": 128, "learning_rate": 0.0002, "epochs": 200},
 }
-# The fast recipe for the residual network, which was tuned on real text.
-RESIDUAL = {"hidden_words": 0.5, "learning_rate": 0.005, "weight_decay": 0.1, "documents": 1_100_000}
+# What the fast recipe changes for one network. The residual network's was tuned on real text.
+TUNED: dict[str, dict[str, Any]] = {
+    "mixture": {"hidden_words": 0.4, "documents": 3_600_000},
+    "residual": {"hidden_words": 0.5, "learning_rate": 0.005, "weight_decay": 0.1, "documents": 1_100_000},
+}
 SIZES = {  # width and depth
     "fast": {"mixture": (64, 3), "residual": (256, 3), "attention": (64, 2)},
     "paper": {"mixture": (64, 3), "residual": (4096, 6), "attention": (768, 8)},
@@ -53,9 +57,10 @@ class Recipe:
         if self.epochs is not None:
             check_integer("epochs", self.epochs)
 
-    def n_epochs(self, steps: int) -> int:
-        """Return the number of epochs, given the batches in one."""
-        return self.epochs or int(np.clip(round(self.documents / (steps * self.batch_size)), 1, MAX_EPOCHS))
+    def n_epochs(self, steps: int, fresh: bool = False) -> int:
+        """Return the number of epochs, given the batches in one and whether each has `fresh` documents."""
+        wanted = max(round(self.documents / (steps * self.batch_size)), 1)
+        return self.epochs or min(wanted, MAX_FRESH_EPOCHS if fresh else MAX_EPOCHS)
 
     def how_many(self, lengths: Array, rng: np.random.Generator) -> Array:
         """Return how many words to hide in each document: a multiple of t that leaves one shown."""
@@ -85,10 +90,10 @@ class Recipe:
         )
 
 
-def recipe_of(estimator: Any, name: str, t: int, residual: bool = False) -> Recipe:
+def recipe_of(estimator: Any, name: str, t: int, architecture: object) -> Recipe:
     """Return the recipe `name`, with those of the estimator's training parameters that are not None."""
     defaults = DEFAULTS[check_choice("recipe", name, tuple(DEFAULTS))] | {"weight_decay": 0}
-    if name == "fast" and residual:
-        defaults |= RESIDUAL
+    if name == "fast" and isinstance(architecture, str):
+        defaults |= TUNED.get(architecture, {})
     chosen = {key: value for key in defaults if (value := getattr(estimator, key, None)) is not None}
     return Recipe(name, check_integer("t", t), **(defaults | chosen))

@@ -20,7 +20,7 @@ from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of, split_bat
 from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.examples import Examples, on_device
 from paperlib.selfsupervised.feed import Feed
-from paperlib.selfsupervised.mixture import Mixture
+from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
 from paperlib.selfsupervised.recipes import EXACT_OUTPUTS, SAMPLED_SHARE, SIZES, Recipe, recipe_of
 from paperlib.selfsupervised.start import starting_topics
@@ -28,6 +28,10 @@ from paperlib.selfsupervised.start import starting_topics
 REPRESENTATIONS = ("hidden", "softmax", "words")
 MAX_OUTPUTS = 1_000_000  # of a network's last layer
 MAX_NUMBERS = 2_000_000_000  # that predict_words returns at once: 8 GB
+# Topics that nearly always occur together can be told apart only in the word pairs of millions of documents.
+# Counting pairs costs a fifth of what training does, so the start reads more documents than training will.
+START_SHARE = 1.5
+MAX_START = 4_500_000
 
 
 class ReconstructionModel(SelfSupervised):
@@ -42,13 +46,14 @@ class ReconstructionModel(SelfSupervised):
         paperlib adds the last layer, a softmax over words.
     :param representation: what `transform` returns: the second-to-last layer ("hidden"; for the mixture,
         topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
-    :param recipe: "fast" is Adam under one cycle, on about 1.8 million documents (1.1 for "residual"), with
-        networks sized for a CPU. It trains a softmax of over 8,000 outputs on a sample of them.
+    :param recipe: "fast" is Adam under one cycle, with networks sized for a CPU. It trains on about 3.6 million
+        documents for "mixture", 1.1 for "residual" and otherwise 1.8, in at most 30 passes over a matrix.
+        It trains a softmax of over 8,000 outputs on a sample of them.
         "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
         with the rate halved after ten epochs in which the validation loss does not fall.
     :param residual: whether the "residual" network keeps its residual connections.
-    :param hidden_words: a number to hide in each training document (6 for "paper"), or a mean share (0.3;
-        0.5 for "residual").
+    :param hidden_words: a number to hide in each training document (6 for "paper"), or a mean share (0.4
+        for "mixture", 0.5 for "residual" and otherwise 0.3).
     :param weight_decay: decoupled, as in AdamW. It is 0, but 0.1 for "residual" under the "fast" recipe.
     :param epoch_size: how many documents to ask a function for at once. For a matrix, an epoch is one pass.
     :param device: "auto", "cpu", "cuda" or "mps".
@@ -119,7 +124,7 @@ class ReconstructionModel(SelfSupervised):
         shape["n_words"] = feed.n_words
         validation = feed.hold_out(rng) if by_paper else None
         steps = feed.steps(recipe.batch_size)
-        epochs = recipe.n_epochs(steps)
+        epochs = recipe.n_epochs(steps, fresh=callable(counts))
         with seeded_torch(rng, torch.device("cpu")):
             network = self._build(shape)
         own_network = None
@@ -187,7 +192,7 @@ class ReconstructionModel(SelfSupervised):
         return hidden if already else softmax(hidden, axis=1)
 
     def _recipe(self) -> Recipe:
-        return recipe_of(self, self.recipe, self.t, self.architecture == "residual")
+        return recipe_of(self, self.recipe, self.t, self.architecture)
 
     def _shape(self) -> dict[str, Any]:
         check_choice("representation", self.representation, REPRESENTATIONS)
@@ -202,6 +207,7 @@ class ReconstructionModel(SelfSupervised):
             "width": check_integer("width", width if self.width is None else self.width),
             "depth": check_integer("depth", depth if self.depth is None else self.depth),
             "residual": bool(self.residual),
+            "topic_width": TOPIC_WIDTH,
         }
 
     def _build(self, shape: dict[str, Any]) -> Any:
@@ -211,7 +217,7 @@ class ReconstructionModel(SelfSupervised):
         if (outputs := (shape["n_topics"] if kind == "mixture" else n_words) ** t) > MAX_OUTPUTS:
             raise ValueError(f"With t={t} the {kind} network would have {outputs:,} outputs: over a million.")
         if kind == "mixture":
-            return Mixture(n_words, shape["n_topics"], t, width, depth)
+            return Mixture(n_words, shape["n_topics"], t, width, depth, shape.get("topic_width", 0))
         if kind == "attention":
             return Softmax(Attention(n_words, width, depth), width, n_words, t)
         if kind == "residual":
@@ -241,7 +247,7 @@ def _start(network: Mixture | Softmax, feed: Feed, epochs: int, rng: np.random.G
     """Start the mixture at topics found in word pairs, and a softmax at the words' frequencies."""
     frequencies = np.asarray(feed.counts.sum(axis=0)).ravel()
     if isinstance(network, Mixture):
-        documents = feed.sample(min(epochs * feed.size, 1_000_000), rng)
+        documents = feed.sample(min(round(START_SHARE * epochs * feed.size), MAX_START), rng)
         topics = starting_topics(documents, frequencies, len(network.logits), rng)
         network.logits.copy_(torch.from_numpy(np.log(topics.T)))
     elif len(network.place_values) == 1:

@@ -17,6 +17,8 @@ from paperlib.core.arrays import (
 from paperlib.synthetic.priors import CTM, LDA, PAM, Prior, Pure
 
 PAPER_PRIORS = ("pure", "lda", "ctm", "pam")
+# The paper's mean lengths are "30 or 60". These fit the rows of its Table C.1 that involve no network.
+MEAN_LENGTHS = {"pure": 30, "lda": 60, "ctm": 30, "pam": 60}
 
 
 class TopicModel:
@@ -75,32 +77,47 @@ def _draw_words(topic_counts: Array, cumulative: Array, starts: Array, rng: np.r
 
 
 def paper_model(
-    prior: str, alpha: float = 1, *, n_topics: int = 20, n_words: int = 5000, random_state: Seed = None
+    prior: str,
+    alpha: float = 1,
+    *,
+    n_topics: int = 20,
+    n_words: int = 5000,
+    mean_length: float | None = None,
+    sharing: float = 0.5,
+    random_state: Seed = None,
 ) -> TopicModel:
     """Return the paper's "pure", "lda", "ctm" or "pam" model. A larger `alpha` makes topics overlap more.
 
     Each topic is a Dirichlet draw with every parameter alpha / K. For CTM, in each group of four, topics 0
-    and 1 are mixed half and half with one common draw, and the pairs (0, 2) and (1, 3) are correlated. PAM
-    has that matrix with topics 1 and 2 swapped, and pairs (0, 1) and (2, 3). The paper leaves the mixing
-    and the lengths (30 for Pure, otherwise 60) open, so these are the book's choices.
+    and 1 are mixed with one common draw, and the pairs (0, 2) and (1, 3) are correlated. PAM has that matrix
+    with topics 1 and 2 swapped, and pairs (0, 1) and (2, 3). The paper leaves these two settings open:
+
+    :param mean_length: by default 30 words for Pure and CTM, and 60 for LDA and PAM. For the CTM documents of
+        release 0.1, which were easier than the paper's, pass 60.
+    :param sharing: the common draw's share of topics 0 and 1, from 0 to below 1.
     """
     check_choice("prior", prior, PAPER_PRIORS)
+    if check_positive("sharing", sharing, or_zero=True) >= 1:
+        raise ValueError(f"sharing must be below 1, or two topics would be the same, not {sharing!r}.")
+    length = MEAN_LENGTHS[prior] if mean_length is None else mean_length
     rng = np.random.default_rng(random_state)
     concentration = check_positive("alpha", alpha) / check_integer("n_topics", n_topics)
     parameters = np.full(check_integer("n_words", n_words), concentration)
     topics = rng.dirichlet(parameters, size=n_topics).T
     if prior == "pure":
-        return TopicModel(topics, Pure(n_topics), mean_length=30)
+        return TopicModel(topics, Pure(n_topics), length)
     if prior == "lda":
-        return TopicModel(topics, LDA(np.full(n_topics, 1 / n_topics)))
+        return TopicModel(topics, LDA(np.full(n_topics, 1 / n_topics)), length)
 
     if n_topics % 4:
         raise ValueError(f"{prior} has topics in groups of four, so n_topics cannot be {n_topics}.")
     groups = np.arange(n_topics).reshape(-1, 4)
     for group in groups:
-        topics[:, group[:2]] = (topics[:, group[:2]] + rng.dirichlet(parameters)[:, None]) / 2
+        common = rng.dirichlet(parameters)[:, None]
+        topics[:, group[:2]] = (1 - sharing) * topics[:, group[:2]] + sharing * common
     if prior == "ctm":
         block = np.kron([[1, 0.99], [0.99, 1]], np.eye(2))
-        return TopicModel(topics, CTM(np.zeros(n_topics), 15 * np.kron(np.eye(len(groups)), block)))
+        return TopicModel(topics, CTM(np.zeros(n_topics), 15 * np.kron(np.eye(len(groups)), block)), length)
     pairs = groups.reshape(-1, 2).tolist()
-    return TopicModel(topics[:, groups[:, [0, 2, 1, 3]].ravel()], PAM(pairs, outer=1 / len(pairs), inner=30))
+    reordered = topics[:, groups[:, [0, 2, 1, 3]].ravel()]
+    return TopicModel(reordered, PAM(pairs, outer=1 / len(pairs), inner=30), length)
