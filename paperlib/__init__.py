@@ -2,7 +2,7 @@
 
 from paperlib.core.lazy import loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "TopicClassifier": "paperlib.classify.estimator",

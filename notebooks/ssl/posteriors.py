@@ -163,7 +163,7 @@ holds("Listing assignments agrees with the exact posterior", listed - by_moments
 # The check compares all three of our mixed sentences with the exact method of
 # [the chapter on topic models](topic_models.py), which never mentions assignments.
 #
-# At the paper's size a document has about 60 words, and each could have any of 20 topics.
+# At the paper's size a document has 30 to 60 words, and each could have any of 20 topics.
 # Nobody can list $20^{60}$ assignments. So we draw some at random instead.
 #
 # ## A Gibbs sampler

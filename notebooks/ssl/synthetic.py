@@ -72,7 +72,7 @@ chapter = Chapter(profile, device)
 # The documents are synthetic, so that the right answer is known. There are $K = 20$ topics
 # over $V = 5{,}000$ words. They are the columns of a random matrix $A$, and a number $\alpha$
 # sets how much they overlap. To make a document, we draw its topic proportions $w$ from a
-# prior, and then draw about 60 words (30 for Pure) from the distribution $Aw$. We write $x$
+# prior, and then draw about 60 words (30 for Pure and CTM) from the distribution $Aw$. We write $x$
 # for its word counts. The paper tries
 # [four priors](topic_models.py#one-recipe-for-every-topic-model):
 #
@@ -281,22 +281,22 @@ bounded("Each step of EM gains at least n KL", promised / np.diff(log_likelihood
 # often went with sport. So the mixture takes three steps of EM, and lets a small network
 # correct each one. The corrections are where it learns the prior.
 #
-# A correction sees three numbers for each topic. Two are the expected count on different
-# scales, $a = \tfrac12 \log(c + 0.1)$ and $b = \sqrt{c + 1} - 1.5$. The third, $g$, says how
-# well that topic alone would explain the document. The correction keeps a state $h$ of 64 numbers, which
-# starts at zero and passes from step to step:
+# A correction has two parts. The first reads the whole document, as three numbers for each
+# topic. Two are the expected count on different scales, $a = \tfrac12 \log(c + 0.1)$ and
+# $b = \sqrt{c + 1} - 1.5$. The third, $g$, says how well that topic alone would explain the
+# document. This part keeps a state $h$ of 64 numbers, which starts at zero and passes from
+# step to step. It proposes a change $\delta$ to the logarithms of the proportions:
 #
 # $$
 # \begin{aligned}
 # h &\leftarrow h + \mathrm{SiLU}\bigl(W_1 [a, b, g]\bigr), \\
 # h &\leftarrow h + \mathrm{SiLU}(W_2 h), \\
-# u &\leftarrow \mathrm{softmax}\bigl(\log(c + 0.1) + W_3 h + 3(d_1 a + d_2 b + d_3 g)\bigr).
+# \delta &= W_3 h + 3(d_1 a + d_2 b + d_3 g).
 # \end{aligned}
 # $$ (synthetic-correction)
 #
 # Each $W$ is a learned linear layer with a bias, each $d$ is a learned number, and
-# $\mathrm{SiLU}(z) = z / (1 + e^{-z})$ is a smooth ReLU. Training starts with $W_3$ and $d$ at
-# zero. Then $u$ is proportional to $c + 0.1$, which is EM with a little smoothing.
+# $\mathrm{SiLU}(z) = z / (1 + e^{-z})$ is a smooth ReLU.
 
 
 # %%
@@ -310,13 +310,52 @@ class Correction(nn.Module):
         nn.init.zeros_(self.write.weight)
         nn.init.zeros_(self.write.bias)
 
-    def forward(self, h, c, g):
-        log_counts = (c + 0.1).log()
-        inputs = torch.stack([log_counts / 2, (c + 1).sqrt() - 1.5, g], dim=1)
+    def forward(self, h, a, b, g):
+        inputs = torch.stack([a, b, g], dim=1)
         h = h + silu(self.read(inputs.flatten(1)))
         h = h + silu(self.mix(h))
-        logits = log_counts + self.write(h) + 3 * (self.direct * inputs).sum(dim=1)
-        return h, logits.softmax(dim=1)
+        return h, self.write(h) + 3 * (self.direct * inputs).sum(dim=1)
+
+
+# %% [markdown]
+# That part has to learn each topic separately, although most of the job is the same for all:
+# how far to trust a count. So the second part is one small network that every topic $k$ uses,
+# with a state $m_k$ of 16 numbers. It learns from $K$ examples in each document.
+#
+# It reads $a_k$, $b_k$, $g_k$ and two more numbers. One is how certain the topic's words are,
+# $e_k = 4 \sum_v x_v r_{vk}^2 / c_k - 1$. The other is the factor by which EM would change the
+# topic's share, $j_k = \log(u'_k / u_k + 0.05)$. Topics hear of each other through a learned
+# $K \times K$ matrix $C$, which can pick out a topic's partner:
+#
+# $$
+# \begin{aligned}
+# m_k &\leftarrow m_k + \mathrm{SiLU}\bigl(W_4 [a_k, b_k, g_k, e_k, j_k]\bigr), \\
+# m_k &\leftarrow m_k + \mathrm{SiLU}\bigl(W_5 m_k + W_6 \textstyle\sum_l C_{kl}\, m_l\bigr), \\
+# u &\leftarrow \mathrm{softmax}\bigl(\log(c + 0.1) + \delta + W_7 m\bigr).
+# \end{aligned}
+# $$ (synthetic-topic-correction)
+#
+# Training starts with $W_3$, $W_7$ and $d$ at zero. Then $u$ is proportional to $c + 0.1$,
+# which is EM with a little smoothing.
+
+
+# %%
+class TopicCorrection(nn.Module):
+    def __init__(self, n_topics, width):
+        super().__init__()
+        self.read = nn.Linear(5, width)  # W₄
+        self.across = nn.Parameter(torch.full((n_topics, n_topics), 1 / n_topics))  # C
+        self.mix = nn.Linear(width, width)  # W₅
+        self.mix_others = nn.Linear(width, width, bias=False)  # W₆
+        self.write = nn.Linear(width, 1)  # W₇
+        nn.init.zeros_(self.write.weight)
+        nn.init.zeros_(self.write.bias)
+
+    def forward(self, m, *inputs):
+        """`m` is (documents, K, width), and each input (documents, K)."""
+        m = m + silu(self.read(torch.stack(inputs, dim=2)))
+        m = m + silu(self.mix(m) + self.mix_others(self.across @ m))
+        return m, self.write(m)[:, :, 0]
 
 
 # %% [markdown]
@@ -336,10 +375,13 @@ class Correction(nn.Module):
 
 # %%
 class Mixture(nn.Module):
-    def __init__(self, n_words, n_topics, width=64, depth=3):
+    def __init__(self, n_words, n_topics, width=64, depth=3, topic_width=16):
         super().__init__()
         self.logits = nn.Parameter(torch.randn(n_topics, n_words))
         self.steps = nn.ModuleList(Correction(n_topics, width) for _ in range(depth))
+        self.topic_steps = nn.ModuleList(
+            TopicCorrection(n_topics, topic_width) for _ in range(depth)
+        )
 
     def forward(self, counts):
         """Return f(x) for each row of `counts`."""
@@ -350,8 +392,17 @@ class Mixture(nn.Module):
         u = (counts @ s) ** 2 + 0.05
         u = u / u.sum(dim=1, keepdim=True)
         h = 0
-        for correct in self.steps:
-            h, u = correct(h, expected_counts(counts, topics.detach(), u), g)
+        m = 0
+        for correct, correct_topics in zip(self.steps, self.topic_steps, strict=True):
+            c = expected_counts(counts, s, u)  # s has the same responsibilities as B
+            a = (c + 0.1).log() / 2
+            b = (c + 1).sqrt() - 1.5
+            squares = u**2 * ((counts / (u @ s.T) ** 2) @ s**2)  # Σ x r²
+            e = (4 * squares / (c + 1e-6) - 1).detach()
+            j = (c / counts.sum(dim=1, keepdim=True) / u + 0.05).log()
+            h, delta = correct(h, a, b, g)
+            m, own_change = correct_topics(m, a, b, g, e, j)
+            u = ((c + 0.1).log() + delta + own_change).softmax(dim=1)
         return u @ topics.T
 
 
@@ -365,7 +416,8 @@ torch.manual_seed(seed)
 on_page = Mixture(n_words=6, n_topics=3).double()
 for weights in on_page.parameters():
     nn.init.normal_(weights, std=0.1)
-packaged = mixture.Mixture(n_words=6, n_topics=3, t=1, width=64, depth=3).double()
+packaged = mixture.Mixture(n_words=6, n_topics=3, t=1, width=64, depth=3, topic_width=16)
+packaged = packaged.double()
 packaged.load_state_dict(on_page.state_dict())
 
 counts = torch.tensor(pocket.count_words(pocket.MIXED)).double()
@@ -377,7 +429,7 @@ holds("The mixture on the page is the package's", difference.detach(), 1e-7)
 # ## Training
 #
 # `ReconstructionModel` holds the training loop for all three networks. For the mixture it
-# hides 30% of a document on average, in place of six words, so that each pass predicts more.
+# hides 40% of a document on average, in place of six words, so that each pass predicts more.
 # The `profile` parameter sets the effort: `quick` for this page, `cpu` for our records, and
 # `paper` for the paper's networks at their printed size.
 
@@ -410,7 +462,7 @@ network = ReconstructionModel(
 # epochs, to see [how fast it learns](#less-training-and-fewer-documents).
 
 # %%
-planned = network.epochs or 30  # the mixture's default
+planned = network.epochs or 60  # the mixture's default
 parts = [] if documents else [8, 4, 2]
 early_epochs = {part: math.ceil(planned / part) for part in parts}
 
@@ -549,7 +601,7 @@ verdicts(
 #
 # These cells involve no network, so they also test our reading of the generator. Pure and
 # LDA are fully determined by the paper's text and the document lengths. For CTM and PAM we
-# had to guess how topics share words.
+# had to [choose more](#which-documents-did-the-paper-use).
 
 # %% tags=["recorded", "remove-input"]
 synthetic_priors.table_c1(chapter, results)
@@ -562,6 +614,18 @@ verdicts(
     },
     results,
 )
+
+# %% [markdown]
+# ### Which documents did the paper use?
+#
+# The paper's mean length is "30 or 60", and two CTM topics "share many words". A network's
+# error means little on documents that are easier than the paper's, so we settled both
+# settings on the cells that involve no network. `benchmarks/generator.py` tries each length with
+# three amounts of *sharing*: the part of each of the two topics that is a common draw. It uses
+# other topic matrices than the rest of this chapter.
+
+# %% tags=["recorded", "remove-input"]
+synthetic_priors.generators(chapter, results)
 
 # %% [markdown]
 # ### Wrong family, or wrong pairs?

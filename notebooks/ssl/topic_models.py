@@ -439,7 +439,7 @@ simplex(seed)
 # | | From the paper | Our choice where it is silent |
 # |---|---|---|
 # | Topics | Drawn from $\mathrm{Dir}(\alpha/K)$ | Each column is one draw, with all $V$ parameters $\alpha/K$ |
-# | Length | Poisson, with mean 30 or 60 | 30 for Pure, 60 for the rest |
+# | Length | Poisson, with mean 30 or 60 | 30 for Pure and CTM, 60 for LDA and PAM ([why](synthetic.py#which-documents-did-the-paper-use)) |
 # | LDA | $\mathrm{Dir}(1/K)$ | |
 # | CTM | Variance 15; in each group of four topics, correlation 0.99 for the pairs (0, 2) and (1, 3); topics 0 and 1 share many words | Zero mean; topics 0 and 1 are each mixed half and half with one common extra draw |
 # | PAM | $\mathrm{Dir}(1/10)$ over ten groups ("super-topics"), then $\mathrm{Dir}(30)$; CTM's matrix, reordered | Each group owns one pair, (0, 1) or (2, 3); topics 1 and 2 of CTM's matrix are swapped |

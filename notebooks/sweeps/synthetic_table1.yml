@@ -1,7 +1,6 @@
-# Tables 1, 2 and C.1 to C.4 with the mixture network's defaults. Variational inference runs at α = 1 and 9.
+# Tables 1, 2 and C.1 to C.4 with the mixture network's defaults.
 notebook: notebooks/ssl/synthetic.py
 parameters: {profile: cpu}
 grid:
   - {prior: [pure], alpha: [1, 3, 5, 7, 9]}
-  - {prior: [lda, ctm, pam], alpha: [3, 5, 7]}
-  - {prior: [lda, ctm, pam], alpha: [1, 9], vi_documents: [50]}
+  - {prior: [ctm, pam, lda], alpha: [9, 1, 5, 3, 7], vi_documents: [200]}

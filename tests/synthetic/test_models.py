@@ -43,7 +43,7 @@ def test_a_seed_fixes_the_documents():
 
 def test_the_papers_models():
     pure, lda, ctm, pam = (paper_model(name, 3, random_state=0) for name in ("pure", "lda", "ctm", "pam"))
-    assert [model.mean_length for model in (pure, lda, ctm, pam)] == [30, 60, 60, 60]
+    assert [model.mean_length for model in (pure, lda, ctm, pam)] == [30, 60, 30, 60]
     np.testing.assert_array_equal(pure.topics, lda.topics)
     assert lda.topics.var() == pytest.approx(stats.beta(0.15, 0.15 * 4999).var(), rel=0.05)
     np.testing.assert_allclose(lda.prior.concentration, np.full(20, 0.05))
@@ -53,6 +53,14 @@ def test_the_papers_models():
     np.testing.assert_allclose(ctm.prior.covariance[5, 3:9], [0, 0, 15, 0, 14.85, 0])
     np.testing.assert_allclose(pam.topics[:, 4:8], ctm.topics[:, [4, 6, 5, 7]])
     assert (pam.prior.groups[2:4], pam.prior.outer, pam.prior.inner) == ([[4, 5], [6, 7]], 0.1, 30)
+
+
+def test_the_open_settings_can_be_chosen():
+    usual, longer = (paper_model("ctm", mean_length=length, random_state=0) for length in (None, 60))
+    np.testing.assert_array_equal(usual.topics, longer.topics)
+    assert longer.sample(2000, 0)[0].sum() / 2000 == pytest.approx(60, abs=1)
+    unshared = paper_model("ctm", sharing=0, random_state=0)
+    np.testing.assert_array_equal(unshared.topics, paper_model("lda", random_state=0).topics)
 
 
 class Unnormalised(Prior):
@@ -75,6 +83,8 @@ class Unnormalised(Prior):
         (lambda: TopicModel(TOPICS.T, Pure(4)), "column . sums to"),
         (lambda: TopicModel(TOPICS, Pure(2)), "3 columns.*2 topics"),
         (lambda: TopicModel(TOPICS, Unnormalised()).sample(2), "Unnormalised.sample.*sum to 1"),
+        (lambda: paper_model("ctm", sharing=1), "sharing must be below 1"),
+        (lambda: paper_model("ctm", mean_length=0), "mean_length"),
         (lambda: paper_model("hdp"), "pure, lda, ctm, pam"),
         (lambda: paper_model("ctm", n_topics=6), "groups of four"),
     ],

@@ -22,7 +22,17 @@ def _is_kdstm_as_printed(record: "Record") -> bool:
     return record.notebook == "kdstm/experiments" and given.get("profile") == "paper" and has_kdstm
 
 
+def _has_papers_ctm(record: "Record") -> bool:
+    chapters = ("ssl/synthetic", "ssl/ablations", "ssl/posteriors")
+    return record.notebook in chapters and record.parameters.get("prior") == "ctm"
+
+
 CORRECTIONS = [
+    Correction(
+        _has_papers_ctm,
+        lambda record: record.versions.get("paperlib", "").startswith("0.1."),
+        "CTM documents had 60 words on average, where they now have 30 and are as hard as the paper's",
+    ),
     Correction(
         _is_kdstm_as_printed,
         lambda record: "random start" not in record.metrics,

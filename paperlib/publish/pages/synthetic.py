@@ -16,7 +16,7 @@ from paperlib.publish.diagrams import arrow, box, canvas
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import Results, synthetic
 from paperlib.publish.results.records import where
-from paperlib.selfsupervised.reconstruction import ReconstructionModel
+from paperlib.selfsupervised.reconstruction import MAX_START, ReconstructionModel
 from paperlib.theory import pocket
 
 
@@ -159,7 +159,7 @@ def table_1_cost(results: Results) -> None:
     documents = facts["epochs"] * facts["epoch size"]
     say(
         f"A cell's mixture trained for at most {facts['training CPU seconds'].max():.0f} CPU seconds, on "
-        f"{documents.max():,.0f} fresh documents, and used up to a million more to choose its starting "
+        f"{documents.max():,.0f} fresh documents, and used up to {MAX_START:,} more to choose its starting "
         "topics. The paper's networks saw six million. The reference's own error is at most "
         f"{facts['reference error'].max():.4f} in any cell."
     )

@@ -23,16 +23,55 @@ def table_c1(chapter: Chapter, results: Results) -> None:
     largest = gaps.abs().groupby("prior").max()
     listed = [f"{largest[prior]:.3f} for {name}" for prior, name in PRIOR_NAMES.items() if prior in largest]
     say(f"The largest gap between our number and the paper's is {', '.join(listed)}.")
+    under_lda = where(synthetic.table_c1(results, prior=synthetic.CORRELATED), method="lda")["gap"]
+    crossed = where(synthetic.table_c1(results, prior="ctm"), method="pam").set_index("alpha")["gap"]
     chapter.claim(
-        "Wrong priors do less harm on our CTM documents than on the paper's, so ours may be easier for a "
-        "network too. Read Table 1's CTM column with that in mind.",
-        synthetic.table_c1(results, prior="ctm")["gap"] < 0,
+        f"On CTM and PAM documents, the LDA prior's error is within {under_lda.abs().max():.3f} of the "
+        "paper's in every cell, so ours are about as hard. What does not fit is the PAM prior on CTM "
+        f"documents. Its error rises with α less than the paper's, and is {-crossed.min():.3f} too low at "
+        f"α = {crossed.idxmin():g}.",
+        [under_lda.abs().max() <= 0.035, crossed.abs().max() == -crossed.min() > 0.035],
     )
     factors = 1 / synthetic.against_wrong(results)["ratio"]
     chapter.claim(
         f"The mixture beats the wrong prior in all {len(factors)} cells, by a factor of at least "
         f"{factors.min():.1f}.",
         factors > 1,
+    )
+
+
+@if_recorded()
+def generators(chapter: Chapter, results: Results) -> None:
+    """Show how far each candidate generator is from the paper's tables."""
+    gaps = synthetic.generator_gaps(results)
+    parts = {
+        "error, LDA assumed": where(gaps, measure="error", method="lda"),
+        "error, crossed pairs": where(gaps, measure="error").query("method != 'lda'"),
+        "major topics": where(gaps, measure="major"),
+    }
+    settings = ["prior", "length", "sharing"]
+    worst = pd.DataFrame(
+        {name: part.set_index(settings)["gap"].abs().groupby(settings).max() for name, part in parts.items()}
+    )
+    table(
+        worst.rename(index=PRIOR_NAMES).rename_axis(["documents", "mean length", "sharing"]),
+        "The largest gap from the paper's Tables C.1 and C.2, over the five values of α.",
+        ".3f",
+    )
+    halves = worst.xs(0.5, level="sharing")
+    under_lda = halves["error, LDA assumed"]
+    major = halves.loc["ctm", "major topics"]
+    chapter.claim(
+        "We keep a sharing of one half, since the paper uses one topic matrix for both priors. The LDA "
+        "prior's error then fits a length of 30 for CTM and 60 for PAM. No candidate fits everything: on CTM "
+        f"documents of 30 words, the major topics are up to {100 * major[30]:.0f} points from the paper's, "
+        f"against {100 * major[60]:.0f} with 60 words. So the paper's topics share words in some way that we "
+        "have not found.",
+        [
+            under_lda["ctm", 30] < under_lda["ctm", 60],
+            under_lda["pam", 60] < under_lda["pam", 30],
+            major[30] > major[60],
+        ],
     )
 
 

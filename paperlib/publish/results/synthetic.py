@@ -64,6 +64,18 @@ def table_c1(results: Results, **conditions: object) -> pd.DataFrame:
     return versus(wrong_priors(results), paper_assumed("C.1", **conditions))
 
 
+def generator_gaps(results: Results) -> pd.DataFrame:
+    """Return each candidate generator's cells of Tables C.1 and C.2, as `gap`s from the paper's."""
+    tried = results.benchmark("generator")
+    parts = [
+        versus(tried.assign(value=tried[measure], half_width=0.0), paper_assumed(table)).assign(
+            measure=measure
+        )
+        for measure, table in {"error": "C.1", "major": "C.2"}.items()
+    ]
+    return pd.concat(parts)
+
+
 def against_wrong(results: Results) -> pd.DataFrame:
     """Compare the network's error with each wrong prior's."""
     return versus(network(results), wrong_priors(results))

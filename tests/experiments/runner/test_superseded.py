@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from paperlib import __version__
 from paperlib.experiments import load_records
 from paperlib.experiments.runner.drift import recheck
 from paperlib.experiments.runner.notebooks import read_notebook
@@ -14,7 +15,11 @@ from paperlib.experiments.runner.superseded import superseded
 from paperlib.publish.results import Results
 from paperlib.publish.site import status
 
-CASES = [("kdstm/experiments", {"profile": "paper", "methods": ["KDSTM"]}, "k-means start")]
+CASES = [
+    ("kdstm/experiments", {"profile": "paper", "methods": ["KDSTM"]}, "k-means start"),
+    ("ssl/synthetic", {"profile": "cpu", "prior": "ctm"}, "60 words"),
+    ("ssl/ablations", {"profile": "paper", "prior": "ctm"}, "60 words"),
+]
 
 
 @pytest.fixture
@@ -35,7 +40,8 @@ def released(root):
 
 def corrected(record, **parameters):
     metrics = {"score": 2, "random start": 1}
-    return replace(record, parameters=record.parameters | parameters, metrics=metrics, tolerances=metrics)
+    today = replace(record, versions={"paperlib": __version__}, metrics=metrics, tolerances=metrics)
+    return replace(today, parameters=record.parameters | parameters)
 
 
 @pytest.mark.parametrize(("name", "parameters", "reason"), CASES)
@@ -67,6 +73,8 @@ def test_former_and_corrected_runs_are_not_pooled(released, tmp_path, name, para
 @pytest.mark.parametrize(
     ("name", "parameters"),
     [
+        ("ssl/synthetic", {"prior": "pam"}),
+        ("ssl/representations", {"prior": "ctm"}),  # which sets its own length
         ("kdstm/experiments", {"profile": "cpu"}),
         ("kdstm/experiments", {"profile": "paper", "methods": ["TAM"]}),
         ("kdstm/experiments", {"profile": "paper", "study": "start"}),
