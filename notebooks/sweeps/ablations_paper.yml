@@ -9,7 +9,8 @@ grid:
   # Do correlated topics need attention?
   - {prior: [ctm], layers: [attention], depth: [8], width: [768]}
   - {prior: [ctm], layers: [residual, plain], depth: [6, 4, 3], width: [4096]}
-  # The rest.
+  # The rest, with the first 25 epochs of the first network, which a CPU can reach.
+  - {prior: [lda], layers: [residual], depth: [6], width: [4096], epochs: [25]}
   - {prior: [lda], layers: [plain, residual], depth: [3, 6], width: [2048, 4096]}
   - {prior: [ctm], layers: [attention], alpha: [1, 3, 5], depth: [4, 6, 8], width: [768, 1024]}
   - {prior: [ctm], layers: [attention], alpha: [3, 5], depth: [4], width: [2048]}

@@ -100,7 +100,9 @@ def beats_word2vec(results: Results) -> Finding:
         weaker.append(longer["higher"])
         text += f" Word2vec has gensim's five epochs; with fifteen, the gain at 4,000 is {points(longer)}."
     verdict = by_cases(fewest["higher"], *weaker, cases=5, weaker=weaker)
-    return verdict, text + " The corrected claim starts at 120 labels." * (verdict == Verdict.CORRECTED)
+    if verdict == Verdict.CORRECTED:
+        text += " The corrected claim starts at 120 labels."
+    return verdict, text
 
 
 @two_answers(NARROW)

@@ -121,11 +121,13 @@ def beats_labeled_lda(results: Results) -> Finding:
     scores = comparison(results)
     original = lead(scores, ORIGINAL_LDA)
     fuller = lead(scores, "Labeled LDA")
-    return by_cases(original["higher"], fuller["higher"], cases=18, weaker=[original["higher"]]), (
+    verdict = by_cases(original["higher"], fuller["higher"], cases=18, weaker=[original["higher"]])
+    return verdict, (
         "Against the original Labeled LDA, which learns from the labelled texts alone, it is higher in "
         f"{count(original['higher'])} cells. Against a version that also reads the unlabelled texts, which "
         f"the paper does not try, it is higher in {count(fuller['higher'])} and lower in "
-        f"{count(fuller['lower'])}. The corrected claim covers only the former."
+        f"{count(fuller['lower'])}."
+        + (" The corrected claim covers only the former." if verdict == Verdict.CORRECTED else "")
     )
 
 

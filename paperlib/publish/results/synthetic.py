@@ -10,7 +10,7 @@ from paperlib.publish.comparison import PRIOR_NAMES
 from paperlib.publish.results import ablations
 from paperlib.publish.results.cells import cells, count, gain, mean_ratio, paper_cells, span, stacked, versus
 from paperlib.publish.results.records import NotRecorded, Results, where
-from paperlib.publish.results.verdicts import Finding, by_cases, by_table, two_answers
+from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, two_answers
 
 GRID = ["prior", "alpha"]
 PRIORS = ["lda", "ctm", "pam"]  # that inference may assume
@@ -128,11 +128,12 @@ def matches_right_prior(results: Results) -> Finding:
 def beats_wrong_prior(results: Results) -> Finding:
     wrong = against_wrong(results)
     aligned = against_aligned(results)
-    return by_cases(wrong["lower"], aligned["lower"], cases=55, weaker=[wrong["lower"]]), (
+    verdict = by_cases(wrong["lower"], aligned["lower"], cases=55, weaker=[wrong["lower"]])
+    return verdict, (
         f"Against the paper's wrong priors, the error is lower in {count(wrong['lower'])} cells. "
         "Against a wrong family that is given the true pairs of topics, which the paper does not try, it is "
-        f"lower in {count(aligned['lower'])} and higher in {count(aligned['higher'])}. "
-        "The corrected claim covers only the former."
+        f"lower in {count(aligned['lower'])} and higher in {count(aligned['higher'])}."
+        + (" The corrected claim covers only the former." if verdict == Verdict.CORRECTED else "")
     )
 
 
