@@ -46,8 +46,8 @@ class ReconstructionModel(SelfSupervised):
         paperlib adds the last layer, a softmax over words.
     :param representation: what `transform` returns: the second-to-last layer ("hidden"; for the mixture,
         topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
-    :param recipe: "fast" is Adam under one cycle, with networks sized for a CPU. It trains on about 3.6 million
-        documents for "mixture", 1.1 for "residual" and otherwise 1.8, in at most 30 passes over a matrix.
+    :param recipe: "fast" is Adam under one cycle, with networks sized for a CPU. It trains on about 3.6
+        million documents for "mixture", 1.1 for "residual" and otherwise 1.8, and a matrix at most 30 times.
         It trains a softmax of over 8,000 outputs on a sample of them.
         "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
         with the rate halved after ten epochs in which the validation loss does not fall.

@@ -59,3 +59,10 @@ def test_a_classifier_with_keywords_and_an_encoder():
 def test_a_next_word_model():
     model = load(HERE / "next_word_v2.npz", device="cpu", architecture=LastWord)
     np.testing.assert_allclose(model.predict_words([[0, 1], [1, 0]])[:, 0], [0.5768, 0.708], atol=1e-4)
+
+
+def test_a_mixture_with_a_correction_for_each_topic():
+    model = load(HERE / "mixture_v2.npz", device="cpu")
+    assert model.shape_["topic_width"] == 16
+    found = model.predict_words([[3, 1, 0, 0], [1, 0, 1, 0]])
+    np.testing.assert_allclose(found[:, 0], [0.57423, 0.44446], atol=1e-4)
