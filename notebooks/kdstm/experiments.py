@@ -15,7 +15,7 @@
 #
 # **Is KDSTM the best way to use five labels per class, and which of its parts matter?** It is
 # not the best. Naive Bayes with EM, a much older method that the paper {cite:p}`xu2023` does not
-# try, beats it on two of the paper's three corpora. Labeled LDA beats it on the third, if it may
+# try, beats it on two of the paper's three corpora. Labeled LDA is as accurate on all three, if it may
 # read the unlabelled texts. Distillation, the step that KDSTM is named for, adds almost nothing.
 # And most of its accuracy needs no topic model: [k-means on its word vectors](#where-stage-1-starts)
 # comes within a few points.
@@ -223,23 +223,23 @@ if "KDSTM" in models and study == "comparison":
 # | 20News {cite:p}`lang1995` | `20news4` | Posts to four of the 20 Newsgroups | Atheism, religion, graphics and space |
 # | DBLP {cite:p}`tang2008` | `dblp` | Titles of computer science papers | Databases, data mining, artificial intelligence and computer vision |
 #
-# Each method gets five labels per class, on the same draws. Our copy of the paper lacks its figures,
-# so we quote none of their values and judge its claims in words.
+# Each method gets five labels per class, on the same draws. KDSTM runs as printed: on the whole
+# corpus, from random weights, for the 50 epochs (passes over the corpus) that the paper allows. Our
+# copy of the paper lacks its figures, so we quote none of their values and judge its claims in words.
 #
 # Keep three limits of our runs in mind.
 #
 # - Our AG News has the whole test set but only 63% of the training set, and two fifths of its rows
 #   lack their title.
 # - KDSTM is averaged over three seeds, each with its own stage 1. The others have one seed.
-# - The records are of the `cpu` profile. There KDSTM trains for 10 epochs (passes over the corpus)
-#   where the paper allows 50, and TAM stops after 200 steps and reads 60 words of a text. WeSTClass
-#   runs at its published length. We have not run `experiments_paper.yml`, the sweep that lifts those
-#   limits.
+# - TAM stops after 200 steps and reads 60 words of a text. Its full training takes
+#   [hours on a processor](../../book/status.md#not-yet-run), and we have not run it. The other baselines
+#   run at their full length, which is the same under the `cpu` and `paper` profiles.
 #
 # A *point* is one percentage point, and ± gives half the width of a 95% interval.
 
 # %% tags=["recorded", "remove-input"]
-stored = Results(profile=chapter.shown_profile("kdstm/experiments"))
+stored = page.compared_runs()
 page.headline(chapter, stored)
 page.comparison_figure(stored)
 page.mean_table(stored, "accuracy")
@@ -312,15 +312,25 @@ page.tuning_table(stored)
 page.westclass_check(chapter, stored)
 
 # %% [markdown]
+# ### What our own version adds
+#
+# The package's `KDSTM` differs from the paper's by default, as does the `cpu` profile. It starts
+# stage 1 at [k-means clusters](method.py#stage-1-topics-without-labels), and trains for 10 epochs in all.
+# Here it is on the same seeds and draws.
+
+# %% tags=["recorded", "remove-input"]
+changes.our_version(chapter, stored)
+
+# %% [markdown]
 # ## Table 2: training time
 #
 # Each method is timed once from the raw texts, word vectors included, on one thread of an otherwise
-# idle machine. The paper used a K80 GPU, so compare the ratios and not the seconds. Our times also
-# reflect the `cpu` profile's training, which is short for KDSTM and TAM. The row "stages 2 and 3" is
-# what it costs to give a trained KDSTM new labels.
+# idle machine. The paper used a K80 GPU, so compare the ratios and not the seconds. The columns for 50
+# epochs have KDSTM as printed. Those for 10 have our version, and TAM with its steps capped. The row
+# "stages 2 and 3" is what it costs to give a trained KDSTM new labels.
 
 # %% tags=["recorded", "remove-input"]
-page.times_table(chapter, stored)
+page.times_table(chapter)
 page.time_ratios(stored)
 verdicts({"Four times as fast": kdstm.four_times_as_fast, "Table 2": kdstm.table_2}, stored)
 
@@ -344,7 +354,8 @@ verdicts(
 #
 # To see which parts of KDSTM matter, we change one at a time. Each run is paired with the usual KDSTM
 # on the same texts, seed and labels. There are five seeds, each with its own word vectors, stage 1 and
-# draw of labels. To afford that, the `cpu` profile samples AG News and DBLP down to 12,800 texts.
+# draw of labels. To afford that, we use our 10-epoch version, and sample AG News and DBLP down to
+# 12,800 texts.
 #
 # | Change | What it means |
 # |---|---|
@@ -358,8 +369,9 @@ verdicts(
 # | Labelled per class | This many labels in place of five |
 
 # %% tags=["recorded", "remove-input"]
-changes.parts_tables(stored)
-changes.parts_claims(chapter, stored)
+varied = Results(profile=chapter.shown_profile("kdstm/experiments"))
+changes.parts_tables(varied)
+changes.parts_claims(chapter, varied)
 
 # %% [markdown]
 # ## Where stage 1 starts
@@ -371,14 +383,14 @@ changes.parts_claims(chapter, stored)
 # run.
 
 # %% tags=["recorded", "remove-input"]
-changes.starts_table(stored)
-changes.starts_claims(chapter, stored)
+changes.starts_table(varied)
+changes.starts_claims(chapter, varied)
 
 # %% [markdown]
 # ## Seeds and topics
 #
 # Two things are random in a run of KDSTM. The seed decides the word vectors and stage 1's topics, and
-# the draw decides which texts are labelled. From our start, which matters more? The comparison above ran
+# the draw decides which texts are labelled. Which matters more? Figure 2's runs of KDSTM as printed pair
 # every seed with every draw, so we can average over one and see how much the other moves the accuracy.
 
 # %% tags=["recorded", "remove-input"]
@@ -395,11 +407,11 @@ verdicts(
 # The paper says that as the "scale" grows, accuracy and F1 rise and AUC falls. It never defines the
 # scale, and there are two candidates. Its section 4 suggests the teacher's temperature $\tau$. The
 # authors' related models multiply the sample $z$ by a scale before the softmax, as our decoder does
-# with 10. We vary both.
+# with 10. We vary both, in the same runs of our version as [the other changes](#what-each-part-buys).
 
 # %% tags=["recorded", "remove-input"]
-changes.scale_figure(stored)
-changes.scale_claim(chapter, stored)
+changes.scale_figure(varied)
+changes.scale_claim(chapter, varied)
 verdicts({"Tuning τ helps": kdstm.tuning_helps, "Figure 3": kdstm.figure_3}, stored)
 
 # %% [markdown]
@@ -446,10 +458,10 @@ chapter.claim(
 # ## What we learned
 #
 # - With five labels per class, KDSTM is far better than the baselines that learn from the labelled
-#   texts alone. But on each corpus a simpler method that also reads the unlabelled texts beats it.
+#   texts alone. But simpler methods that also read the unlabelled texts match it or beat it.
 # - Its accuracy comes mostly from its word vectors and their clusters. The labels name the topics,
 #   and training on the transport and distillation losses adds little.
 # - A random start needs long training. Our start at k-means clusters, which is not in the paper,
 #   mainly saves that time.
-# - These findings are for our version of KDSTM and our copies of the corpora, mostly with shorter
-#   training than the paper's.
+# - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
+#   The changes of one part at a time have shorter training than the paper's.

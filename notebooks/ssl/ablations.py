@@ -348,8 +348,18 @@ results = Results(profile="cpu")
 
 # %% tags=["recorded", "remove-input"]
 page.beside_paper("C.5", recorded_errors)
-page.full_size(chapter, results)
 page.depth_on_lda(chapter, results)
+
+# %% [markdown]
+# ### Do the printed numbers reproduce?
+#
+# Only a network of the printed width, trained with the printed recipe, can say. Each takes hours on
+# a processor, so we have few of them.
+
+# %% tags=["recorded", "remove-input"]
+page.full_size_curves(results)
+page.full_size(chapter, results)
+page.widest(chapter, results)
 
 # %% [markdown]
 # ### Do correlated topics need attention?

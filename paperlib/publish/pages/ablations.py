@@ -15,6 +15,7 @@ from paperlib.publish.results.cells import paper_cells
 from paperlib.publish.results.records import where
 
 SIZES = {"ours, 1/32 as wide": "cpu", "ours, full size": "paper"}
+EPOCH_TICKS, ERROR_TICKS = (1, 2, 5, 10, 25, 50, 100, 200), (0.05, 0.1, 0.2, 0.4, 0.8)
 # Each table's rows, columns and subject.
 LAYOUTS = {
     "C.5": (["layers", "depth"], "width", "fully connected networks on LDA documents, α = 1."),
@@ -91,6 +92,46 @@ def beside_paper(number: str, errors: Mapping[str, pd.DataFrame]) -> None:
     sources = {"paper": paper} | {name: ours.merge(paper[ablations.DESIGN]) for name, ours in errors.items()}
     sources = {name: rows.rename(columns={"method": "layers"}) for name, rows in sources.items()}
     table(side_by_side(sources, index, columns), f"Table {number}: {subject}")
+
+
+@if_recorded()
+def full_size_curves(results: Results) -> None:
+    """Draw the error of each full-size network on LDA documents by epoch, with the paper's for the same."""
+    widest = printed("C.4", prior="lda", alpha=1).drop(columns=["method", "width", "depth"])
+    theirs = pd.concat(
+        [widest.merge(ablations.TABLE_1_NETWORKS), printed("C.5").assign(epochs=ablations.EPOCHS)]
+    )
+    ours = where(ablations.curves(results), prior="lda", alpha=1).sort_values("epochs")
+    _, axis = plt.subplots(figsize=(7, 3.6))
+    for number, ((method, width, depth), curve) in enumerate(ours.groupby(["method", "width", "depth"])):
+        colour = PALETTE[number % len(PALETTE)]
+        axis.loglog(curve["epochs"], curve["value"], ".-", color=colour, label=f"{method} {width}×{depth}")
+        same = theirs.query("method == @method and width == @width and depth == @depth")
+        axis.loglog(same["epochs"], same["value"], "x", color=colour)
+    axis.set(xlabel="epoch", ylabel="total variation from the posterior")
+    axis.set_xticks(EPOCH_TICKS, map(str, EPOCH_TICKS))
+    axis.set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
+    axis.minorticks_off()
+    plt.figlegend(loc="outside right center")
+    figure(
+        "The networks that we trained at full size, on LDA documents at α = 1. A cross is the paper's error "
+        "for the network of the same colour. Both scales are logarithmic.",
+        alt="The error of each full-size network by epoch, beside the errors that the paper reports.",
+    )
+
+
+@if_recorded()
+def widest(chapter: Chapter, results: Results) -> None:
+    """Compare the first epochs of Table 1's own network with Table C.4."""
+    cell = {"prior": "lda", "alpha": 1, "epochs": 25}
+    ours = where(ablations.table_1_networks(results), **cell).iloc[0]
+    theirs = printed("C.4", **cell)["value"].item()
+    chapter.claim(
+        "The residual network 4096×6 is the one in the paper's Table 1. After 25 of its 200 epochs, it has "
+        f"an error of {ours['value']:.3f} ± {ours['half_width']:.3f}, against {theirs:.3f} in the paper's "
+        "Table C.4. That is no worse than printed.",
+        ours["value"] - ours["half_width"] < theirs,
+    )
 
 
 @if_recorded()

@@ -1,6 +1,7 @@
 """KDSTM against its baselines: the tables, figure and sentences on accuracy, time and the corpora."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -14,11 +15,12 @@ from paperlib.publish.comparison import interval, printed_kdstm
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import kdstm_experiments as kdstm
 from paperlib.publish.results.kdstm_tables import accuracies, draws, leads
-from paperlib.publish.results.records import Results, where
+from paperlib.publish.results.records import NotRecorded, Results, where
 
 PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
 ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression", "stage-1 teacher"]
 WHOLE = {"most_texts": 0, "study": "comparison"}
+LENGTHS = {"50 epochs": "paper", "10 epochs": "cpu"}
 
 
 def live_table(results: Mapping[str, Any], study: str, corpus: str) -> None:
@@ -40,21 +42,33 @@ def live_topics_table(topics: Mapping[Any, list[str]], quality: Mapping[str, flo
     )
 
 
+def compared_runs() -> Results:
+    """Return the results with KDSTM as printed or, if the shown records lack those runs, with our version."""
+    printed = Results(profile="paper")
+    try:
+        kdstm.comparison(printed)
+    except NotRecorded:
+        return replace(printed, profile="cpu")
+    return printed
+
+
 @if_recorded()
 def headline(chapter: Chapter, results: Results) -> None:
     """Say how accurate KDSTM is, what beats it, and what distillation adds."""
     recorded(kdstm.NOTEBOOK, WHOLE, profile=results.profile, labels_per_class=5)
-    ours = accuracies(results, "KDSTM")
+    own = accuracies(results, "KDSTM")
     bayes = accuracies(results, "EM naive Bayes")
     lda = accuracies(results, "Labeled LDA")
+    against_lda = leads(results, "Labeled LDA")
     chapter.claim(
-        f"KDSTM's accuracy is {ours['ag_news']:.1f}% on AG News, {ours['20news4']:.1f}% on 20News and "
-        f"{ours['dblp']:.1f}% on DBLP. Naive Bayes with EM, which the paper does not try, beats it on the "
-        f"first two, with {bayes['ag_news']:.1f}% and {bayes['20news4']:.1f}%. Labeled LDA beats it on the "
-        f"third once it may read the unlabelled texts, with {lda['dblp']:.1f}%.",
+        f"KDSTM's accuracy is {own['ag_news']:.1f}% on AG News, {own['20news4']:.1f}% on 20News and "
+        f"{own['dblp']:.1f}% on DBLP. Naive Bayes with EM, which the paper does not try, beats it on the "
+        f"first two, with {bayes['ag_news']:.1f}% and {bayes['20news4']:.1f}%. Labeled LDA, once it may read "
+        f"the unlabelled texts, gets {lda['ag_news']:.1f}%, {lda['20news4']:.1f}% and {lda['dblp']:.1f}%, "
+        "which is within chance of KDSTM on all three.",
         [
             *leads(results, "EM naive Bayes").loc[["ag_news", "20news4"], "lower"],
-            leads(results, "Labeled LDA").loc["dblp", "lower"],
+            *(against_lda["value"].abs() < against_lda["half_width"]),
         ],
     )
     distilled = leads(results, "KDSTM, no distillation")["value"]
@@ -136,13 +150,16 @@ def comparison_claims(chapter: Chapter, results: Results) -> None:
         [*(lead["value"] > 0), lead.loc["ag_news", "higher"]],
     )
     step = {measure: leads(results, "KDSTM, no distillation", measure) for measure in MEASURES}
-    moved = max(step[measure]["value"].abs().max() for measure in ("accuracy", "macro F1"))
+    gains = pd.concat([step["accuracy"], step["macro F1"]])["value"]
+    auc = step["AUC"]["value"]
     chapter.claim(
-        "It says that distillation raises all three measures. Here accuracy and F1 move by at most "
-        f"{moved:.1f} points, and AUC on AG News falls by {-step['AUC'].loc['ag_news', 'value']:.1f}. On "
-        "these corpora the student has little to learn, since on average it is already more accurate than "
-        "its teacher.",
+        "It says that distillation raises all three measures. Here accuracy and F1 do rise, but by at most "
+        f"{gains.max():.1f} points. AUC rises by {auc['20news4']:.1f} on 20News and falls by "
+        f"{-auc['ag_news']:.1f} on AG News. On these corpora the student has little to learn, since on "
+        "average it is already more accurate than its teacher.",
         [
+            *(gains > 0),
+            step["AUC"].loc["20news4", "higher"],
             step["AUC"].loc["ag_news", "lower"],
             *(leads(results, "stage-1 teacher", name="KDSTM, no distillation")["value"] > 0),
         ],
@@ -172,12 +189,13 @@ def westclass_check(chapter: Chapter, results: Results) -> None:
     chapter.claim(f"Ours is {gap:.1f} points from the published accuracy, on our smaller AG News.", gap < 3)
 
 
-def times_table(chapter: Chapter, results: Results) -> None:
-    """Show the paper's Table 2 beside ours, and what its own ratios say."""
+def times_table(chapter: Chapter) -> None:
+    """Show the paper's Table 2 beside our times at each length of training, and what its own ratios say."""
     times = {"paper": kdstm.paper_times()}
-    if not recorded(kdstm.NOTEBOOK, {"most_texts": 0}, profile=results.profile, study="times").empty:
-        times["ours"] = kdstm.times(results)
-    both = pd.concat(times, axis=1).swaplevel(axis=1).sort_index(axis=1)
+    for name, profile in LENGTHS.items():
+        if not recorded(kdstm.NOTEBOOK, {"most_texts": 0}, profile=profile, study="times").empty:
+            times[name] = kdstm.times(Results(profile=profile))
+    both = pd.concat(times, axis=1).swaplevel(axis=1).sort_index(axis=1, level=0, sort_remaining=False)
     table(both.rename_axis(None), "Seconds to train, and their ratios.")
     ratios = times["paper"].loc["WeSTClass / KDSTM"]
     chapter.claim(
@@ -198,7 +216,8 @@ def time_ratios(results: Results) -> None:
         f"{steps[corpus]:,.0f} steps of self-training"
         for corpus in ours.index
     )
-    say(f"WeSTClass's time divided by KDSTM's is {listed}.")
+    length = {profile: name for name, profile in LENGTHS.items()}[results.profile]
+    say(f"With KDSTM at {length}, WeSTClass's time divided by KDSTM's is {listed}.")
 
 
 def corpora_table(chapter: Chapter, results: Results) -> None:

@@ -11,7 +11,7 @@ from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.comparison import interval
 from paperlib.publish.display import PALETTE, figure, table
 from paperlib.publish.results import kdstm_experiments as kdstm
-from paperlib.publish.results.kdstm_tables import accuracies, gains, parts, spreads, starts
+from paperlib.publish.results.kdstm_tables import accuracies, gains, parts, spreads, starts, versions
 from paperlib.publish.results.records import NotRecorded, Results, where
 
 # Each recorded change, and what the tables call it.
@@ -35,6 +35,25 @@ def _mean_gains(results: Results) -> pd.DataFrame:
 def _need_every_corpus(corpora: pd.Index) -> None:
     if not set(kdstm.CORPORA) <= set(corpora):
         raise NotRecorded
+
+
+@if_recorded()
+def our_version(chapter: Chapter, results: Results) -> None:
+    """Set our start and short stages beside KDSTM as printed."""
+    scores = versions(results)
+    by_cell = scores.groupby(["measure", "corpus"], sort=False)
+    gaps = (scores["our start"] - scores["as printed"]).groupby(["measure", "corpus"], sort=False)
+    table(
+        by_cell.agg(interval).assign(difference=gaps.agg(interval, "+.1f")).loc[list(MEASURES)],
+        "KDSTM as printed, and for 10 epochs from our start, in percent. The difference is paired.",
+    )
+    gap = gaps.mean()["accuracy"]
+    _need_every_corpus(gap.dropna().index)
+    chapter.claim(
+        f"In a fifth of the epochs, our start is {gap['20news4']:.1f} points more accurate on 20News and "
+        f"{gap['dblp']:.1f} on DBLP, and {-gap['ag_news']:.1f} less on AG News.",
+        [gap["20news4"] > 0, gap["dblp"] > 0, gap["ag_news"] < 0],
+    )
 
 
 @if_recorded()
@@ -168,8 +187,8 @@ def seeds_claim(chapter: Chapter, results: Results) -> None:
     _need_every_corpus(deviations.index)
     single = deviations["sd of runs"]
     chapter.claim(
-        "From our start, neither the seed nor the labels matter on AG News, and elsewhere both do. As the "
-        "paper says, DBLP's short titles vary most: a single run has a standard deviation of "
+        "Neither the seed nor the labels matter on AG News, and elsewhere both do. As the paper "
+        "says, DBLP's short titles vary most: a single run has a standard deviation of "
         f"{single['dblp']:.1f} points there.",
         [deviations.drop("ag_news").min(axis=None) > 0.3, single["ag_news"] < 0.5, single.idxmax() == "dblp"],
     )

@@ -16,7 +16,7 @@ EPOCHS = 200
 TABLE_1_NETWORKS = pd.DataFrame(
     [(prior, "residual", 4096, 6) for prior in ("pure", "lda")]
     + [(prior, "attention", 768, 8) for prior in ("ctm", "pam")],
-    columns=["prior", "layers", "width", "depth"],
+    columns=["prior", "method", "width", "depth"],
 )
 
 
@@ -33,16 +33,19 @@ def against_paper(results: Results, table: str) -> pd.DataFrame:
     return versus(errors(results), paper_cells(table, DESIGN))
 
 
-def table_1_networks(results: Results) -> pd.DataFrame:
-    """Return the error of Table 1's own networks at full size, by prior, α and number of `epochs`."""
-    runs = results.runs("ssl/ablations", profile="paper")
-    runs = where(runs.merge(TABLE_1_NETWORKS)).drop(columns="epochs", errors="ignore")
-    curves = split_metrics(runs, r"error at epoch (?P<epochs>\d+)(?P<metric>)").astype({"epochs": int})
-    first_seed = curves.sort_values("seed").drop_duplicates(["prior", "alpha", "epochs"])
+def curves(results: Results) -> pd.DataFrame:
+    """Return the error of each full-size network after each number of `epochs` at which it was scored."""
+    runs = results.runs("ssl/ablations", profile="paper").drop(columns="epochs", errors="ignore")
+    runs = runs.rename(columns={"layers": "method"})
+    scores = split_metrics(runs, r"error at epoch (?P<epochs>\d+)(?P<metric>)").astype({"epochs": int})
+    first_seed = scores.sort_values("seed").drop_duplicates([*DESIGN, "epochs"])
     half_widths = where(runs, metric="error ±").set_index("run")["value"]  # as at the run's last epoch
-    return first_seed[["prior", "alpha", "epochs", "value"]].assign(
-        half_width=first_seed["run"].map(half_widths)
-    )
+    return first_seed[[*DESIGN, "epochs", "value"]].assign(half_width=first_seed["run"].map(half_widths))
+
+
+def table_1_networks(results: Results) -> pd.DataFrame:
+    """Return the `curves` of Table 1's own networks, by prior and α."""
+    return where(curves(results).merge(TABLE_1_NETWORKS))[["prior", "alpha", "epochs", "value", "half_width"]]
 
 
 def deeper(networks: pd.DataFrame, prior: str, method: str) -> pd.Series:

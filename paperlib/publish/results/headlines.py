@@ -65,19 +65,19 @@ def real_text(results: Results) -> tuple[str, bool]:
 
 
 def kdstm(results: Results) -> tuple[str, bool]:
-    scores = where(kdstm_experiments.comparison(results), measure="accuracy")
-    ours, rival = (
+    scores = where(kdstm_experiments.comparison(replace(results, profile="paper")), measure="accuracy")
+    printed, rival = (
         kdstm_experiments.accuracy(scores, name, "ag_news") for name in ("KDSTM", "EM naive Bayes")
     )
+    short = kdstm_experiments.comparison(replace(results, profile="cpu"))
+    ours = kdstm_experiments.accuracy(short, "KDSTM", "ag_news")
     distilled = kdstm_experiments.lead(scores, "KDSTM, no distillation")["value"]
     behind = where(kdstm_experiments.lead(scores, "EM naive Bayes"), corpus="ag_news")["lower"].item()
-    starts = results.runs(kdstm_experiments.NOTEBOOK, profile="cpu", study="start", labels_per_class=5)
-    from_random = where(starts, corpus="ag_news", most_texts=0, metric="accuracy/random, 50 epochs")
     return (
-        f"With the paper's 50 epochs and a random start, it reaches {from_random['value'].mean():.1%} on AG "
-        f"News, over {len(from_random)} runs. Our k-means start "
-        f"[reaches {ours:.1%}](../notebooks/kdstm/experiments.py) in 10 epochs. Distillation adds almost "
-        f"nothing, and EM naive Bayes reaches {rival:.1%}."
+        "As printed, with 50 epochs and a random start, "
+        f"[it reaches {printed:.1%}](../notebooks/kdstm/experiments.py) on AG News. Distillation adds at "
+        f"most {100 * distilled.max():.1f} points on any of its three corpora, and EM naive Bayes, an older "
+        f"method, reaches {rival:.1%}. From our k-means start it reaches {ours:.1%} in 10 epochs."
     ), (distilled < NEGLIGIBLE).all() and behind
 
 

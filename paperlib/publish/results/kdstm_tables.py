@@ -1,11 +1,13 @@
 """KDSTM's recorded scores in percent, laid out for the tables and sentences of its chapter."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from paperlib.experiments.measures import MEASURES
 from paperlib.publish.results import kdstm_experiments as kdstm
-from paperlib.publish.results.records import Results, where
+from paperlib.publish.results.records import NotRecorded, Results, where
 
 
 def in_percent(scores: pd.DataFrame, over: str) -> pd.DataFrame:
@@ -35,6 +37,15 @@ def leads(results: Results, rival: str, measure: str = "accuracy", name: str = "
     rows = pd.concat([where(gains, measure=measure, corpus=corpus) for corpus in kdstm.CORPORA])
     rows[["value", "half_width"]] *= 100
     return rows.set_index("corpus")[["value", "half_width", "lower", "higher"]]
+
+
+def versions(results: Results) -> pd.DataFrame:
+    """Return KDSTM's scores on each draw "as printed", and from "our start" with short stages."""
+    profiles = {"as printed": "paper", "our start": "cpu"}
+    scores = {name: draws(replace(results, profile=profile)) for name, profile in profiles.items()}
+    if not all("KDSTM" in by_draw for by_draw in scores.values()):
+        raise NotRecorded
+    return pd.DataFrame({name: by_draw["KDSTM"] for name, by_draw in scores.items()})
 
 
 def spreads(results: Results) -> pd.DataFrame:
