@@ -309,7 +309,8 @@ page.tuning_table(stored)
 # authors' code.
 
 # %% tags=["recorded", "remove-input"]
-page.westclass_check(chapter, stored)
+profiled = Results(profile=chapter.shown_profile("kdstm/experiments"))
+page.westclass_check(chapter, profiled)
 
 # %% [markdown]
 # ### What our own version adds
@@ -330,8 +331,8 @@ changes.our_version(chapter, stored)
 # "stages 2 and 3" is what it costs to give a trained KDSTM new labels.
 
 # %% tags=["recorded", "remove-input"]
-page.times_table(chapter)
-page.time_ratios(stored)
+page.times_table(chapter, stored)
+page.time_ratios(profiled)
 verdicts({"Four times as fast": kdstm.four_times_as_fast, "Table 2": kdstm.table_2}, stored)
 
 # %% [markdown]
@@ -369,9 +370,8 @@ verdicts(
 # | Labelled per class | This many labels in place of five |
 
 # %% tags=["recorded", "remove-input"]
-varied = Results(profile=chapter.shown_profile("kdstm/experiments"))
-changes.parts_tables(varied)
-changes.parts_claims(chapter, varied)
+changes.parts_tables(profiled)
+changes.parts_claims(chapter, profiled)
 
 # %% [markdown]
 # ## Where stage 1 starts
@@ -383,8 +383,8 @@ changes.parts_claims(chapter, varied)
 # run.
 
 # %% tags=["recorded", "remove-input"]
-changes.starts_table(varied)
-changes.starts_claims(chapter, varied)
+changes.starts_table(profiled)
+changes.starts_claims(chapter, profiled)
 
 # %% [markdown]
 # ## Seeds and topics
@@ -410,8 +410,8 @@ verdicts(
 # with 10. We vary both, in the same runs of our version as [the other changes](#what-each-part-buys).
 
 # %% tags=["recorded", "remove-input"]
-changes.scale_figure(varied)
-changes.scale_claim(chapter, varied)
+changes.scale_figure(profiled)
+changes.scale_claim(chapter, profiled)
 verdicts({"Tuning τ helps": kdstm.tuning_helps, "Figure 3": kdstm.figure_3}, stored)
 
 # %% [markdown]

@@ -143,11 +143,12 @@ def comparison_claims(chapter: Chapter, results: Results) -> None:
         ],
     )
     lead = leads(results, "WeSTClass")
+    f1_lead = leads(results, "WeSTClass", "macro F1").loc["20news4", "value"]
     chapter.claim(
         "It says that KDSTM is ahead of WeSTClass on AG News and similar overall. Here KDSTM's mean accuracy "
         f"is ahead on all three corpora, by {lead['value'].min():.1f} to {lead['value'].max():.1f} points. "
-        "On AG News the lead is significant.",
-        [*(lead["value"] > 0), lead.loc["ag_news", "higher"]],
+        f"On AG News the lead is significant. But on 20News its macro F1 is {-f1_lead:.1f} points behind.",
+        [*(lead["value"] > 0), lead.loc["ag_news", "higher"], f1_lead < 0],
     )
     step = {measure: leads(results, "KDSTM, no distillation", measure) for measure in MEASURES}
     gains = pd.concat([step["accuracy"], step["macro F1"]])["value"]
@@ -189,12 +190,12 @@ def westclass_check(chapter: Chapter, results: Results) -> None:
     chapter.claim(f"Ours is {gap:.1f} points from the published accuracy, on our smaller AG News.", gap < 3)
 
 
-def times_table(chapter: Chapter) -> None:
+def times_table(chapter: Chapter, results: Results) -> None:
     """Show the paper's Table 2 beside our times at each length of training, and what its own ratios say."""
     times = {"paper": kdstm.paper_times()}
     for name, profile in LENGTHS.items():
         if not recorded(kdstm.NOTEBOOK, {"most_texts": 0}, profile=profile, study="times").empty:
-            times[name] = kdstm.times(Results(profile=profile))
+            times[name] = kdstm.times(replace(results, profile=profile))
     both = pd.concat(times, axis=1).swaplevel(axis=1).sort_index(axis=1, level=0, sort_remaining=False)
     table(both.rename_axis(None), "Seconds to train, and their ratios.")
     ratios = times["paper"].loc["WeSTClass / KDSTM"]

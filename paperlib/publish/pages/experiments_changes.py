@@ -50,9 +50,9 @@ def our_version(chapter: Chapter, results: Results) -> None:
     gap = gaps.mean()["accuracy"]
     _need_every_corpus(gap.dropna().index)
     chapter.claim(
-        f"In a fifth of the epochs, our start is {gap['20news4']:.1f} points more accurate on 20News and "
-        f"{gap['dblp']:.1f} on DBLP, and {-gap['ag_news']:.1f} less on AG News.",
-        [gap["20news4"] > 0, gap["dblp"] > 0, gap["ag_news"] < 0],
+        "Our start gets about as far in a fifth of the epochs. On no corpus do the two accuracies differ by "
+        f"more than {gap.abs().max():.1f} points.",
+        gap.abs() < 3,
     )
 
 
