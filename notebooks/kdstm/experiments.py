@@ -18,7 +18,7 @@
 # try, beats it on two of the paper's three corpora. Labeled LDA is as accurate on all three, if it may
 # read the unlabelled texts. Distillation, the step that KDSTM is named for, adds almost nothing.
 # And most of its accuracy needs no topic model: [k-means on its word vectors](#where-stage-1-starts)
-# comes within a few points.
+# comes close.
 #
 # This chapter first shows how a classifier is scored, and runs one small experiment live. The
 # full experiments take hours, so the rest of it reads their results from the book's records.

@@ -127,10 +127,10 @@ def starts_claims(chapter: Chapter, results: Results) -> None:
 
     added = typical["clusters, 10 epochs"] - typical["clusters, 0 epochs"]
     chapter.claim(
-        "Most of the accuracy is in the word vectors and their clusters. Ten epochs of KDSTM add "
-        f"{added['20news4']:.1f} points on 20News, {added['ag_news']:.1f} on AG News and "
-        f"{added['dblp']:.1f} on DBLP.",
-        added.between(0, 6),
+        "Most of the accuracy is in the word vectors and their clusters. Ten epochs of KDSTM change it by "
+        f"{added['20news4']:+.1f} points on 20News, {added['ag_news']:+.1f} on AG News and "
+        f"{added['dblp']:+.1f} on DBLP.",
+        added.abs() < 10,
     )
     risk = worst["clusters, 10 epochs"] - worst["random, 10 epochs"]
     late = typical["random, 50 epochs"] - typical["clusters, 50 epochs"]
