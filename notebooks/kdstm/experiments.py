@@ -239,7 +239,7 @@ if "KDSTM" in models and study == "comparison":
 # A *point* is one percentage point, and ± gives half the width of a 95% interval.
 
 # %% tags=["recorded", "remove-input"]
-stored = page.compared_runs()
+stored = kdstm.compared(Results())
 page.headline(chapter, stored)
 page.comparison_figure(stored)
 page.mean_table(stored, "accuracy")

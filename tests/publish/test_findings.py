@@ -56,6 +56,14 @@ def test_a_finding_needs_its_records_and_falls_with_them(root, tmp_path, name, n
     assert not HEADLINES[name](Results(tmp_path))[1]
 
 
+def test_without_runs_as_printed_the_finding_on_kdstm_says_whose_version_ran(root, tmp_path):
+    for path, run in read_records(root / "book/results", "kdstm/experiments").items():
+        if run.parameters["profile"] == "cpu":
+            write_record(run, tmp_path / run.notebook / path.name)
+    text, _ = HEADLINES["kdstm"](Results(tmp_path))
+    assert text.startswith("With 10 epochs and our k-means start") and "As printed" not in text
+
+
 def test_the_status_page_names_records_that_predate_their_code(root, write_notebook, tmp_path):
     today = {"notebook": read_notebook(write_notebook("pass")).code_digest}
     run = replace(read_record(root / "tests/formats/record_v1.json"), parameters={"profile": "cpu"})

@@ -15,7 +15,7 @@ from paperlib.publish.comparison import interval, printed_kdstm
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import kdstm_experiments as kdstm
 from paperlib.publish.results.kdstm_tables import accuracies, draws, leads
-from paperlib.publish.results.records import NotRecorded, Results, where
+from paperlib.publish.results.records import Results, where
 
 PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
 ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression", "stage-1 teacher"]
@@ -40,16 +40,6 @@ def live_topics_table(topics: Mapping[Any, list[str]], quality: Mapping[str, flo
         f"KDSTM's topics. Their NPMI is {quality['NPMI']:.3f} and their diversity is "
         f"{quality['diversity']:.2f}.",
     )
-
-
-def compared_runs() -> Results:
-    """Return the results with KDSTM as printed or, if the shown records lack those runs, with our version."""
-    printed = Results(profile="paper")
-    try:
-        kdstm.comparison(printed)
-    except NotRecorded:
-        return replace(printed, profile="cpu")
-    return printed
 
 
 @if_recorded()

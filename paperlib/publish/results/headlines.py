@@ -21,6 +21,10 @@ from paperlib.publish.results.records import NotRecorded, Results, where
 from paperlib.publish.results.verdicts import Verdict
 
 NEGLIGIBLE = 0.005  # a gain in accuracy of under half a point
+KDSTM_VERSIONS = {
+    "paper": "As printed, with 50 epochs and a random start",
+    "cpu": "With 10 epochs and our k-means start",
+}
 
 
 def theorems(results: Results) -> tuple[str, bool]:
@@ -65,20 +69,22 @@ def real_text(results: Results) -> tuple[str, bool]:
 
 
 def kdstm(results: Results) -> tuple[str, bool]:
-    scores = where(kdstm_experiments.comparison(replace(results, profile="paper")), measure="accuracy")
-    printed, rival = (
-        kdstm_experiments.accuracy(scores, name, "ag_news") for name in ("KDSTM", "EM naive Bayes")
-    )
-    short = kdstm_experiments.comparison(replace(results, profile="cpu"))
-    ours = kdstm_experiments.accuracy(short, "KDSTM", "ag_news")
+    compared = kdstm_experiments.compared(results)
+    scores = where(kdstm_experiments.comparison(compared), measure="accuracy")
+    own, rival = (kdstm_experiments.accuracy(scores, name, "ag_news") for name in ("KDSTM", "EM naive Bayes"))
     distilled = kdstm_experiments.lead(scores, "KDSTM, no distillation")["value"]
     behind = where(kdstm_experiments.lead(scores, "EM naive Bayes"), corpus="ag_news")["lower"].item()
-    return (
-        "As printed, with 50 epochs and a random start, "
-        f"[it reaches {printed:.1%}](../notebooks/kdstm/experiments.py) on AG News. Distillation adds at "
-        f"most {100 * distilled.max():.1f} points on any of its three corpora, and EM naive Bayes, an older "
-        f"method, reaches {rival:.1%}. From our k-means start it reaches {ours:.1%} in 10 epochs."
-    ), (distilled < NEGLIGIBLE).all() and behind
+    text = (
+        f"{KDSTM_VERSIONS[compared.profile]}, [it reaches {own:.1%}](../notebooks/kdstm/experiments.py) on "
+        f"AG News, where EM naive Bayes, an older method, reaches {rival:.1%}. Distillation adds at most "
+        f"{100 * distilled.max():.1f} points on any corpus."
+    )
+    if compared.profile == "paper":
+        with suppress(NotRecorded):
+            short = kdstm_experiments.comparison(replace(results, profile="cpu"))
+            ours = kdstm_experiments.accuracy(short, "KDSTM", "ag_news")
+            text += f" {KDSTM_VERSIONS['cpu']}, KDSTM reaches {ours:.1%}."
+    return text, (distilled < NEGLIGIBLE).all() and behind
 
 
 def own_classifier(results: Results) -> tuple[str, bool]:

@@ -1,6 +1,7 @@
 """KDSTM's Figures 2 and 3 and Tables 2 and 3, and its claims about them."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 
@@ -39,6 +40,14 @@ def comparison(results: Results) -> pd.DataFrame:
     short = scores[(scores["profile"] == "cpu") & ~scores["metric"].isin(OWN_CLASSIFIERS)]
     found = chosen.set_index(["corpus", "metric"]).index
     return pd.concat([chosen, short[~short.set_index(["corpus", "metric"]).index.isin(found)]])
+
+
+def compared(results: Results) -> Results:
+    """Return the `results` of KDSTM as printed or, if they lack those runs, of our version."""
+    with suppress(NotRecorded):
+        comparison(printed := replace(results, profile="paper"))
+        return printed
+    return replace(results, profile="cpu")
 
 
 def accuracy(scores: pd.DataFrame, name: str, corpus: str) -> float:
