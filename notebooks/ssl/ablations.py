@@ -458,6 +458,7 @@ chapter.claim(
 #   each word's vector depend on the others. Both use only the counts.
 # - Without residual connections, six layers do much worse than three, in the paper's LDA
 #   table and in our narrow networks. With them, six do about as well as three.
-# - The one network that we trained at the paper's size did better than the paper reports.
+# - The two residual networks that we trained at the paper's size did no worse than it reports.
+#   The wider one ran for 25 of its 200 epochs.
 # - Whether correlated topics need attention stays open here, because our attention networks
 #   were too small and too briefly trained.
