@@ -124,13 +124,16 @@ def full_size_curves(results: Results) -> None:
 def widest(chapter: Chapter, results: Results) -> None:
     """Compare the first epochs of Table 1's own network with Table C.4."""
     cell = {"prior": "lda", "alpha": 1, "epochs": 25}
-    ours = where(ablations.table_1_networks(results), **cell).iloc[0]
+    runs = results.runs("ssl/ablations", profile="paper", layers="residual", width=4096, depth=6, **cell)
+    ours = runs.groupby("metric")["value"].mean()
     theirs = printed("C.4", **cell)["value"].item()
+    precision = ", with bfloat16 products" if ours["bfloat16"] else ""
     chapter.claim(
-        "The residual network 4096×6 is the one in the paper's Table 1. After 25 of its 200 epochs, it has "
-        f"an error of {ours['value']:.3f} ± {ours['half_width']:.3f}, against {theirs:.3f} in the paper's "
-        "Table C.4. That is no worse than printed.",
-        ours["value"] - ours["half_width"] < theirs,
+        f"The residual network 4096×6 is the one in Table 1. After 25 of its 200 epochs{precision}, it has "
+        f"an error of {ours['error']:.3f} ± {ours['error ±']:.3f}, against {theirs:.3f} in the paper's Table "
+        f"C.4. Without clipping it has {ours['unclipped error']:.3f} ± {ours['unclipped error ±']:.3f}, "
+        "which is level with the paper.",
+        abs(ours["unclipped error"] - theirs) < ours["unclipped error ±"],
     )
 
 
