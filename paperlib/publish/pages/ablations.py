@@ -1,6 +1,7 @@
 """The ablations chapter's diagram, its live figures, and Tables C.5 to C.8."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import matplotlib.pyplot as plt
@@ -12,7 +13,7 @@ from paperlib.publish.diagrams import arrow, box, canvas
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import Results, ablations
 from paperlib.publish.results.cells import paper_cells
-from paperlib.publish.results.records import where
+from paperlib.publish.results.records import NotRecorded, where
 
 SIZES = {"ours, 1/32 as wide": "cpu", "ours, full size": "paper"}
 EPOCH_TICKS, ERROR_TICKS = (1, 2, 5, 10, 25, 50, 100, 200), (0.05, 0.1, 0.2, 0.4, 0.8)
@@ -78,11 +79,12 @@ def training_curve(errors: Mapping[int, float], network: str) -> None:
 
 def recorded_errors() -> dict[str, pd.DataFrame]:
     """Return the errors at each size that has records, and say what the records are."""
-    return {
-        name: ablations.errors(Results(profile=profile))
-        for name, profile in SIZES.items()
-        if not recorded("ssl/ablations", profile=profile).empty
-    }
+    errors = {}
+    for name, profile in SIZES.items():
+        if not recorded("ssl/ablations", profile=profile).empty:
+            with suppress(NotRecorded):  # the only runs at full size may have stopped early
+                errors[name] = ablations.errors(Results(profile=profile))
+    return errors
 
 
 def beside_paper(number: str, errors: Mapping[str, pd.DataFrame]) -> None:
