@@ -348,8 +348,18 @@ results = Results(profile="cpu")
 
 # %% tags=["recorded", "remove-input"]
 page.beside_paper("C.5", recorded_errors)
-page.full_size(chapter, results)
 page.depth_on_lda(chapter, results)
+
+# %% [markdown]
+# ### Do the printed numbers reproduce?
+#
+# Only a network of the printed width, trained with the printed recipe, can say. Each takes hours on
+# a processor, so we have few of them.
+
+# %% tags=["recorded", "remove-input"]
+page.full_size_curves(results)
+page.full_size(chapter, results)
+page.widest(chapter, results)
 
 # %% [markdown]
 # ### Do correlated topics need attention?
@@ -448,6 +458,7 @@ chapter.claim(
 #   each word's vector depend on the others. Both use only the counts.
 # - Without residual connections, six layers do much worse than three, in the paper's LDA
 #   table and in our narrow networks. With them, six do about as well as three.
-# - The one network that we trained at the paper's size did better than the paper reports.
+# - The two residual networks that we trained at the paper's size did no worse than it reports.
+#   The wider one ran for 25 of its 200 epochs.
 # - Whether correlated topics need attention stays open here, because our attention networks
 #   were too small and too briefly trained.

@@ -1,6 +1,7 @@
 """The ablations chapter's diagram, its live figures, and Tables C.5 to C.8."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import matplotlib.pyplot as plt
@@ -12,9 +13,10 @@ from paperlib.publish.diagrams import arrow, box, canvas
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import Results, ablations
 from paperlib.publish.results.cells import paper_cells
-from paperlib.publish.results.records import where
+from paperlib.publish.results.records import NotRecorded, where
 
 SIZES = {"ours, 1/32 as wide": "cpu", "ours, full size": "paper"}
+EPOCH_TICKS, ERROR_TICKS = (1, 2, 5, 10, 25, 50, 100, 200), (0.05, 0.1, 0.2, 0.4, 0.8)
 # Each table's rows, columns and subject.
 LAYOUTS = {
     "C.5": (["layers", "depth"], "width", "fully connected networks on LDA documents, α = 1."),
@@ -77,11 +79,12 @@ def training_curve(errors: Mapping[int, float], network: str) -> None:
 
 def recorded_errors() -> dict[str, pd.DataFrame]:
     """Return the errors at each size that has records, and say what the records are."""
-    return {
-        name: ablations.errors(Results(profile=profile))
-        for name, profile in SIZES.items()
-        if not recorded("ssl/ablations", profile=profile).empty
-    }
+    errors = {}
+    for name, profile in SIZES.items():
+        if not recorded("ssl/ablations", profile=profile).empty:
+            with suppress(NotRecorded):  # the only runs at full size may have stopped early
+                errors[name] = ablations.errors(Results(profile=profile))
+    return errors
 
 
 def beside_paper(number: str, errors: Mapping[str, pd.DataFrame]) -> None:
@@ -91,6 +94,49 @@ def beside_paper(number: str, errors: Mapping[str, pd.DataFrame]) -> None:
     sources = {"paper": paper} | {name: ours.merge(paper[ablations.DESIGN]) for name, ours in errors.items()}
     sources = {name: rows.rename(columns={"method": "layers"}) for name, rows in sources.items()}
     table(side_by_side(sources, index, columns), f"Table {number}: {subject}")
+
+
+@if_recorded()
+def full_size_curves(results: Results) -> None:
+    """Draw the error of each full-size network on LDA documents by epoch, with the paper's for the same."""
+    widest = printed("C.4", prior="lda", alpha=1).drop(columns=["method", "width", "depth"])
+    theirs = pd.concat(
+        [widest.merge(ablations.TABLE_1_NETWORKS), printed("C.5").assign(epochs=ablations.EPOCHS)]
+    )
+    ours = where(ablations.curves(results), prior="lda", alpha=1).sort_values("epochs")
+    _, axis = plt.subplots(figsize=(7, 3.6))
+    for number, ((method, width, depth), curve) in enumerate(ours.groupby(["method", "width", "depth"])):
+        colour = PALETTE[number % len(PALETTE)]
+        axis.loglog(curve["epochs"], curve["value"], ".-", color=colour, label=f"{method} {width}×{depth}")
+        same = theirs.query("method == @method and width == @width and depth == @depth")
+        axis.loglog(same["epochs"], same["value"], "x", color=colour)
+    axis.set(xlabel="epoch", ylabel="total variation from the posterior")
+    axis.set_xticks(EPOCH_TICKS, map(str, EPOCH_TICKS))
+    axis.set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
+    axis.minorticks_off()
+    plt.figlegend(loc="outside right center")
+    figure(
+        "The networks that we trained at full size, on LDA documents at α = 1. A cross is the paper's error "
+        "for the network of the same colour. Both scales are logarithmic.",
+        alt="The error of each full-size network by epoch, beside the errors that the paper reports.",
+    )
+
+
+@if_recorded()
+def widest(chapter: Chapter, results: Results) -> None:
+    """Compare the first epochs of Table 1's own network with Table C.4."""
+    cell = {"prior": "lda", "alpha": 1, "epochs": 25}
+    runs = results.runs("ssl/ablations", profile="paper", layers="residual", width=4096, depth=6, **cell)
+    ours = runs.groupby("metric")["value"].mean()
+    theirs = printed("C.4", **cell)["value"].item()
+    precision = ", with bfloat16 products" if ours["bfloat16"] else ""
+    chapter.claim(
+        f"The residual network 4096×6 is the one in Table 1. After 25 of its 200 epochs{precision}, it has "
+        f"an error of {ours['error']:.3f} ± {ours['error ±']:.3f}, against {theirs:.3f} in the paper's Table "
+        f"C.4. Without clipping it has {ours['unclipped error']:.3f} ± {ours['unclipped error ±']:.3f}, "
+        "which is level with the paper.",
+        abs(ours["unclipped error"] - theirs) < ours["unclipped error ±"],
+    )
 
 
 @if_recorded()

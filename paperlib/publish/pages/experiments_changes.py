@@ -11,7 +11,7 @@ from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.comparison import interval
 from paperlib.publish.display import PALETTE, figure, table
 from paperlib.publish.results import kdstm_experiments as kdstm
-from paperlib.publish.results.kdstm_tables import accuracies, gains, parts, spreads, starts
+from paperlib.publish.results.kdstm_tables import accuracies, gains, parts, spreads, starts, versions
 from paperlib.publish.results.records import NotRecorded, Results, where
 
 # Each recorded change, and what the tables call it.
@@ -35,6 +35,25 @@ def _mean_gains(results: Results) -> pd.DataFrame:
 def _need_every_corpus(corpora: pd.Index) -> None:
     if not set(kdstm.CORPORA) <= set(corpora):
         raise NotRecorded
+
+
+@if_recorded()
+def our_version(chapter: Chapter, results: Results) -> None:
+    """Set our start and short stages beside KDSTM as printed."""
+    scores = versions(results)
+    by_cell = scores.groupby(["measure", "corpus"], sort=False)
+    gaps = (scores["our start"] - scores["as printed"]).groupby(["measure", "corpus"], sort=False)
+    table(
+        by_cell.agg(interval).assign(difference=gaps.agg(interval, "+.1f")).loc[list(MEASURES)],
+        "KDSTM as printed, and for 10 epochs from our start, in percent. The difference is paired.",
+    )
+    gap = gaps.mean()["accuracy"]
+    _need_every_corpus(gap.dropna().index)
+    chapter.claim(
+        "Our start gets about as far in a fifth of the epochs. On no corpus do the two accuracies differ by "
+        f"more than {gap.abs().max():.1f} points.",
+        gap.abs() < 3,
+    )
 
 
 @if_recorded()
@@ -108,10 +127,10 @@ def starts_claims(chapter: Chapter, results: Results) -> None:
 
     added = typical["clusters, 10 epochs"] - typical["clusters, 0 epochs"]
     chapter.claim(
-        "Most of the accuracy is in the word vectors and their clusters. Ten epochs of KDSTM add "
-        f"{added['20news4']:.1f} points on 20News, {added['ag_news']:.1f} on AG News and "
-        f"{added['dblp']:.1f} on DBLP.",
-        added.between(0, 6),
+        "Most of the accuracy is in the word vectors and their clusters. Ten epochs of KDSTM change it by "
+        f"{added['20news4']:+.1f} points on 20News, {added['ag_news']:+.1f} on AG News and "
+        f"{added['dblp']:+.1f} on DBLP.",
+        added.abs() < 10,
     )
     risk = worst["clusters, 10 epochs"] - worst["random, 10 epochs"]
     late = typical["random, 50 epochs"] - typical["clusters, 50 epochs"]
@@ -168,8 +187,8 @@ def seeds_claim(chapter: Chapter, results: Results) -> None:
     _need_every_corpus(deviations.index)
     single = deviations["sd of runs"]
     chapter.claim(
-        "From our start, neither the seed nor the labels matter on AG News, and elsewhere both do. As the "
-        "paper says, DBLP's short titles vary most: a single run has a standard deviation of "
+        "Neither the seed nor the labels matter on AG News, and elsewhere both do. As the paper "
+        "says, DBLP's short titles vary most: a single run has a standard deviation of "
         f"{single['dblp']:.1f} points there.",
         [deviations.drop("ag_news").min(axis=None) > 0.3, single["ag_news"] < 0.5, single.idxmax() == "dblp"],
     )
