@@ -15,8 +15,8 @@
 #
 # **Is KDSTM the best way to use five labels per class, and which of its parts matter?** It is
 # not the best. Naive Bayes with EM, a much older method that the paper {cite:p}`xu2023` does not
-# try, beats it on two of the paper's three corpora. Labeled LDA is as accurate on all three, if it may
-# read the unlabelled texts. Distillation, the step that KDSTM is named for, adds almost nothing.
+# try, beats it on two of the paper's three corpora. Labeled LDA is within chance of it on all three, if it
+# may read the unlabelled texts. Distillation, the step that KDSTM is named for, adds almost nothing.
 # And most of its accuracy needs no topic model: [k-means on its word vectors](#where-stage-1-starts)
 # comes close.
 #
@@ -36,6 +36,8 @@ draws = 1  # of labels, in the comparison; "parts" and "start" use the draw `see
 labels_per_class = 5
 
 # %% tags=["hide-input"]
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import special, stats
@@ -309,7 +311,7 @@ page.tuning_table(stored)
 # authors' code.
 
 # %% tags=["recorded", "remove-input"]
-profiled = Results(profile=chapter.shown_profile("kdstm/experiments"))
+profiled = replace(stored, profile=chapter.shown_profile("kdstm/experiments"))
 page.westclass_check(chapter, profiled)
 
 # %% [markdown]
@@ -331,8 +333,11 @@ changes.our_version(chapter, stored)
 # "stages 2 and 3" is what it costs to give a trained KDSTM new labels.
 
 # %% tags=["recorded", "remove-input"]
+as_printed = replace(stored, profile="paper")
+ours = replace(stored, profile="cpu")
 page.times_table(chapter, stored)
-page.time_ratios(profiled)
+page.time_ratios(as_printed)
+page.time_ratios(ours)
 verdicts({"Four times as fast": kdstm.four_times_as_fast, "Table 2": kdstm.table_2}, stored)
 
 # %% [markdown]
@@ -370,8 +375,17 @@ verdicts(
 # | Labelled per class | This many labels in place of five |
 
 # %% tags=["recorded", "remove-input"]
-changes.parts_tables(profiled)
-changes.parts_claims(chapter, profiled)
+changes.parts_tables(ours)
+changes.parts_claims(chapter, ours)
+
+# %% [markdown]
+# ### The same changes to KDSTM as printed
+#
+# Short training might hide what a part is worth. These runs have 50 epochs from a random start, on the
+# whole corpus, so the change of start is to our k-means clusters.
+
+# %% tags=["recorded", "remove-input"]
+changes.parts_tables(as_printed)
 
 # %% [markdown]
 # ## Where stage 1 starts
@@ -407,11 +421,12 @@ verdicts(
 # The paper says that as the "scale" grows, accuracy and F1 rise and AUC falls. It never defines the
 # scale, and there are two candidates. Its section 4 suggests the teacher's temperature $\tau$. The
 # authors' related models multiply the sample $z$ by a scale before the softmax, as our decoder does
-# with 10. We vary both, in the same runs of our version as [the other changes](#what-each-part-buys).
+# with 10. We vary both, in the same runs as [the other changes](#what-each-part-buys).
 
 # %% tags=["recorded", "remove-input"]
-changes.scale_figure(profiled)
-changes.scale_claim(chapter, profiled)
+changes.scale_figure(ours)
+changes.scale_claim(chapter, ours)
+changes.scale_figure(as_printed)
 verdicts({"Tuning τ helps": kdstm.tuning_helps, "Figure 3": kdstm.figure_3}, stored)
 
 # %% [markdown]

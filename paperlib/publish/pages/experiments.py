@@ -20,7 +20,7 @@ from paperlib.publish.results.records import Results, where
 PAPERS = ["KDSTM", "KDSTM, no distillation", "WeSTClass", "TAM", "Labeled LDA, labels only"]
 ADDED = ["Labeled LDA", "EM naive Bayes", "word2vec centroid", "tf-idf regression", "stage-1 teacher"]
 WHOLE = {"most_texts": 0, "study": "comparison"}
-LENGTHS = {"50 epochs": "paper", "10 epochs": "cpu"}
+LENGTHS = {"paper": "50 epochs", "cpu": "10 epochs"}
 
 
 def live_table(results: Mapping[str, Any], study: str, corpus: str) -> None:
@@ -183,7 +183,7 @@ def westclass_check(chapter: Chapter, results: Results) -> None:
 def times_table(chapter: Chapter, results: Results) -> None:
     """Show the paper's Table 2 beside our times at each length of training, and what its own ratios say."""
     times = {"paper": kdstm.paper_times()}
-    for name, profile in LENGTHS.items():
+    for profile, name in LENGTHS.items():
         if not recorded(kdstm.NOTEBOOK, {"most_texts": 0}, profile=profile, study="times").empty:
             times[name] = kdstm.times(replace(results, profile=profile))
     both = pd.concat(times, axis=1).swaplevel(axis=1).sort_index(axis=1, level=0, sort_remaining=False)
@@ -207,8 +207,7 @@ def time_ratios(results: Results) -> None:
         f"{steps[corpus]:,.0f} steps of self-training"
         for corpus in ours.index
     )
-    length = {profile: name for name, profile in LENGTHS.items()}[results.profile]
-    say(f"With KDSTM at {length}, WeSTClass's time divided by KDSTM's is {listed}.")
+    say(f"With KDSTM at {LENGTHS[results.profile]}, WeSTClass's time divided by KDSTM's is {listed}.")
 
 
 def corpora_table(chapter: Chapter, results: Results) -> None:

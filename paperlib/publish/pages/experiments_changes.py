@@ -19,12 +19,14 @@ CHANGES = {
     "Gaussian latent": "Gaussian latent",
     "word2vec": "word2vec",
     "random start": "random start",
+    "clusters start": "k-means start",
     "no transport": "no transport loss",
     "no distillation": "no distillation loss",
     "longer stages 2 and 3": "longer stages 2 and 3",
     **{f"topics +{extra}": f"{extra} spare topic{'s' * (extra > 1)}" for extra in EXTRA_TOPICS},
 }
 LABEL_COUNTS = {f"labels {count}": f"{count} labelled per class" for count in LABELS}
+VERSIONS = {"paper": "KDSTM as printed", "cpu": "our 10-epoch version"}
 USUAL = {"τ": 1, "scale": 10}
 
 
@@ -62,14 +64,16 @@ def parts_tables(results: Results) -> None:
     if recorded(kdstm.NOTEBOOK, {"labels_per_class": 5}, profile=results.profile, study="parts").empty:
         return
     scores = parts(results)
+    changes = [change for change in CHANGES if change in scores]  # a run changes to the start that it lacks
     names = CHANGES | LABEL_COUNTS
     usual = scores.loc["accuracy", "usual"].groupby("corpus").agg(interval).to_frame("usual accuracy")
-    added = gains(results).loc["accuracy", list(names)].groupby("corpus").agg(interval, "+.1f")
+    added = gains(results).loc["accuracy", [*changes, *LABEL_COUNTS]].groupby("corpus").agg(interval, "+.1f")
     table(
         pd.concat([usual.T, added.T]).rename(index=names),
-        "What each change adds to accuracy, in points, with a 95% interval over the seeds.",
+        f"What each change adds to the accuracy of {VERSIONS[results.profile]}, in points, with a 95% "
+        "interval over the seeds.",
     )
-    quality = scores.loc[["NPMI", "diversity"], ["usual", *CHANGES]]
+    quality = scores.loc[["NPMI", "diversity"], ["usual", *changes]]
     table(
         quality.groupby(["measure", "corpus"]).mean().T.rename(names).rename_axis(None),
         "Coherence (NPMI) and diversity of the classes' top ten words.",
@@ -84,7 +88,7 @@ def parts_claims(chapter: Chapter, results: Results) -> None:
     chapter.claim(
         "In these short runs, the costliest change is to give up our start at k-means clusters, which is "
         f"not in the paper. A random start loses {-mean['random start'].max():.0f} points or more.",
-        mean[list(CHANGES)].idxmin(axis=1) == "random start",
+        mean.filter(CHANGES).idxmin(axis=1) == "random start",
     )
     small = mean[["no transport", "no distillation"]].abs().max(axis=None)
     chapter.claim(
@@ -219,7 +223,8 @@ def scale_figure(results: Results) -> None:
             axis.set_xticks(curve.columns.astype(float), [f"{value:g}" for value in curve.columns])
             axis.minorticks_off()
     figure(
-        "Change from the usual τ = 1 (top) and scale 10 (bottom), with one standard error.",
+        f"Change from the usual τ = 1 (top) and scale 10 (bottom) in {VERSIONS[results.profile]}, with one "
+        "standard error.",
         alt="Accuracy, macro F1 and AUC against the temperature and against the scale.",
     )
 

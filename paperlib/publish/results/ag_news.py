@@ -7,9 +7,9 @@ from paperlib.publish.results.cells import NUMBERS, cells, count, gain, paper_ce
 from paperlib.publish.results.records import Results, where
 from paperlib.publish.results.verdicts import (
     Finding,
-    Verdict,
     by_cases,
     by_table,
+    correction,
     needs_full_size,
     two_answers,
 )
@@ -100,9 +100,7 @@ def beats_word2vec(results: Results) -> Finding:
         weaker.append(longer["higher"])
         text += f" Word2vec has gensim's five epochs; with fifteen, the gain at 4,000 is {points(longer)}."
     verdict = by_cases(fewest["higher"], *weaker, cases=5, weaker=weaker)
-    if verdict == Verdict.CORRECTED:
-        text += " The corrected claim starts at 120 labels."
-    return verdict, text
+    return verdict, text + correction(verdict, "starts at 120 labels")
 
 
 @two_answers(NARROW)

@@ -8,7 +8,7 @@ import pandas as pd
 from paperlib.publish.comparison import printed_kdstm
 from paperlib.publish.results.cells import cells, count, gain, points, span, split_metrics, versus
 from paperlib.publish.results.records import NotRecorded, Results, where
-from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, two_answers
+from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, correction, two_answers
 
 NOTEBOOK = "kdstm/experiments"
 CORPORA = ["20news4", "ag_news", "dblp"]
@@ -135,8 +135,7 @@ def beats_labeled_lda(results: Results) -> Finding:
         "Against the original Labeled LDA, which learns from the labelled texts alone, it is higher in "
         f"{count(original['higher'])} cells. Against a version that also reads the unlabelled texts, which "
         f"the paper does not try, it is higher in {count(fuller['higher'])} and lower in "
-        f"{count(fuller['lower'])}."
-        + (" The corrected claim covers only the former." if verdict == Verdict.CORRECTED else "")
+        f"{count(fuller['lower'])}." + correction(verdict, "covers only the former")
     )
 
 

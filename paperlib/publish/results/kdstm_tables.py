@@ -7,7 +7,7 @@ import pandas as pd
 
 from paperlib.experiments.measures import MEASURES
 from paperlib.publish.results import kdstm_experiments as kdstm
-from paperlib.publish.results.records import NotRecorded, Results, where
+from paperlib.publish.results.records import Results, where
 
 
 def in_percent(scores: pd.DataFrame, over: str) -> pd.DataFrame:
@@ -42,10 +42,11 @@ def leads(results: Results, rival: str, measure: str = "accuracy", name: str = "
 def versions(results: Results) -> pd.DataFrame:
     """Return KDSTM's scores on each draw "as printed", and from "our start" with short stages."""
     profiles = {"as printed": "paper", "our start": "cpu"}
-    scores = {name: draws(replace(results, profile=profile)) for name, profile in profiles.items()}
-    if not all("KDSTM" in by_draw for by_draw in scores.values()):
-        raise NotRecorded
-    return pd.DataFrame({name: by_draw["KDSTM"] for name, by_draw in scores.items()})
+    scores = {}
+    for name, profile in profiles.items():
+        own = where(kdstm.comparison(replace(results, profile=profile)), metric="KDSTM")
+        scores[name] = in_percent(own, "position")["KDSTM"]
+    return pd.DataFrame(scores)
 
 
 def spreads(results: Results) -> pd.DataFrame:

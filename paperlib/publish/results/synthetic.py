@@ -10,7 +10,7 @@ from paperlib.publish.comparison import PRIOR_NAMES
 from paperlib.publish.results import ablations
 from paperlib.publish.results.cells import cells, count, gain, mean_ratio, paper_cells, span, stacked, versus
 from paperlib.publish.results.records import NotRecorded, Results, where
-from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, two_answers
+from paperlib.publish.results.verdicts import Finding, by_cases, by_table, correction, two_answers
 
 GRID = ["prior", "alpha"]
 PRIORS = ["lda", "ctm", "pam"]  # that inference may assume
@@ -133,7 +133,7 @@ def beats_wrong_prior(results: Results) -> Finding:
         f"Against the paper's wrong priors, the error is lower in {count(wrong['lower'])} cells. "
         "Against a wrong family that is given the true pairs of topics, which the paper does not try, it is "
         f"lower in {count(aligned['lower'])} and higher in {count(aligned['higher'])}."
-        + (" The corrected claim covers only the former." if verdict == Verdict.CORRECTED else "")
+        + correction(verdict, "covers only the former")
     )
 
 

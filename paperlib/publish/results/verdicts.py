@@ -114,6 +114,11 @@ def by_cases(*conditions: ArrayLike, cases: int = 1, weaker: Sequence[ArrayLike]
     return Verdict.CORRECTED if weaker and all(map(np.all, weaker)) else Verdict.NOT_REPRODUCED
 
 
+def correction(verdict: Verdict, scope: str) -> str:
+    """Return a sentence on the corrected claim's `scope` if the `verdict` rests on it, or else nothing."""
+    return f" The corrected claim {scope}." if verdict == Verdict.CORRECTED else ""
+
+
 class Checks:
     """What `holds`, `fails` and their like found in every recorded run of some chapters."""
 
