@@ -3,28 +3,38 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
+from paperlib.publish.comparison import printed
 from paperlib.publish.results.cells import cells, count, mean_ratio, paper_cells, span, split_metrics, versus
 from paperlib.publish.results.records import NotRecorded, Results, where
 from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, needs_full_size
 
 DESIGN = ["prior", "alpha", "method", "depth", "width"]  # the method is the kind of layers
+NETWORK = ["method", "width", "depth"]
+SCORES = ["error", "error ±", "unclipped error", "unclipped error ±", "bfloat16"]  # older runs lack some
 NARROW = "What follows is from networks of 1/32 the width, trained for a few epochs."
 EPOCHS = 200
+BEGUN = 0.6  # an error on LDA documents well below that of a network which ignores them
+OPEN_SETTINGS: dict[str, dict[str, Any]] = {  # of benchmarks/open_settings.py; each adds to the last
+    "frequencies and random bias": {},
+    "also batches of 512": {"batch_size": 512},
+    "also a rate of 0.0001": {"batch_size": 512, "learning_rate": 0.0001},
+}
 TABLE_1_NETWORKS = pd.DataFrame(
     [(prior, "residual", 4096, 6) for prior in ("pure", "lda")]
     + [(prior, "attention", 768, 8) for prior in ("ctm", "pam")],
-    columns=["prior", "method", "width", "depth"],
+    columns=["prior", *NETWORK],
 )
 
 
 def errors(results: Results) -> pd.DataFrame:
     """Return the error of each network that was trained."""
     runs = results.runs("ssl/ablations", profile=results.profile)
-    if results.profile == "paper" and "epochs" in runs:
-        runs = where(runs[runs["epochs"].fillna(EPOCHS) == EPOCHS])
+    if results.profile == "paper":
+        runs = where(runs[_epochs(runs) == EPOCHS])
     return cells(runs.rename(columns={"layers": "method"}), "error", DESIGN)
 
 
@@ -46,6 +56,25 @@ def curves(results: Results) -> pd.DataFrame:
 def table_1_networks(results: Results) -> pd.DataFrame:
     """Return the `curves` of Table 1's own networks, by prior and α."""
     return where(curves(results).merge(TABLE_1_NETWORKS))[["prior", "alpha", "epochs", "value", "half_width"]]
+
+
+def printed_on_lda() -> pd.DataFrame:
+    """Return the paper's errors on LDA documents at α = 1, by network and number of `epochs`."""
+    widest = printed("C.4", prior="lda", alpha=1).drop(columns=["method", "width", "depth"])
+    both = pd.concat([widest.merge(TABLE_1_NETWORKS), printed("C.5").assign(epochs=EPOCHS)])
+    return both[[*NETWORK, "epochs", "value"]].drop_duplicates()
+
+
+def full_size_on_lda(results: Results) -> pd.DataFrame:
+    """Return the `SCORES` of each of those networks' longest run, and the `paper`'s error after as long."""
+    runs = results.runs("ssl/ablations", profile="paper", prior="lda", alpha=1)
+    runs = runs.assign(method=runs["layers"], epochs=_epochs(runs))
+    ours = runs.pivot_table("value", [*NETWORK, "epochs", "seed"], "metric").reset_index()
+    both = where(ours.merge(printed_on_lda().rename(columns={"value": "paper"})))
+    longest = both.sort_values(["epochs", "seed"], ascending=[False, True]).drop_duplicates(NETWORK)
+    longest = longest.sort_values(NETWORK)
+    names = [f"{run.method} {run.width:g}×{run.depth:g}" for run in longest.itertuples()]
+    return longest.assign(network=names).set_index("network").reindex(columns=["epochs", "paper", *SCORES])
 
 
 def deeper(networks: pd.DataFrame, prior: str, method: str) -> pd.Series:
@@ -129,6 +158,11 @@ def _judge_table(results: Results, table: str, describe: Callable[[Results], str
     with suppress(NotRecorded):
         text += f" {NARROW} {describe(narrow)}"
     return Verdict.REDUCED, text
+
+
+def _epochs(runs: pd.DataFrame) -> pd.Series:
+    """Return the length of `paper` runs. The first release had no parameter for it."""
+    return runs.reindex(columns=["epochs"])["epochs"].fillna(EPOCHS)
 
 
 def _excess(compared: pd.DataFrame) -> str:

@@ -1,0 +1,89 @@
+"""Look for the failure of six plain layers in Table C.5: python benchmarks/open_settings.py [SETTING]...
+
+The paper leaves some settings open. With each of our other guesses, the network 1024×6 trains by the paper's
+recipe on LDA documents until it has begun to learn. If it never does, a residual twin shows whether the
+setting spoils any network. The errors go to book/results/benchmarks/open_settings.csv, from which it resumes.
+"""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import patch
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from paperlib import ReconstructionModel
+from paperlib.core.files import atomic_write
+from paperlib.experiments.recovery import TOLERANCE, Cell, clipped, total_variation
+from paperlib.publish.results.ablations import BEGUN, OPEN_SETTINGS
+from paperlib.selfsupervised import reconstruction
+from paperlib.selfsupervised.bags import Bags
+from paperlib.selfsupervised.networks import FullyConnected
+
+OUTPUT = Path(__file__).parents[1] / "book/results/benchmarks/open_settings.csv"
+COLUMNS = ["setting", "layers", "epoch", "error"]
+WIDTH, DEPTH, EPOCHS, SEED = 1024, 6, 50, 0
+
+
+class OnFrequencies(FullyConnected):
+    """Its first layer is a new `nn.Linear`, with no bias, on the words' shares of the document."""
+
+    def __init__(self, n_words: int, width: int, depth: int, residual: bool) -> None:
+        super().__init__(n_words, width, depth, residual)
+        torch.nn.init.uniform_(self.embedding.weight, -(n_words**-0.5), n_words**-0.5)
+
+    def forward(self, bags: Bags) -> Tensor:
+        # The parent divides counts by the root of their sum, which is 1 for shares.
+        return super().forward(Bags(bags.words, bags.counts / bags.counts.sum(dim=1, keepdim=True)))
+
+
+class Begun(Exception):
+    """The network has begun to learn."""
+
+
+def errors(setting: str, layers: str) -> list[float]:
+    """Return the error after each epoch."""
+    cell = Cell("lda", 1, SEED, 200)
+    reference = cell.posterior(tolerance=TOLERANCE)
+    found: list[float] = []
+
+    def score(epoch: int, network: ReconstructionModel) -> None:
+        found.append(total_variation(clipped(cell.estimates(network)), reference).mean().round(4))
+        print(setting, layers, epoch, found[-1], flush=True)
+        if found[-1] < BEGUN:
+            raise Begun
+
+    network = ReconstructionModel(
+        architecture="residual",
+        residual=layers == "residual",
+        recipe="paper",
+        width=WIDTH,
+        depth=DEPTH,
+        epochs=EPOCHS,
+        precision="mixed",
+        random_state=SEED,
+        verbose=False,
+        **OPEN_SETTINGS[setting],
+    )
+    with (
+        patch.object(reconstruction, "FullyConnected", OnFrequencies),
+        patch.object(reconstruction, "_start"),  # which would set the last bias to the words' frequencies
+        suppress(Begun),
+    ):
+        network.fit(cell.training_documents(), on_epoch=score)
+    return found
+
+
+if __name__ == "__main__":
+    for setting in sys.argv[1:] or OPEN_SETTINGS:
+        table = pd.read_csv(OUTPUT) if OUTPUT.exists() else pd.DataFrame(columns=COLUMNS)
+        if setting in set(table["setting"]):
+            continue
+        curves = {"plain": errors(setting, "plain")}
+        if curves["plain"][-1] >= BEGUN:
+            curves["residual"] = errors(setting, "residual")
+        rows = [(setting, layers, *row) for layers, curve in curves.items() for row in enumerate(curve, 1)]
+        with atomic_write(OUTPUT) as file:
+            pd.DataFrame([*table.to_numpy(), *rows], columns=COLUMNS).to_csv(file, index=False)
