@@ -22,7 +22,8 @@
 # design, told the number of topics and trained for minutes on a CPU, has a lower error than
 # the paper's in every cell of [its Table 1](#table-1). There is one catch. Two of the priors
 # tie topics together in pairs, and the paper's largest gaps come from assuming the wrong
-# *pairs*. Given the true pairs, the wrong one of those two is about as good as our network.
+# *pairs*. Given the true pairs, the wrong one of those two is at least as good as the paper's
+# network.
 #
 # We first run one cell of Table 1 on this page, at the paper's size. Recorded runs of the
 # same experiment then fill in the rest.
@@ -637,7 +638,8 @@ synthetic_priors.generators(chapter, results)
 #
 # So one of these priors, applied to the other's documents, is wrong in two ways: in its
 # family of distributions, and in its pairs. We call that *crossed*. The *aligned* prior keeps
-# the wrong family but has the true pairs, which separates the two causes.
+# the wrong family but has the true pairs, which separates the two causes. Its other parameters
+# are the paper's. [A later chapter](../beyond/fitted_priors.py) fits them to the documents.
 
 # %% tags=["recorded", "remove-input"]
 synthetic_priors.pairs_picture(results)
@@ -820,6 +822,6 @@ say(
 # - The paper's networks fall short of Table 1 at the sizes that we could train. Building the
 #   form $f(x) = B\,u(x)$ into the network gives lower errors than Table 1 on a CPU, but needs
 #   the number of topics, and finds the major topics no better.
-# - Between CTM and PAM, the harm comes from tying the wrong pairs of topics, and hardly from
-#   the family of distributions.
+# - Between CTM and PAM, most of the harm comes from tying the wrong pairs of topics, and
+#   little from the family of distributions.
 # - Theorem 4's bound holds for trained networks, but lies far above their real error.

@@ -27,11 +27,27 @@ def _has_papers_ctm(record: "Record") -> bool:
     return record.notebook in chapters and record.parameters.get("prior") == "ctm"
 
 
+def _scores_the_mixture(record: "Record") -> bool:
+    chapters = ("ssl/synthetic", "ssl/own_prior", "ssl/representations", "beyond/fitted_priors")
+    given = record.parameters
+    is_mixture = given.get("architecture", "mixture") == "mixture"
+    return record.notebook in chapters and is_mixture and given.get("profile") in ("cpu", "paper")
+
+
+def _is_from_first_release(record: "Record") -> bool:
+    return record.versions.get("paperlib", "").startswith("0.1.")
+
+
 CORRECTIONS = [
     Correction(
         _has_papers_ctm,
-        lambda record: record.versions.get("paperlib", "").startswith("0.1."),
+        _is_from_first_release,
         "CTM documents had 60 words on average, where they now have 30 and are as hard as the paper's",
+    ),
+    Correction(
+        _scores_the_mixture,
+        _is_from_first_release,
+        "the mixture network was release 0.1's, which lacks today's correction for each topic",
     ),
     Correction(
         _is_kdstm_as_printed,

@@ -105,12 +105,14 @@ def pairs_finding(chapter: Chapter, results: Results) -> None:
     from_paper = (crossed["ratio"] - 1).abs().max()
     aligned = synthetic.network(results, "aligned error")
     factor = versus(crossed[[*synthetic.GRID, *NUMBERS]], aligned)["ratio"].min()
-    gaps = synthetic.against_aligned(results)["gap"]
+    theirs = synthetic.aligned_against_paper(results)
+    ours = synthetic.against_aligned(results)
     chapter.claim(
         f"Our crossed errors are within {from_paper:.0%} of the paper's numbers, and at least {factor:.1f} "
-        f"times the aligned ones. With the true pairs, the wrong family is within {gaps.abs().max():.3f} of "
-        f"the mixture, and its mean error is the lower in {count(gaps > 0)} cells.",
-        [from_paper < 0.25, factor > 4, gaps.abs().max() < 0.03],
+        "times the aligned ones. With the true pairs, the wrong family has a lower error than Table 1 gives "
+        f"for the paper's network in {count(theirs['lower'])} cells, and a higher one in none. The mixture's "
+        f"is lower still in {count(ours['lower'])}.",
+        [from_paper < 0.25, factor > 4, ~theirs["higher"], ours["lower"].mean() > 0.5],
     )
 
 
@@ -125,15 +127,15 @@ def paired_tests(chapter: Chapter, results: Results) -> None:
             for label, better in {"mixture": "network", "right prior": prior}.items():
                 test = where(synthetic.major_gain(results, better, other), prior=prior, alpha=1).iloc[0]
                 row[label] = f"{test['value']:+.3f} ± {test['half_width']:.3f}, p = {test['p']:.1g}"
-                as_stated.append(test["higher"] == (other == crossed))
+                as_stated.append(test["higher"] == (other == crossed or (prior, other) == ("ctm", "lda")))
     table(
         pd.DataFrame(rows).T.rename_axis(["documents", "assumed"]),
         "Gain in major topics over each wrong prior at α = 1: paired t intervals and p-values, not corrected "
         "for the number of tests.",
     )
     chapter.claim(
-        "At α = 1 our documents bear the paper out against the crossed prior only, not against LDA or the "
-        "aligned prior.",
+        "At α = 1 our documents bear the paper out against the crossed prior, and on CTM documents against "
+        "LDA too. There is no significant gain over LDA on PAM documents, or over the aligned prior.",
         as_stated,
     )
 

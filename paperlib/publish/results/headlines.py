@@ -38,7 +38,7 @@ def theorems(results: Results) -> tuple[str, bool]:
 def recovery(results: Results) -> tuple[str, bool]:
     errors = synthetic.table_1(results)
     beats_wrong = synthetic.against_wrong(results)["lower"].all()
-    beats_aligned = synthetic.against_aligned(results)["lower"].mean() >= 0.5
+    aligned = synthetic.aligned_against_paper(results)["lower"]
     narrow = synthetic.table_1(replace(results, profile="cpu", as_printed=True))
     full_size = ""
     with suppress(NotRecorded):
@@ -53,8 +53,9 @@ def recovery(results: Results) -> tuple[str, bool]:
         f"On our reconstruction of its data, its own networks, much narrowed, have {mean_ratio(narrow):.1f} "
         f"times the error of [its Table 1](../notebooks/ssl/synthetic.py#table-1).{full_size} A small "
         f"network of our own design beats Table 1 in {count(errors['lower'])} cells, and the paper's "
-        "wrong priors too, but seldom one that is told which topics occur together."
-    ), errors["lower"].all() and beats_wrong and not beats_aligned
+        "wrong priors too. But a wrong prior that is told which topics occur together also beats Table 1, in "
+        f"{count(aligned)} cells."
+    ), errors["lower"].all() and beats_wrong and aligned.mean() > 0.5
 
 
 def real_text(results: Results) -> tuple[str, bool]:

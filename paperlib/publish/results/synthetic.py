@@ -86,6 +86,11 @@ def against_aligned(results: Results) -> pd.DataFrame:
     return versus(network(results), network(results, "aligned error"))
 
 
+def aligned_against_paper(results: Results) -> pd.DataFrame:
+    """Compare that wrong family's error with the paper's networks' in Table 1."""
+    return table_1(results, "aligned error")
+
+
 def major_gain(results: Results, better: str, other: str) -> pd.DataFrame:
     """Return the paired gain in major topics of "network" or a prior over an `other`, with its `p`."""
     gains = gain(network_runs(results), f"{better} major by document", f"{other} major by document", GRID)
@@ -254,9 +259,11 @@ def table_c2(results: Results) -> Finding:
 
 def table_c3(results: Results) -> Finding:
     major = versus(assumed(results, "vi major"), paper_assumed("C.3"))
+    left_out = major["missing"].max()
     return by_table(major), (
-        f"On at most {network_runs(results)['vi_documents'].max()} documents, ours is level in "
-        f"{count(major['level'])} cells. We left out {major['missing'].max()}."
+        f"On up to {network_runs(results)['vi_documents'].max()} documents, ours is level in "
+        f"{count(major['level'])} cells, higher in {major['higher'].sum()} and lower in "
+        f"{major['lower'].sum()}." + (f" We left out {left_out}." if left_out else "")
     )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from paperlib.core.messages import listed
 from paperlib.experiments.runner.drift import changed_code, find_notebooks
@@ -77,9 +76,8 @@ def unfinished_sweeps(records: Sequence[Record], root: Path) -> Table:
     for name, sweep in _sweeps(root).items():
         if isinstance(sweep, ValueError):
             rows.append((name, str(sweep), ""))
-        elif left := _not_run(sweep, records):
-            hours = sum(costs.get(describe(sweep.notebook.name, point), math.nan) for point in left)
-            rows.append((name, f"{len(left)} of {len(sweep.points)}", _hours(hours)))
+        elif left := _not_run(sweep, records, costs):
+            rows.append((name, f"{len(left)} of {len(sweep.points)}", _hours(sum(left.values()))))
     return rows
 
 
@@ -87,8 +85,8 @@ def remaining_runs(records: Sequence[Record], root: Path) -> Table:
     """Return each of those points, and what it costs."""
     costs = _costs(root)
     sweeps = (sweep for sweep in _sweeps(root).values() if isinstance(sweep, Sweep))
-    runs = (describe(sweep.notebook.name, point) for sweep in sweeps for point in _not_run(sweep, records))
-    return [("Run", "Core-hours"), *((run, _hours(costs.get(run, math.nan))) for run in runs)]
+    left = (cost for sweep in sweeps for cost in _not_run(sweep, records, costs).items())
+    return [("Run", "Core-hours"), *((run, _hours(hours)) for run, hours in left)]
 
 
 def _sweeps(root: Path) -> dict[str, Sweep | ValueError]:
@@ -102,11 +100,19 @@ def _sweeps(root: Path) -> dict[str, Sweep | ValueError]:
     return sweeps
 
 
-def _not_run(sweep: Sweep, records: Sequence[Record]) -> list[dict[str, Any]]:
+def _not_run(sweep: Sweep, records: Sequence[Record], costs: dict[str, float]) -> dict[str, float]:
+    """Return the core-hours of each point with no current record: its estimate, or a superseded run's."""
     notebook = sweep.notebook
-    current = (run for run in records if run.notebook == notebook.name and not superseded(run))
-    done = [notebook.defaults | run.parameters for run in current]
-    return [point for point in sweep.points if notebook.resolved(point) not in done]
+    runs = [(notebook.defaults | run.parameters, run) for run in records if run.notebook == notebook.name]
+    left = {}
+    for point in sweep.points:
+        resolved = notebook.resolved(point)
+        same = [run for parameters, run in runs if parameters == resolved]
+        if all(superseded(run) for run in same):
+            name = describe(notebook.name, point)
+            before = same[0].seconds / 3600 if same else math.nan
+            left[name] = costs.get(name, before)
+    return left
 
 
 def _costs(root: Path) -> dict[str, float]:

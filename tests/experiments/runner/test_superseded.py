@@ -19,6 +19,8 @@ CASES = [
     ("kdstm/experiments", {"profile": "paper", "methods": ["KDSTM"]}, "k-means start"),
     ("ssl/synthetic", {"profile": "cpu", "prior": "ctm"}, "60 words"),
     ("ssl/ablations", {"profile": "paper", "prior": "ctm"}, "60 words"),
+    ("ssl/synthetic", {"profile": "cpu", "prior": "pam"}, "mixture network"),
+    ("beyond/fitted_priors", {"profile": "cpu"}, "mixture network"),
 ]
 
 
@@ -70,10 +72,18 @@ def test_former_and_corrected_runs_are_not_pooled(released, tmp_path, name, para
         assert set(load_records(tmp_path)["run"]) == {"old", "new"}
 
 
+def test_a_superseded_run_remains_at_its_former_cost(released, root):
+    _, old = released("ssl/own_prior", {"profile": "cpu"})
+    old = replace(old, seconds=1800)
+    assert dict(status.remaining_runs([old], root))["ssl/own_prior profile=cpu"] == "0.5"
+    assert "ssl/own_prior profile=cpu" not in dict(status.remaining_runs([old, corrected(old)], root))
+
+
 @pytest.mark.parametrize(
     ("name", "parameters"),
     [
         ("ssl/synthetic", {"prior": "pam"}),
+        ("ssl/synthetic", {"profile": "cpu", "prior": "pam", "architecture": "attention"}),
         ("ssl/representations", {"prior": "ctm"}),  # which sets its own length
         ("kdstm/experiments", {"profile": "cpu"}),
         ("kdstm/experiments", {"profile": "paper", "methods": ["TAM"]}),
