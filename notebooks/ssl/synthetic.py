@@ -617,7 +617,7 @@ verdicts(
 )
 
 # %% [markdown]
-# ### Which documents did the paper use?
+# ## Which documents did the paper use?
 #
 # The paper's mean length is "30 or 60", and two CTM topics "share many words". A network's
 # error means little on documents that are easier than the paper's, so we settled both
@@ -629,7 +629,7 @@ verdicts(
 synthetic_priors.generators(chapter, results)
 
 # %% [markdown]
-# ### Wrong family, or wrong pairs?
+# ## Wrong family, or wrong pairs?
 #
 # It is odd that PAM does worse than LDA on CTM documents, since PAM at least expects pairs.
 # The reason is the order of the topics. The paper says that its CTM and PAM topic matrices

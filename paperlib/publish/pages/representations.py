@@ -126,9 +126,9 @@ def _recorded_moments(chapter: Chapter, runs: pd.DataFrame) -> None:
     if ratio.notna().all():
         chapter.claim(
             f"The network's error is {ratio['ctm']:.0%} of the control's on CTM and {ratio['pam']:.0%} on "
-            f"PAM. On LDA the two tie, at {ratio['lda']:.0%}: the control has the exact mean, while the "
+            f"PAM. On LDA it gains least, at {ratio['lda']:.0%}. The control has the exact mean, while the "
             "network also pays for its error in the mean.",
-            [ratio["ctm"] < 0.85, ratio["pam"] < 0.85, abs(ratio["lda"] - 1) < 0.1],
+            [ratio["ctm"] < 0.85, ratio["pam"] < 0.85, ratio.idxmax() == "lda"],
         )
 
 
@@ -148,7 +148,7 @@ def _recorded_landmarks(chapter: Chapter, runs: pd.DataFrame, n_landmarks: Seque
 
 
 def _recorded_probes(chapter: Chapter, runs: pd.DataFrame, sizes: Sequence[int]) -> None:
-    probes = runs[runs["metric"].str.contains(": ")]
+    probes = runs[runs["metric"].str.split(": ").str[0].isin(LABELS)]
     probes = probes.assign(
         **probes["metric"].str.extract("(?P<label>.+): (?P<features>.+)"),
         labels=probes["position"].map(dict(enumerate(sizes))),

@@ -112,7 +112,7 @@ def pairs_finding(chapter: Chapter, results: Results) -> None:
         "times the aligned ones. With the true pairs, the wrong family has a lower error than Table 1 gives "
         f"for the paper's network in {count(theirs['lower'])} cells, and a higher one in none. The mixture's "
         f"is lower still in {count(ours['lower'])}.",
-        [from_paper < 0.25, factor > 4, ~theirs["higher"], ours["lower"].mean() > 0.5],
+        [from_paper < 0.25, factor > 4, not theirs["higher"].any(), ours["lower"].mean() > 0.5],
     )
 
 
