@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from paperlib.experiments.runner.records import read_records
-from paperlib.publish.pages import own_prior, synthetic
+from paperlib.publish.chapter import Chapter
+from paperlib.publish.pages import own_prior, representations, synthetic
 from paperlib.publish.results import Results
 from paperlib.theory import pocket
 
@@ -37,3 +38,12 @@ def test_table_1_puts_the_papers_networks_before_ours_with_their_recorded_errors
     }
     column = [float(text.split()[0]) for text in shown[0].loc["1", "LDA"] if text]
     assert column[:3] == pytest.approx([0.0757, errors["residual"], errors["mixture"]], abs=5e-4)
+
+
+def test_the_table_of_probes_has_no_row_for_a_check(root, monkeypatch):
+    shown = []
+    monkeypatch.setattr(representations, "table", lambda frame, *_: shown.append(frame))
+    runs = Results(root / "book/results").runs("ssl/representations", profile="cpu")
+    assert runs["metric"].str.startswith("Control: ").any()
+    representations._recorded_probes(Chapter("quick", "cpu"), runs, [10, 30, 100, 300, 1000])
+    assert shown[0].index.unique("label").tolist() == ["linear", "quadratic"]

@@ -54,7 +54,7 @@ def recovery(results: Results) -> tuple[str, bool]:
         f"times the error of [its Table 1](../notebooks/ssl/synthetic.py#table-1).{full_size} A small "
         f"network of our own design beats Table 1 in {count(errors['lower'])} cells, and the paper's "
         "wrong priors too. But a wrong prior that is told which topics occur together also beats Table 1, in "
-        f"{count(aligned)} cells."
+        f"{count(aligned)} cells with such topics."
     ), errors["lower"].all() and beats_wrong and aligned.mean() > 0.5
 
 
