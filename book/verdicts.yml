@@ -22,7 +22,9 @@ one_objective:
     - item: It beats a wrong prior
       says: The network is closer to the true posterior than inference under a misspecified model.
       result: synthetic.beats_wrong_prior
-      see: [ssl/synthetic.html#wrong-priors-tables-2-and-c-1]
+      see:
+        - ssl/synthetic.html#wrong-family-or-wrong-pairs
+        - ssl/synthetic.html#wrong-priors-tables-2-and-c-1
     - item: “Significantly better” major topics
       says: >-
         At α = 1, on CTM and PAM documents, the network recovers major topics significantly better than wrong priors.
