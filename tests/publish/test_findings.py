@@ -3,10 +3,12 @@
 import re
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import yaml
+from markdown_it import MarkdownIt
 
 import paperlib
 from paperlib.experiments.runner.notebooks import read_notebook
@@ -14,6 +16,7 @@ from paperlib.experiments.runner.records import read_record, read_records, write
 from paperlib.publish.results import NotRecorded, Results
 from paperlib.publish.results.headlines import HEADLINES
 from paperlib.publish.site import status
+from paperlib.publish.site.directives import Status
 
 
 def words(markdown):
@@ -103,6 +106,14 @@ def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):
     assert status.machines(records)[1:] == [("C, S, G", "2", 1), ("C, S, no GPU", "2", 3)]
     assert status.versions(records)[1:] == [("numpy", "2", 4)]
     assert [len(table([])) for table in (status.run_times, status.machines, status.versions)] == [1, 1, 1]
+
+
+def test_a_name_in_a_status_table_is_not_read_as_markdown(root, tmp_path):
+    real, *_ = read_records(root / "book/results", "ssl/topic_models").values()
+    name = "__init__.py *a* [b](c) x|y"
+    write_record(replace(real, versions={name: "1"}), tmp_path / real.notebook / "run.json")
+    table = Status.markdown(SimpleNamespace(arguments=["versions"]), Results(tmp_path), root)
+    assert f"<td>{name}</td>" in MarkdownIt().enable("table").render(table)
 
 
 def test_every_run_that_remains_has_a_cost(root):

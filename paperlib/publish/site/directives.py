@@ -162,7 +162,7 @@ class Status(_Computed):
         records = list(read_records(results.folder).values())
         extra = [root] if name in ("unfinished_sweeps", "remaining_runs", "outdated") else []
         rows = getattr(status, name)(records, *extra)
-        return _table([[re.sub(r"([^\w\s])", r"\\\1", str(cell)) for cell in row] for row in rows])
+        return _table([[re.sub(r"([^\w\s]|_)", r"\\\1", str(cell)) for cell in row] for row in rows])
 
 
 def _table(rows: status.Table) -> str:
