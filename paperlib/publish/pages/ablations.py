@@ -99,10 +99,7 @@ def beside_paper(number: str, errors: Mapping[str, pd.DataFrame]) -> None:
 @if_recorded()
 def full_size_curves(results: Results) -> None:
     """Draw the error of each full-size network on LDA documents by epoch, with the paper's for the same."""
-    widest = printed("C.4", prior="lda", alpha=1).drop(columns=["method", "width", "depth"])
-    theirs = pd.concat(
-        [widest.merge(ablations.TABLE_1_NETWORKS), printed("C.5").assign(epochs=ablations.EPOCHS)]
-    )
+    theirs = ablations.printed_on_lda()
     ours = where(ablations.curves(results), prior="lda", alpha=1).sort_values("epochs")
     _, axis = plt.subplots(figsize=(7, 3.6))
     for number, ((method, width, depth), curve) in enumerate(ours.groupby(["method", "width", "depth"])):
