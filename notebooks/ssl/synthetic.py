@@ -639,7 +639,7 @@ synthetic_priors.generators(chapter, results)
 # So one of these priors, applied to the other's documents, is wrong in two ways: in its
 # family of distributions, and in its pairs. We call that *crossed*. The *aligned* prior keeps
 # the wrong family but has the true pairs, which separates the two causes. Its other parameters
-# are the paper's. [A later chapter](../beyond/fitted_priors.py) fits them to the documents.
+# are the paper's. [A later chapter](../beyond/fitted_priors.py) fits priors to the documents.
 
 # %% tags=["recorded", "remove-input"]
 synthetic_priors.pairs_picture(results)
