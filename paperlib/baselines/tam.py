@@ -16,12 +16,15 @@ from paperlib.baselines.base import Baseline, padded
 from paperlib.baselines.word2vec import MIN_COUNT, corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.batches import shuffled_batches
+from paperlib.core.code import code_digest
 from paperlib.core.devices import resolve_device
+from paperlib.core.files import digest
 from paperlib.core.training import seeded_torch, train
 from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import prune, read_all
 
 TOPICS, THRESHOLD, DROPOUT, BATCH, COUNTED_WORDS = 50, 0.1, 0.2, 64, 2000
+_CODE = code_digest(__name__)
 
 
 class TAM(Baseline):
@@ -35,7 +38,8 @@ class TAM(Baseline):
     :param gru_size: the state of each of the GRU's two directions.
     :param epochs: passes over all texts, unless `max_steps` batches come first. None is no cap.
     :param max_length: the GRU reads this many words of a text. The topic model counts all of them.
-    :param cache_dir: a folder for the word vectors, which fits with the same texts and `random_state` share.
+    :param cache_dir: a folder for the word vectors, which fits with the same texts and `random_state` share,
+        and for checkpoints, from which the same fit resumes.
 
     The published settings are the defaults with `max_steps=None, max_length=500`.
     """
@@ -86,21 +90,31 @@ class TAM(Baseline):
             network = TopicAttention(vectors, rows[labelled], len(counted), self.gru_size, len(classes))
         everything = shuffled_batches(np.arange(len(texts)), BATCH, rng)
         shown = shuffled_batches(labelled, BATCH, rng)
+        batches = enumerate(zip(everything, shown, strict=True))
+        parts = int(np.gcd(steps, 100))
 
-        def losses(*_: Any) -> Iterator[Tensor]:
-            for free, chosen in zip(everything, shown, strict=True):
+        def losses(part: int, _: np.random.Generator) -> Iterator[Tensor]:
+            for step, (free, chosen) in batches:
+                if step < part * steps // parts:  # taken before the checkpoint that this fit resumed from
+                    continue
                 shares, surprise = network.topic_model(counts[np.concatenate([free, chosen])])
                 logits, truth = network(rows[chosen], shares[len(free) :]), torch.as_tensor(groups[chosen])
                 yield surprise[: len(free)].mean() + cross_entropy(logits, truth.to(device))
 
         optimiser = torch.optim.Adam(network.to(device).parameters(), rate, fused=True)
-        constant, parts = torch.optim.lr_scheduler.ConstantLR(optimiser, 1), int(np.gcd(steps, 100))
+        constant = torch.optim.lr_scheduler.ConstantLR(optimiser, 1)
         train(
             network, losses, constant, epochs=parts, steps=steps // parts, seed=seed,
-            description="TAM", verbose=self.verbose,
+            description="TAM", verbose=self.verbose, checkpoint=self._checkpoint(texts, groups, seed),
         )  # fmt: skip
         self.vocabulary_, self.classes_, self._counted, self._network = vocabulary, classes, counted, network
         return self
+
+    def _checkpoint(self, texts: list[str], groups: Array, seed: int) -> Path | None:
+        if self.cache_dir is None:
+            return None
+        settings = self.get_params() | dict.fromkeys(["cache_dir", "device", "verbose"])
+        return Path(self.cache_dir) / f"tam-{digest(texts, groups, settings, seed, _CODE)}.npz"
 
     @torch.no_grad()
     def _chances(self, texts: Texts) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ from paperlib.baselines.labeled_lda import LabeledLDA
 from paperlib.baselines.tam import TAM
 from paperlib.baselines.westclass import WeSTClass
 from paperlib.baselines.word2vec import Word2VecCentroid
+from paperlib.core.deadline import DEADLINE_VARIABLE, OutOfTime
 
 NAMES = np.array(["pear", "apple", "fig"], dtype=object)  # not in sorted order
 TRUTH = np.tile(NAMES, 200)
@@ -74,3 +75,18 @@ def test_westclass_stage_1_is_the_model_without_self_training():
     assert all(word.startswith(name) for name, words in both.keywords_.items() for word in words)
     with pytest.raises(ValueError, match="stage"):
         both.predict(TEXTS, stage=0)
+
+
+@pytest.mark.parametrize("change", [{}, {"labels": LABELS[:6] + [None] * 594}, {"learning_rate": 0.02}])
+def test_tam_resumes_its_own_stopped_fit_and_no_other(tmp_path, monkeypatch, change):
+    stopped = TAM(gru_size=8, max_steps=12, cache_dir=tmp_path, **TORCH)  # four parts of three steps
+    with monkeypatch.context() as late:
+        late.setenv(DEADLINE_VARIABLE, "0")
+        for part in (1, 2):
+            with pytest.raises(OutOfTime, match=f"epoch {part}"):
+                stopped.fit(TEXTS, LABELS)
+    settings = dict(change)
+    labels = settings.pop("labels", LABELS)
+    resumed = clone(stopped).set_params(**settings).fit(TEXTS, labels)
+    unbroken = clone(resumed).set_params(cache_dir=None).fit(TEXTS, labels)
+    np.testing.assert_array_equal(resumed.predict_proba(TEXTS), unbroken.predict_proba(TEXTS))
