@@ -18,7 +18,8 @@
 # deep fully connected networks fail without residual connections; even with them, they do
 # poorly on correlated topics; and an attention network gains little from width.
 #
-# We confirm the first. The other two need attention networks trained for longer than ours.
+# We do not find the first: at the paper's size, our six plain layers stall for some epochs, and
+# then learn. The other two need attention networks trained for longer than ours.
 # This chapter builds both of the paper's networks, trains a small one, and then sets our
 # recorded runs beside the paper's tables.
 
@@ -135,8 +136,8 @@ page.spreads(spreads)
 
 # %% [markdown]
 # A deep plain network starts out giving nearly the same answer for every document, and has
-# little to learn from. That is a likely reason for the failures below. Larger starting
-# weights might avoid them (exercise 3). We trained no such network, and the paper does not say
+# little to learn from. That is a likely reason for the slow starts below. Larger starting
+# weights might avoid them (exercise 3), but we trained no such network. The paper does not say
 # how its networks start.
 #
 # ### The attention network
@@ -258,9 +259,10 @@ holds("Attention over places is attention over counts", (by_places - by_counts).
 # | Epochs | 200 | 6 |
 #
 # The paper does not give the rest, so it is our choice: the sum of word vectors that starts
-# the fully connected network, batches of 128, 2,000 validation documents, an $\mathrm{FF}$ as
-# wide as the attention, and no positions. The `paper` profile multiplies in bfloat16, a
-# 16-bit number format, where the hardware can, and its records say so.
+# the fully connected network, a last bias that starts at the words' log frequencies, batches
+# of 128, 2,000 validation documents, an $\mathrm{FF}$ as wide as the attention, and no
+# positions. The `paper` profile multiplies in bfloat16, a 16-bit number format, where the
+# hardware can, and its records say so.
 
 # %%
 attention = layers == "attention"
@@ -357,9 +359,27 @@ page.depth_on_lda(chapter, results)
 # a processor, so we have few of them.
 
 # %% tags=["recorded", "remove-input"]
+page.full_size_table(results)
+page.residual_at_full_size(chapter, results)
 page.full_size_curves(results)
-page.full_size(chapter, results)
-page.widest(chapter, results)
+
+# %% [markdown]
+# ### Do six plain layers fail at full size?
+#
+# We have not recorded all 200 epochs of a plain network. But the paper's six layers end about as
+# badly as a network that ignores its input (exercise 1), so it is enough to see whether ours begin
+# to learn. Our choices might be kind to them, so `benchmarks/open_settings.py` trains the network
+# 1024×6 with others that fit the paper's text. Each adds a change to the last.
+#
+# 1. *Frequencies and random bias.* The first layer is an `nn.Linear` on each word's share of the
+#    document, which gives a far smaller $h$. It and the last bias start as PyTorch starts them.
+# 2. *Batches of 512*, so an epoch has a quarter of the steps.
+# 3. *A rate of 0.0001*, the lower of the paper's two.
+#
+# We did not try weight decay, which the paper mentions only for real text.
+
+# %% tags=["recorded", "remove-input"]
+page.open_settings(chapter, results)
 
 # %% [markdown]
 # ### Do correlated topics need attention?
@@ -456,8 +476,8 @@ chapter.claim(
 #
 # - The fully connected network starts from a sum of word vectors. The attention network lets
 #   each word's vector depend on the others. Both use only the counts.
-# - Without residual connections, six layers do much worse than three, in the paper's LDA
-#   table and in our narrow networks. With them, six do about as well as three.
+# - Without residual connections, six layers start slowly. But at full size they do not stay stuck
+#   as in the paper's LDA table, under any setting that we tried.
 # - The two residual networks that we trained at the paper's size did no worse than it reports.
 #   The wider one ran for 25 of its 200 epochs.
 # - Whether correlated topics need attention stays open here, because our attention networks

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from paperlib.publish.chapter import Chapter, if_recorded, recorded
-from paperlib.publish.comparison import OURS, printed, side_by_side
+from paperlib.publish.comparison import OURS, THEIRS, printed, side_by_side
 from paperlib.publish.diagrams import arrow, box, canvas
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import Results, ablations
@@ -120,36 +120,64 @@ def full_size_curves(results: Results) -> None:
 
 
 @if_recorded()
-def widest(chapter: Chapter, results: Results) -> None:
-    """Compare the first epochs of Table 1's own network with Table C.4."""
-    cell = {"prior": "lda", "alpha": 1, "epochs": 25}
-    runs = results.runs("ssl/ablations", profile="paper", layers="residual", width=4096, depth=6, **cell)
-    ours = runs.groupby("metric")["value"].mean()
-    theirs = printed("C.4", **cell)["value"].item()
-    precision = ", with bfloat16 products" if ours["bfloat16"] else ""
-    chapter.claim(
-        f"The residual network 4096×6 is the one in Table 1. After 25 of its 200 epochs{precision}, it has "
-        f"an error of {ours['error']:.3f} ± {ours['error ±']:.3f}, against {theirs:.3f} in the paper's Table "
-        f"C.4. Without clipping it has {ours['unclipped error']:.3f} ± {ours['unclipped error ±']:.3f}, "
-        "which is level with the paper.",
-        abs(ours["unclipped error"] - theirs) < ours["unclipped error ±"],
+def full_size_table(results: Results) -> None:
+    """Show the last error of each full-size network on LDA documents, beside the paper's."""
+    networks = ablations.full_size_on_lda(results)
+    columns = {
+        "epochs": networks["epochs"].map("{:g}".format),
+        "paper": networks["paper"].map("{:.3f}".format),
+        "ours": networks.apply(_with_interval, axis=1, metric="error"),
+        "ours, unclipped": networks.apply(_with_interval, axis=1, metric="unclipped error"),
+        "products": networks["bfloat16"].map({0: "float32", 1: "bfloat16"}).fillna(""),
+    }
+    table(
+        pd.DataFrame(columns),
+        "The error at full size. The paper does not say whether it clips negative estimates.",
     )
 
 
 @if_recorded()
-def full_size(chapter: Chapter, results: Results) -> None:
-    """Compare the network that ran at the paper's size with its cell of Table C.5."""
-    design = {"prior": "lda", "alpha": 1, "width": 1024, "depth": 3}
-    runs = results.runs("ssl/ablations", profile="paper", layers="residual", epochs=200, **design)
-    ours = runs.groupby("metric")["value"].mean()
-    theirs = printed("C.5", method="residual", **design)["value"].item()
-    precision = ", with bfloat16 products" if ours["bfloat16"] else ""
+def residual_at_full_size(chapter: Chapter, results: Results) -> None:
+    """Compare the two residual networks with Tables C.4 and C.5."""
+    small, wide = _networks(results, "residual 1024×3", "residual 4096×6")
     chapter.claim(
-        f"At its printed width and length{precision}, the residual network 1024×3 does better than the paper "
-        f"reports: {ours['error']:.3f} ± {ours['error ±']:.3f} against {theirs:.3f}. The paper does not say "
-        f"whether it clips negative estimates, and without that ours is {ours['unclipped error']:.3f}. "
-        f"After 100 epochs it was at {ours['error at epoch 100']:.3f}.",
-        ours["unclipped error"] < theirs,
+        "The residual networks reproduce. The smaller does better than the paper reports, with or without "
+        "clipping. The larger is Table 1's own network, and after the first 25 of its 200 epochs its "
+        "unclipped error is level with Table C.4.",
+        [
+            small["unclipped error"] < small["paper"],
+            wide["epochs"] == 25,
+            abs(wide["unclipped error"] - wide["paper"]) < wide["unclipped error ±"],
+        ],
+    )
+
+
+@if_recorded()
+def open_settings(chapter: Chapter, results: Results) -> None:
+    """Draw how long six plain layers stall under other guesses at the paper's settings."""
+    tried = where(results.benchmark("open_settings"), layers="plain")
+    curves = {name: where(tried, setting=name) for name in ablations.OPEN_SETTINGS}
+    failed = printed("C.5", method="plain", width=1024, depth=6)["value"].item()
+    _, axis = plt.subplots(figsize=(7, 3.6))
+    for colour, (setting, curve) in zip(PALETTE, curves.items(), strict=False):
+        axis.plot(curve["epoch"], curve["error"], ".-", color=colour, label=setting)
+    axis.axhline(failed, color=THEIRS, linestyle=":", label="the paper, after 200 epochs")
+    axis.set(xlabel="epoch", ylabel="total variation from the posterior", ylim=(0, None))
+    axis.set_xlim(0, tried["epoch"].max() + 1)
+    plt.figlegend(loc="outside right center")
+    figure(
+        f"The plain network 1024×6. We stopped each run below an error of {ablations.BEGUN}.",
+        alt="The error stays level for some epochs and then falls, later with each further change.",
+    )
+    begun = pd.Series(
+        {name: curve["epoch"][curve["error"] < ablations.BEGUN].min() for name, curve in curves.items()}
+    )
+    chapter.claim(
+        "Each change makes the network stall for longer, at about the paper's error. But it gets away every "
+        f"time: below {ablations.BEGUN} after {begun.iloc[0]:g} epochs with the first change, and after "
+        f"{begun.iloc[-1]:g} with all three. So the paper's network may have been stuck at its start. "
+        "None of these settings keeps it there for 200 epochs.",
+        [*begun.notna(), begun.is_monotonic_increasing],
     )
 
 
@@ -160,8 +188,8 @@ def depth_on_lda(chapter: Chapter, narrow: Results) -> None:
     plain = ablations.deeper(errors, "lda", "plain").min()
     change = (ablations.deeper(errors, "lda", "residual") - 1).abs().max()
     chapter.claim(
-        "The paper's main lesson shows even in our narrow networks. On LDA documents, six plain layers have "
-        f"at least {plain:.1f} times the error of three. With residual connections the two depths are within "
+        "Our narrow networks, after a few epochs, show the same pattern. Six plain layers have at least "
+        f"{plain:.1f} times the error of three. With residual connections the two depths are within "
         f"{change:.0%} of each other.",
         [plain > 1.5, change < 0.1],
     )
@@ -214,3 +242,14 @@ def cautions(chapter: Chapter) -> None:
 
 def _attention_in_table_1() -> float:
     return printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
+
+
+def _networks(results: Results, *names: str) -> list[pd.Series]:
+    networks = ablations.full_size_on_lda(results).reset_index()
+    return [where(networks, network=name).iloc[0] for name in names]
+
+
+def _with_interval(network: pd.Series, metric: str) -> str:
+    if pd.isna(network[metric]):
+        return ""
+    return f"{network[metric]:.3f} ± {network[f'{metric} ±']:.3f}"
