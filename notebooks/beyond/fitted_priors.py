@@ -18,7 +18,7 @@
 #   fewer documents.
 # - If some topics go together in a way that you cannot write down, and documents are plentiful,
 #   use the network. How many it needs to draw ahead [depends on the model](#how-far-does-this-carry).
-# - If there are many documents to answer, the network is cheaper. It needs no sampler.
+# - If there are many documents to answer, the network is usually cheaper. It needs no sampler.
 #
 # We first prove that the two methods minimise the same kind of loss, and then hold a contest.
 # None of this is in the paper. The experiments run live on a small model, and the results at the
@@ -447,9 +447,9 @@ page.known_findings(chapter)
 # %% [markdown]
 # The flexible families level off well above the floor. The theorem does not force that on a large
 # enough family, and some of it is our fitting: EM finds only a local maximum, and short chains make
-# a fitted Gaussian too narrow. Under PAM the mixture even gets worse on the larger sets, where EM
-# takes more steps. So this is a result about these fitters, at about the network's cost in time. A
-# better one may exist.
+# a fitted Gaussian too narrow. More time alone seems no cure: the mixture is worse from a million
+# documents than from 10,000, though EM takes more steps. So this is a result about these fitters,
+# and we spent more effort on the network's design than on theirs. A better one may exist.
 #
 # ## With the topics learned
 #
@@ -554,11 +554,11 @@ chapter.claim(
 #
 # - Fitting a prior by maximum likelihood is also self-supervision. It predicts each word from those
 #   before, with predictors that are restricted to Bayes' rule in one family.
-# - With known topics and the right family, that restriction is worth more than a thousandfold
-#   increase in documents. But more documents did not rescue a Dirichlet on correlated topics.
+# - With known topics and the right family, that restriction is worth a hundred times the
+#   documents, or more. But more documents did not rescue a Dirichlet on correlated topics.
 # - Self-supervision is the better choice when the prior has correlations of an unknown form and
-#   documents are plentiful. With a thousand documents and known topics, fit a flexible family.
+#   documents are plentiful. With a thousand documents and known topics, a flexible family does as well.
 # - When the topics must be learned too, finding them is most of the problem, and the right family
-#   loses most of its advantage.
-# - The network answers in one pass. Unless the posterior has a closed form, that repays its
-#   training once there are enough documents to answer.
+#   loses its advantage once documents are plentiful.
+# - The network answers in one pass. Unless a closed form or a very short chain does as well, that
+#   repays its training once there are enough documents to answer.

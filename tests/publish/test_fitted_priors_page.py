@@ -37,6 +37,22 @@ def test_a_duel_is_with_the_best_rival_and_needs_a_clear_gap():
     ]
 
 
+def test_training_time_is_compared_with_the_most_accurate_rivals():
+    learners = {
+        "network": ([0.1, 0.1], [6, 40]),
+        "mixture": ([0.2, 0.4], [3, 1]),
+        "Gaussian": ([0.3, 0.2], [1, 8]),
+    }
+    metrics = {}
+    for learner, (errors, seconds) in learners.items():
+        for size, error, spent in zip([10, 20], errors, seconds, strict=True):
+            scores = {"errors": [error], "gap ±": 0.05, "fit seconds": spent}
+            metrics |= {f"known/{size}/{learner}/{name}": value for name, value in scores.items()}
+    scores = fitted_priors.scores_of(metrics).assign(prior="pam", seed=0, alpha=1)
+    duels = fitted_priors.duels(scores, fitted_priors.GENERAL)
+    assert fitted_priors.training_ratios(scores, duels).tolist() == [2, 5]
+
+
 def test_the_headline_needs_records(root, tmp_path):
     assert "nan" not in fitted_priors.headline(Results(root / "book/results"))
     with pytest.raises(NotRecorded):

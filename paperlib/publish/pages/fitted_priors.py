@@ -137,9 +137,13 @@ def known_findings(chapter: Chapter) -> None:
         first, last = (where(right, documents=size) for size in (found.SIZES[0], found.SIZES[-1]))
         chapter.claim(
             "The right family wins on LDA, CTM and PAM, at every size. From a thousand documents its error "
-            f"is {span(first['error'], '.3f')}, and the network's from a million is "
-            f"{span(last['network'], '.3f')}. On Pure both are nearly exact.",
-            [right["loses"].all(), where(scores, prior="pure", learner="network")["error"].max() < 0.005],
+            f"is {span(first['error'], '.3f')}, which the network does not reach from 100,000. From a "
+            f"million the network's is {span(last['network'], '.3f')}. On Pure both are nearly exact.",
+            [
+                right["loses"].all(),
+                (first["error"].to_numpy() < where(right, documents=found.SIZES[2])["network"]).all(),
+                where(scores, prior="pure", learner="network")["error"].max() < 0.005,
+            ],
         )
         wrong = where(scores, prior=found.CORRELATED, learner="Dirichlet")
         gains = wrong["error"] / wrong["prior"].map(found.untrained(Results())["fixed Dirichlet"])
@@ -150,16 +154,18 @@ def known_findings(chapter: Chapter) -> None:
             (gains > 0.9).all() and found.duels(where(scores, prior=found.CORRELATED), ["Dirichlet"])["wins"],
         )
         duels = found.unfamiliar(scores, "known")
-        few, many = where(duels, documents=found.SIZES[0]), where(duels, documents=found.SIZES[2:])
+        few, many = where(duels, documents=found.SIZES[0]), where(duels, documents=found.SIZES[1:])
         chapter.claim(
             "The flexible families are the real rivals on those three priors. With a thousand documents the "
-            f"network has {span(few['ratio'], '.1f')} times the error of the better one. It draws ahead at "
-            f"about 10,000, and from 100,000 on the ratio is {span(many['ratio'], '.1f')}.",
-            [
-                (few["ratio"] > 1).all(),
-                (where(duels, documents=found.SIZES[1])["ratio"] < 1).all(),
-                many["wins"].all(),
-            ],
+            f"network is level with the better one or behind it, at {span(few['ratio'], '.1f')} times its "
+            f"error. From 10,000 on it is ahead, and the ratio is {span(many['ratio'], '.1f')}.",
+            [not few["wins"].any(), many["wins"].all()],
+        )
+        longer = found.training_ratios(scores, many)
+        chapter.claim(
+            f"Those are not wins at equal cost: the network trains for {span(longer, '.1f')} times as long "
+            "as the rival that it beats.",
+            longer > 1,
         )
 
 
@@ -231,16 +237,22 @@ def recorded_times(chapter: Chapter) -> None:
         _table_by_prior(
             shown.rename(index="{:,}".format, level="documents"),
             "The number of new documents after which the network has used less CPU time than every equally "
-            'accurate fitted prior. "No rival" means that none was as accurate, with any chain.',
+            'accurate fitted prior. "No rival" means that none was as accurate, with any chain, and "never" '
+            "that one also answers faster.",
         )
-        finite = counts[np.isfinite(counts["payback"])]
+        matched = counts.dropna()
+        finite = matched[np.isfinite(matched["payback"])]
         chapter.claim(
-            f"Where a sampler can match the network, training pays for itself within "
-            f"{found.rounded(finite['payback'].max())} new documents. In "
-            f"{count(finite['payback'] <= finite['documents'])} of those cases, answering the training set "
-            "alone is enough. Under Pure, Bayes' rule is one matrix product, and with known topics the "
-            "network never pays.",
-            np.isinf(where(counts, prior="pure", topics="known")["payback"]),
+            f"A fitted prior can match the network in {len(matched)} cases. In {len(finite)} of them, "
+            f"training pays for itself within {found.rounded(finite['payback'].max())} new documents, and in "
+            f"{(finite['payback'] <= finite['documents']).sum()} answering the training set alone is enough. "
+            "It never pays under Pure, where Bayes' rule is one matrix product. Under LDA a very short chain "
+            "can be enough to match it. Where topics go together, it always pays.",
+            [
+                np.isinf(where(matched, prior="pure")["payback"]).all(),
+                np.isinf(where(matched, prior="lda")["payback"]).any(),
+                np.isfinite(where(matched, prior=found.CORRELATED)["payback"]).all(),
+            ],
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from paperlib.publish.results.cells import span
+from paperlib.publish.results.cells import count, span
 from paperlib.publish.results.records import NotRecorded, Results, where
 
 NOTEBOOK = "beyond/fitted_priors"
@@ -130,6 +130,13 @@ def unfamiliar(found: pd.DataFrame, topics: str) -> pd.DataFrame:
     return duels(where(found, prior=CORRELATED, topics=topics), GENERAL)
 
 
+def training_ratios(found: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
+    """Return the network's training time over its rival's, in each of the `duels` that were `held`."""
+    own = held[KEYS].merge(where(found, learner="network"))
+    rivals = held[KEYS].assign(learner=held["rival"]).merge(found)
+    return own["fit seconds"] / rivals["fit seconds"]
+
+
 def rounded(number: float) -> str:
     """Return a count to two significant digits."""
     return f"{float(f'{number:.2g}'):,.0f}"
@@ -140,11 +147,13 @@ def headline(results: Results) -> str:
     found = whole(results)
     large = where(found, topics="known", documents=SIZES[-1])
     right, general = duels(where(large, prior=["lda", "ctm", "pam"]), [RIGHT]), unfamiliar(large, "known")
-    counts = paybacks(found)["payback"]
+    counts = paybacks(found)["payback"].dropna()
+    finite = np.isfinite(counts)
     return (
         "With known topics and a million documents, the network has "
         f"{span(right['ratio'], '.1f')} times the error of a prior fitted in the right family, but on priors "
         f"with correlated topics {span(general['ratio'], '.1f')} times that of the best general family that "
-        "we fitted. Against equally accurate samplers its training pays for itself within "
-        f"{rounded(counts[np.isfinite(counts)].max())} new documents, unless each document has one topic."
+        f"we fitted, after {span(training_ratios(large, general), '.0f')} times as much training. Against "
+        f"equally accurate samplers, that pays for itself within {rounded(counts[finite].max())} new "
+        f"documents in {count(finite)} cases, and never in the others."
     )
