@@ -337,6 +337,7 @@ as_printed = replace(stored, profile="paper")
 ours = replace(stored, profile="cpu")
 page.times_table(chapter, stored)
 page.time_ratios(as_printed)
+page.speed_claim(chapter, as_printed)
 page.time_ratios(ours)
 verdicts({"Four times as fast": kdstm.four_times_as_fast, "Table 2": kdstm.table_2}, stored)
 
@@ -382,10 +383,11 @@ changes.parts_claims(chapter, ours)
 # ### The same changes to KDSTM as printed
 #
 # Short training might hide what a part is worth. These runs have 50 epochs from a random start, on the
-# whole corpus, so the change of start is to our k-means clusters.
+# whole corpus, so the change of start is to our k-means clusters. We ran them on 20News alone.
 
 # %% tags=["recorded", "remove-input"]
 changes.parts_tables(as_printed)
+changes.printed_parts_claim(chapter, as_printed)
 
 # %% [markdown]
 # ## Where stage 1 starts
@@ -476,7 +478,7 @@ chapter.claim(
 #   texts alone. But simpler methods that also read the unlabelled texts match it or beat it.
 # - Its accuracy comes mostly from its word vectors and their clusters. The labels name the topics,
 #   and training on the transport and distillation losses adds little.
-# - A random start needs long training. Our start at k-means clusters, which is not in the paper,
-#   mainly saves that time.
+# - A random start needs long training, and on our processor KDSTM is then slower than WeSTClass. Our
+#   start at k-means clusters, which is not in the paper, mainly saves that time.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
-#   The changes of one part at a time have shorter training than the paper's.
+#   The changes of one part at a time have the paper's length of training on 20News alone.

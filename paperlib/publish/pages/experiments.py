@@ -210,6 +210,18 @@ def time_ratios(results: Results) -> None:
     say(f"With KDSTM at {LENGTHS[results.profile]}, WeSTClass's time divided by KDSTM's is {listed}.")
 
 
+@if_recorded()
+def speed_claim(chapter: Chapter, as_printed: Results) -> None:
+    """Say whether KDSTM, at the paper's length, is the faster."""
+    ratios = kdstm.time_ratios(as_printed, "WeSTClass / KDSTM")
+    chapter.claim(
+        f"So KDSTM as printed is the slower on {kdstm.named(ratios.index)}. This compares our two "
+        "implementations on a processor. On a GPU, WeSTClass's convolutions and KDSTM's small layers may "
+        "gain by different factors.",
+        ratios < 1,
+    )
+
+
 def corpora_table(chapter: Chapter, results: Results) -> None:
     """Show the paper's Table 3 beside our copies of the corpora."""
     facts = {"paper": printed_kdstm("3").unstack().dropna()}

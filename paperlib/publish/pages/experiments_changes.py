@@ -11,6 +11,7 @@ from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.comparison import interval
 from paperlib.publish.display import PALETTE, figure, table
 from paperlib.publish.results import kdstm_experiments as kdstm
+from paperlib.publish.results.cells import span
 from paperlib.publish.results.kdstm_tables import accuracies, gains, parts, spreads, starts, versions
 from paperlib.publish.results.records import NotRecorded, Results, where
 
@@ -93,9 +94,10 @@ def parts_claims(chapter: Chapter, results: Results) -> None:
     small = mean[["no transport", "no distillation"]].abs().max(axis=None)
     chapter.claim(
         f"Leaving out the transport loss or the distillation loss moves accuracy by at most {small:.1f} "
-        "points. The labels do their work by naming the topics, so twenty of them to a class are little "
-        f"better than five: at most {mean['labels 20'].max():.1f} points. One label is worse on average.",
-        [small < 1.5, *(mean["labels 20"] < 3), *(mean["labels 1"] < 0)],
+        "points. The labels do their work by naming the topics, so the first few count most. One label to a "
+        f"class loses {span(-mean['labels 1'], '.0f')} points against five, and twenty gain at most "
+        f"{mean['labels 20'].max():.1f}.",
+        [small < 1.5, *(mean["labels 20"].abs() < -mean["labels 1"])],
     )
     chapter.claim(
         "The vMF distribution is not clearly better than a Gaussian on any corpus, and on average it is "
@@ -106,6 +108,20 @@ def parts_claims(chapter: Chapter, results: Results) -> None:
             kdstm.change(kdstm.parts(results), "word2vec")["lower"].any(),
             mean["word2vec"].mean() < 0 < mean["Gaussian latent"].mean(),
         ],
+    )
+
+
+@if_recorded()
+def printed_parts_claim(chapter: Chapter, as_printed: Results) -> None:
+    """Say which parts matter on 20News, at the paper's length."""
+    scores = where(kdstm.parts(as_printed), corpus="20news4")
+    own = ("no transport", "no distillation", "Gaussian latent")
+    vectors, start = (kdstm.change(scores, name).iloc[0] for name in ("word2vec", "clusters start"))
+    chapter.claim(
+        "On 20News, full training shows no significant gain from the transport loss, the distillation loss "
+        f"or the vMF distribution. Word2vec loses {-100 * vectors['value']:.1f} points. So far that agrees "
+        f"with the short runs, but our k-means start now loses {-100 * start['value']:.1f}.",
+        [*(not kdstm.change(scores, name)["lower"].any() for name in own), vectors["lower"], start["lower"]],
     )
 
 
