@@ -447,10 +447,8 @@ page.known_findings(chapter)
 # %% [markdown]
 # The flexible families level off well above the floor. The theorem does not force that on a large
 # enough family, and some of it is our fitting: EM finds only a local maximum, and short chains make
-# a fitted Gaussian too narrow. More time alone seems no cure: on CTM, PAM and the ring, the mixture
-# is worse from a million documents than from 10,000, though EM takes more steps. So this is a result
-# about these fitters, and we spent more effort on the network's design than on theirs. A better one
-# may exist.
+# a fitted Gaussian too narrow. So this is a result about these fitters, and we spent more effort
+# on the network's design than on theirs. A better one may exist.
 #
 # ## With the topics learned
 #

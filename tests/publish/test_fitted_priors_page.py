@@ -27,7 +27,8 @@ def test_a_duel_is_with_the_best_rival_and_needs_a_clear_gap():
     metrics = {}
     for size, errors in {10: (0.1, 0.12, 0.5), 20: (0.1, 0.4, 0.2), 30: (0.3, 0.1, 0.2)}.items():
         for learner, error in zip(["network", "mixture", "Gaussian"], errors, strict=True):
-            metrics |= {f"known/{size}/{learner}/errors": [1, error], f"known/{size}/{learner}/gap ±": 0.05}
+            scores = {"errors": [1, error], "gap ±": 0.05, "fit seconds": 1}
+            metrics |= {f"known/{size}/{learner}/{name}": value for name, value in scores.items()}
     scores = fitted_priors.scores_of(metrics).assign(prior="pam", seed=0, alpha=1)
     duels = fitted_priors.duels(scores, fitted_priors.GENERAL)
     assert duels[["rival", "wins", "loses"]].to_numpy().tolist() == [
@@ -50,7 +51,7 @@ def test_training_time_is_compared_with_the_most_accurate_rivals():
             metrics |= {f"known/{size}/{learner}/{name}": value for name, value in scores.items()}
     scores = fitted_priors.scores_of(metrics).assign(prior="pam", seed=0, alpha=1)
     duels = fitted_priors.duels(scores, fitted_priors.GENERAL)
-    assert fitted_priors.training_ratios(scores, duels).tolist() == [2, 5]
+    assert duels["training"].tolist() == [2, 5]
 
 
 def test_the_headline_needs_records(root, tmp_path):

@@ -161,11 +161,19 @@ def known_findings(chapter: Chapter) -> None:
             f"error. From 10,000 on it is ahead, and the ratio is {span(many['ratio'], '.1f')}.",
             [not few["wins"].any(), many["wins"].all()],
         )
-        longer = found.training_ratios(scores, many)
+        longer = many["training"]
         chapter.claim(
             f"Those are not wins at equal cost: the network trains for {span(longer, '.1f')} times as long "
             "as the rival that it beats.",
             longer > 1,
+        )
+        mixture = where(scores, prior=found.CORRELATED, learner="mixture")
+        errors = mixture.pivot(index="prior", columns="documents", values="error")
+        growth = errors[found.SIZES[-1]] / errors[found.SIZES[1]]
+        chapter.claim(
+            "More time alone seems no cure for the fitted mixture. From a million documents, on which EM "
+            f"takes more steps, it has {span(growth, '.2f')} times its error from 10,000.",
+            growth > 1,
         )
 
 

@@ -58,17 +58,22 @@ def duels(found: pd.DataFrame, rivals: list[str]) -> pd.DataFrame:
     """Compare the network with the most accurate of the `rivals`, for each prior, topics and size.
 
     `ratio` is the network's error over that `rival`'s. It `wins` or `loses` if the paired interval says so.
+    `training` is the ratio of their times to fit.
     """
     keys = [*KEYS, "seed", "alpha"]
     best = where(found, learner=rivals).sort_values("error").drop_duplicates(keys).set_index(keys)
-    own = where(found, learner="network").set_index(keys)["error"].reindex(best.index)
-    gap = own - best["error"]
-    columns = {"network": own, "rival": best["learner"], "error": best["error"], "ratio": own / best["error"]}
-    return (
-        pd.DataFrame(columns | {"wins": gap < -best["gap ±"], "loses": gap > best["gap ±"]})
-        .sort_index()
-        .reset_index()
-    )
+    own = where(found, learner="network").set_index(keys).reindex(best.index)
+    gap = own["error"] - best["error"]
+    columns = {
+        "network": own["error"],
+        "rival": best["learner"],
+        "error": best["error"],
+        "ratio": own["error"] / best["error"],
+        "wins": gap < -best["gap ±"],
+        "loses": gap > best["gap ±"],
+        "training": own["fit seconds"] / best["fit seconds"],
+    }
+    return pd.DataFrame(columns).sort_index().reset_index()
 
 
 def seconds_to_reach(error: float, errors: ArrayLike, seconds: ArrayLike) -> float:
@@ -130,13 +135,6 @@ def unfamiliar(found: pd.DataFrame, topics: str) -> pd.DataFrame:
     return duels(where(found, prior=CORRELATED, topics=topics), GENERAL)
 
 
-def training_ratios(found: pd.DataFrame, held: pd.DataFrame) -> pd.Series:
-    """Return the network's training time over its rival's, in each of the `duels` that were `held`."""
-    own = held[KEYS].merge(where(found, learner="network"))
-    rivals = held[KEYS].assign(learner=held["rival"]).merge(found)
-    return own["fit seconds"] / rivals["fit seconds"]
-
-
 def rounded(number: float) -> str:
     """Return a count to two significant digits."""
     return f"{float(f'{number:.2g}'):,.0f}"
@@ -153,7 +151,7 @@ def headline(results: Results) -> str:
         "With known topics and a million documents, the network has "
         f"{span(right['ratio'], '.1f')} times the error of a prior fitted in the right family, but on priors "
         f"with correlated topics {span(general['ratio'], '.1f')} times that of the best general family that "
-        f"we fitted, after {span(training_ratios(large, general), '.0f')} times as much training. Against "
+        f"we fitted, after {span(general['training'], '.0f')} times as much training. Against "
         f"equally accurate samplers, that pays for itself within {rounded(counts[finite].max())} new "
         f"documents in {count(finite)} cases, and never in the others."
     )
