@@ -15,6 +15,12 @@ from paperlib.core.checkpoints import Checkpoint
 from paperlib.core.devices import mixed_precision
 from paperlib.core.progress import progress
 
+# Adam's averages decay to subnormal numbers where a gradient stays zero, as behind a dead ReLU. Intel's
+# processors then take several times as long over a step. An average this small no longer moves its weight,
+# and a larger one takes more than this many steps to become subnormal.
+NEGLIGIBLE_AVERAGE = 1e-32
+STEPS_BETWEEN_FLUSHES = 100
+
 
 @contextmanager
 def seeded_torch(rng: np.random.Generator, device: torch.device) -> Iterator[None]:
@@ -64,12 +70,14 @@ def train(
         total = torch.zeros((), device=device)
         with seeded_torch(rng, device):
             batches = losses(epoch, rng)
-            for _ in range(steps):
+            for step in range(steps):
                 with mixed_precision(device, precision):
                     loss = next(batches)
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
+                if step % STEPS_BETWEEN_FLUSHES == 0:
+                    _flush_averages(optimiser)
                 if not by_epoch:
                     schedule.step()
                 total += loss.detach()
@@ -86,3 +94,9 @@ def train(
             stored.between_epochs(history, time.monotonic() - started)
     network.eval()
     return history
+
+
+def _flush_averages(optimiser: torch.optim.Optimizer) -> None:
+    for state in optimiser.state.values():
+        for name in state.keys() & {"exp_avg", "exp_avg_sq"}:
+            state[name].masked_fill_(state[name].abs() < NEGLIGIBLE_AVERAGE, 0)
