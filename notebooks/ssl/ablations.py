@@ -361,12 +361,13 @@ page.depth_on_lda(chapter, results)
 # %% tags=["recorded", "remove-input"]
 page.full_size_table(results)
 page.residual_at_full_size(chapter, results)
+page.plain_at_full_size(chapter, results)
 page.full_size_curves(results)
 
 # %% [markdown]
 # ### Do six plain layers fail at full size?
 #
-# We have not recorded all 200 epochs of a plain network. But the paper's six layers end about as
+# We have not recorded all 200 epochs of six plain layers. But the paper's end about as
 # badly as a network that ignores its input (exercise 1), so it is enough to see whether ours begin
 # to learn. Our choices might be kind to them, so `benchmarks/open_settings.py` trains the network
 # 1024×6 with others that fit the paper's text. Each adds a change to the last.
@@ -478,7 +479,8 @@ chapter.claim(
 #   each word's vector depend on the others. Both use only the counts.
 # - Without residual connections, six layers start slowly. But at full size they do not stay stuck
 #   as in the paper's LDA table, under any setting that we tried.
-# - The two residual networks that we trained at the paper's size did no worse than it reports.
-#   The wider one ran for 25 of its 200 epochs.
+# - The three networks that we trained at the paper's size did no worse than it reports. The
+#   widest ran for 25 of its 200 epochs. Three layers did as well without residual connections
+#   as with them.
 # - Whether correlated topics need attention stays open here, because our attention networks
 #   were too small and too briefly trained.

@@ -153,6 +153,23 @@ def residual_at_full_size(chapter: Chapter, results: Results) -> None:
 
 
 @if_recorded()
+def plain_at_full_size(chapter: Chapter, results: Results) -> None:
+    """Compare three plain layers with Table C.5, and with three residual ones."""
+    plain, residual = _networks(results, "plain 1024×3", "residual 1024×3")
+    chapter.claim(
+        "The paper's gain from residual connections does not reproduce at three layers. Its plain network "
+        f"has {plain['paper'] / residual['paper']:.1f} times the error of its residual one. Ours are level, "
+        f"at {plain['error']:.3f} and {residual['error']:.3f}. That is one run of each, and they multiplied "
+        "in different precisions, so we cannot rule out a small gain.",
+        [
+            plain["unclipped error"] < plain["paper"],
+            abs(plain["error"] - residual["error"]) < residual["error ±"],
+            plain["bfloat16"] != residual["bfloat16"],
+        ],
+    )
+
+
+@if_recorded()
 def open_settings(chapter: Chapter, results: Results) -> None:
     """Draw how long six plain layers stall under other guesses at the paper's settings."""
     tried = where(results.benchmark("open_settings"), layers="plain")
