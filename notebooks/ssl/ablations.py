@@ -367,7 +367,7 @@ page.full_size_curves(results)
 # %% [markdown]
 # ### Do six plain layers fail at full size?
 #
-# We have not recorded all 200 epochs of six plain layers. But the paper's end about as
+# We have not recorded all 200 epochs of six plain layers. But in the paper they end about as
 # badly as a network that ignores its input (exercise 1), so it is enough to see whether ours begin
 # to learn. Our choices might be kind to them, so `benchmarks/open_settings.py` trains the network
 # 1024×6 with others that fit the paper's text. Each adds a change to the last.
