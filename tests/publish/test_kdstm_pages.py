@@ -1,5 +1,7 @@
 """The arithmetic behind the KDSTM chapters' figures and tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +10,10 @@ from scipy import sparse, stats
 from torch import nn
 
 from paperlib.core.batches import DeviceCounts
-from paperlib.experiments.runner.records import read_records
+from paperlib.experiments.runner.records import read_records, write_record
 from paperlib.publish.pages.building_blocks import flatten
 from paperlib.publish.pages.method import as_packaged
-from paperlib.publish.results import Results, kdstm_tables
+from paperlib.publish.results import Results, kdstm_experiments, kdstm_tables
 
 
 def test_the_map_of_the_sphere_keeps_the_area_of_each_cap(rng):
@@ -51,3 +53,22 @@ def test_a_lead_is_scipys_paired_interval_on_the_raw_records(root):
     lead = kdstm_tables.leads(results, "TAM").loc["dblp"]
     ends = lead["value"] - lead["half_width"], lead["value"] + lead["half_width"]
     assert ends == pytest.approx(tuple(stats.ttest_rel(ours, theirs).confidence_interval()))
+
+
+def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path):
+    records = read_records(root / "book/results", "kdstm/experiments").values()
+    setting = {"study": "times", "profile": "paper"}
+    run = next(run for run in records if setting.items() <= run.parameters.items())
+    timings = [
+        ("dblp", {"KDSTM": 1, "WeSTClass": 3}),
+        ("dblp", {"KDSTM": 10, "WeSTClass": 20, "TAM": 50}),
+        ("ag_news", {"KDSTM": 1, "WeSTClass": 4}),
+    ]
+    for number, (corpus, seconds) in enumerate(timings):
+        metrics = {f"{name} seconds": value for name, value in seconds.items()} | {"random start": 1}
+        parameters = run.parameters | {"corpus": corpus, "methods": list(seconds)}
+        timed = replace(run, parameters=parameters, metrics=metrics, tolerances=dict.fromkeys(metrics, 0))
+        write_record(timed, tmp_path / f"kdstm/experiments/{number}.json")
+    results = Results(tmp_path)
+    assert kdstm_experiments.time_ratios(results, "TAM / KDSTM").to_dict() == {"dblp": 5}
+    assert kdstm_experiments.time_ratios(results, "WeSTClass / KDSTM").to_dict() == {"ag_news": 4, "dblp": 2}

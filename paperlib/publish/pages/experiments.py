@@ -200,8 +200,7 @@ def time_ratios(results: Results) -> None:
     """Say how much longer WeSTClass takes, and how many steps it ran."""
     ours = kdstm.time_ratios(results, "WeSTClass / KDSTM")
     theirs = kdstm.paper_times().loc["WeSTClass / KDSTM"]
-    runs = results.runs(kdstm.NOTEBOOK, profile=results.profile, study="times", most_texts=0)
-    steps = where(runs, metric="WeSTClass steps").groupby("corpus")["value"].mean()
+    steps = where(kdstm.timed_runs(results), metric="WeSTClass steps").groupby("corpus")["value"].mean()
     listed = "; ".join(
         f"{ours[corpus]:.1f} on {corpus} (the paper: {theirs.get(corpus, np.nan):.1f}), with "
         f"{steps[corpus]:,.0f} steps of self-training"

@@ -75,12 +75,17 @@ def change(scores: pd.DataFrame, name: str, measure: str = "accuracy", base: str
     return gain(where(scores, measure=measure), name, base, ["corpus"], over="seed")
 
 
+def timed_runs(results: Results) -> pd.DataFrame:
+    """Return each corpus's runs that timed the most methods. A ratio across runs might mix two machines."""
+    runs = results.runs(NOTEBOOK, profile=results.profile, study="times", most_texts=0)
+    n_methods = runs["methods"].map(len)
+    return runs[n_methods == n_methods.groupby(runs["corpus"]).transform("max")]
+
+
 def times(results: Results) -> pd.DataFrame:
     """Return our Table 2: seconds and their `RATIOS`, with a column for each corpus."""
-    runs = results.runs(NOTEBOOK, profile=results.profile, study="times", most_texts=0)
-    return _with_ratios(
-        split_metrics(runs, "(?P<metric>.+) seconds").pivot_table("value", "metric", "corpus")
-    )
+    seconds = split_metrics(timed_runs(results), "(?P<metric>.+) seconds")
+    return _with_ratios(seconds.pivot_table("value", "metric", "corpus"))
 
 
 def paper_times() -> pd.DataFrame:
