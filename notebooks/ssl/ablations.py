@@ -19,7 +19,9 @@
 # poorly on correlated topics; and an attention network gains little from width.
 #
 # We do not find the first: at the paper's size, our six plain layers stall for some epochs, and
-# then learn. The other two need attention networks trained for longer than ours.
+# then learn. At a quarter of its widths we do not find the second either: the fully connected
+# network beats attention on correlated topics. The third needs wider attention networks than ours.
+#
 # This chapter builds both of the paper's networks, trains a small one, and then sets our
 # recorded runs beside the paper's tables.
 
@@ -394,6 +396,17 @@ page.beside_paper("C.6", recorded_errors)
 page.depth_on_ctm(chapter, results)
 
 # %% [markdown]
+# Those networks are too small to test the claim, and a full-size pair
+# [needs a GPU](../../book/status.md#not-yet-run). As a middle way, we took the shallowest residual
+# network of Table C.6 and the shallowest attention network of Table C.7, at a quarter of the width.
+# Each trained with the paper's recipe for about two hours, on one core and from one seed.
+# `notebooks/sweeps/ablations_attention.yml` repeats both runs.
+
+# %% tags=["recorded", "remove-input"]
+page.quarter_width(results)
+page.quarter_width_claims(chapter, results)
+
+# %% [markdown]
 # ### How large should the attention network be?
 #
 # In the paper's tables, more blocks help a little, and a width of 2,048 is worse than 768.
@@ -470,7 +483,7 @@ chapter.claim(
 
 # %% [markdown]
 # **Going further.** Set `layers` to `plain` and `depth` to 12, and see how long the curve
-# stays flat. Set `prior` to `ctm`, and compare `residual` with `attention` at equal running
+# stays flat. Set `prior` to `pam`, and compare `residual` with `attention` at equal running
 # time.
 #
 # ## What we learned
@@ -482,5 +495,6 @@ chapter.claim(
 # - The three networks that we trained at the paper's size did no worse than it reports. The
 #   widest ran for 25 of its 200 epochs. Three layers did as well without residual connections
 #   as with them.
-# - Whether correlated topics need attention stays open here, because our attention networks
-#   were too small and too briefly trained.
+# - On correlated topics, a residual network of a quarter of the paper's width does far better
+#   than the paper reports, and beats attention in about the same time. Which is better at full
+#   size stays open.

@@ -9,6 +9,8 @@ from paperlib.experiments.runner.records import read_records, write_record
 from paperlib.publish.chapter import Chapter
 from paperlib.publish.pages import ablations, own_prior, representations, synthetic
 from paperlib.publish.results import Results
+from paperlib.publish.results.ablations import needs_attention
+from paperlib.publish.results.verdicts import Verdict, judge
 from paperlib.theory import pocket
 
 
@@ -80,3 +82,30 @@ def test_a_networks_longest_run_stands_beside_the_papers_error_after_as_long(
     assert list(shown[0].index) == ["residual 4096×6"]
     row = shown[0].iloc[0]
     assert (row["epochs"], row["paper"], row["ours"][:5]) == (str(longest), papers, f"{error:.3f}")
+
+
+QUARTER = {("attention", 192, 4, 50): 0.111, ("residual", 1024, 3, 150): 0.222}
+RESIDUAL = ("residual", 4096, 6, 200)
+
+
+@pytest.mark.parametrize(
+    ("errors", "verdict", "text"),
+    [
+        (QUARTER, Verdict.REDUCED, "attention 192×4 has 0.111 ± 0.010 after 50 epochs"),
+        (QUARTER | {RESIDUAL: 0.3}, Verdict.REDUCED, "residual 1024×3 has 0.222 ± 0.010 after 150 epochs"),
+        (QUARTER | {RESIDUAL: 0.3, ("attention", 192, 4, 200): 0.1}, Verdict.REDUCED, "has 0.111"),
+        (QUARTER | {RESIDUAL: 0.3, ("attention", 768, 8, 100): 0.1}, Verdict.REDUCED, "has 0.111"),
+        (QUARTER | {RESIDUAL: 0.3, ("attention", 768, 8, 200): 0.2}, Verdict.REPRODUCED, "0.200 with"),
+        (QUARTER | {RESIDUAL: 0.3, ("attention", 768, 8, 200): 0.4}, Verdict.NOT_REPRODUCED, "0.300 without"),
+        ({("attention", 192, 4, 50): 0.1}, Verdict.NOT_RECORDED, "lack"),
+    ],
+)
+def test_only_printed_sizes_settle_the_claim_about_attention(short_run, tmp_path, errors, verdict, text):
+    for number, (network, error) in enumerate(errors.items()):
+        design = dict(zip(("layers", "width", "depth", "epochs"), network, strict=True), prior="ctm")
+        metrics = {"error": error, "error ±": 0.01}
+        run = replace(short_run, parameters=short_run.parameters | design, metrics=metrics)
+        write_record(run, tmp_path / f"ssl/ablations/{number}.json")
+    found = judge(needs_attention, Results(tmp_path))
+    assert found[0] == verdict
+    assert text in found[1]

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.axes import Axes
 
 from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.comparison import OURS, THEIRS, printed, side_by_side
@@ -107,11 +108,7 @@ def full_size_curves(results: Results) -> None:
         axis.loglog(curve["epochs"], curve["value"], ".-", color=colour, label=f"{method} {width}×{depth}")
         same = theirs.query("method == @method and width == @width and depth == @depth")
         axis.loglog(same["epochs"], same["value"], "x", color=colour)
-    axis.set(xlabel="epoch", ylabel="total variation from the posterior")
-    axis.set_xticks(EPOCH_TICKS, map(str, EPOCH_TICKS))
-    axis.set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
-    axis.minorticks_off()
-    plt.figlegend(loc="outside right center")
+    _label_curves(axis)
     figure(
         "The networks that we trained at full size, on LDA documents at α = 1. A cross is the paper's error "
         "for the network of the same colour. Both scales are logarithmic.",
@@ -221,10 +218,69 @@ def depth_on_ctm(chapter: Chapter, narrow: Results) -> None:
     from_paper = (residual["ratio"] - 1).abs().max()
     factor = residual["value"].min() / _attention_in_table_1()
     chapter.claim(
-        f"On CTM documents our narrow residual networks are within {from_paper:.0%} of the paper's wide "
-        f"ones, and have at least {factor:.1f} times the error of its attention network in Table 1. Unlike "
-        f"the paper's, our six plain layers fail there too, with {plain:.1f} times the error of three.",
+        f"On CTM documents our narrow residual networks, after a few epochs, are within {from_paper:.0%} of "
+        f"the paper's wide ones, and have at least {factor:.1f} times the error of its attention network in "
+        f"Table 1. Unlike the paper's, our six plain layers fail there too, with {plain:.1f} times the error "
+        "of three.",
         [from_paper < 0.15, factor > 2, plain > 1.5, their_plain.max() < 1],
+    )
+
+
+@if_recorded()
+def quarter_width(results: Results) -> None:
+    """Show attention against the residual network on CTM documents, at a quarter of the paper's widths."""
+    pair = ablations.quarter_width_on_ctm(results)
+    columns = {
+        "epochs": pair["epochs"].map("{:g}".format),
+        "hours": pair["hours"].map("{:.1f}".format),
+        "ours": pair.apply(_with_interval, axis=1, metric="error"),
+        "ours, unclipped": pair.apply(_with_interval, axis=1, metric="unclipped error"),
+        "paper": pair["paper"].map("{:.3f}".format),
+    }
+    table(
+        pd.DataFrame(columns).set_index(pair["network"].rename(None)),
+        "The error on CTM documents at α = 1. The paper's networks are four times as wide, and train for "
+        f"{ablations.EPOCHS} epochs.",
+    )
+    _, axis = plt.subplots(figsize=(7, 3.6))
+    for colour, (_, run) in zip(PALETTE, pair.iterrows(), strict=False):
+        axis.loglog(_curve_on_ctm(results, run), ".-", color=colour, label=run["network"])
+        axis.loglog(ablations.EPOCHS, run["paper"], "x", color=colour)
+    _label_curves(axis)
+    figure(
+        "The same two runs by epoch. A cross is the paper's error for that kind of network at full size. "
+        "Both scales are logarithmic.",
+        alt="The errors of the attention network and the residual network on CTM documents, by epoch.",
+    )
+
+
+@if_recorded()
+def quarter_width_claims(chapter: Chapter, results: Results) -> None:
+    """Say which of those two networks is the better, and what that leaves of the paper's claim."""
+    pair = ablations.quarter_width_on_ctm(results)
+    attention, residual = pair.loc["attention"], pair.loc["residual"]
+    attention_curve, residual_curve = (_curve_on_ctm(results, run) for run in (attention, residual))
+    best_printed = printed("C.6")["value"].min()
+    passed = residual_curve.index[residual_curve < best_printed].min()
+    chapter.claim(
+        "Our fully connected network does not do poorly on correlated topics. It passes the best error in "
+        f"Table C.6, {best_printed:.3f}, by epoch {passed}, and ends at {residual['error']:.3f}. Attention "
+        f"ends at {attention['error']:.3f}, and is behind after equal numbers of epochs too.",
+        [
+            residual["unclipped error"] + residual["unclipped error ±"] < best_printed,
+            residual["error"] + residual["error ±"] < attention["error"] - attention["error ±"],
+            *(residual_curve[attention_curve.index] < attention_curve),
+        ],
+    )
+    chapter.claim(
+        "That does not show that attention is the worse at full size. Both errors were still falling, and "
+        f"neither has reached the {_attention_in_table_1():.3f} of the attention network in the paper's "
+        "Table 1. We do not know why the paper's fully connected networks do worse than ours. They may "
+        "differ in a setting that it leaves open, and our CTM documents are a reconstruction.",
+        [
+            curve.iloc[-2] > curve.iloc[-1] > _attention_in_table_1()
+            for curve in (attention_curve, residual_curve)
+        ],
     )
 
 
@@ -234,7 +290,7 @@ def narrow_attention(chapter: Chapter, narrow: Results) -> None:
     factor = min(ablations.against_paper(narrow, number)["ratio"].min() for number in ("C.7", "C.8"))
     eight = ablations.deeper(ablations.errors(narrow), "ctm", "attention")
     chapter.claim(
-        f"Our briefly trained attention networks have at least {factor:.1f} times the paper's errors, and "
+        f"Our narrow attention networks have at least {factor:.1f} times the paper's errors, and "
         "eight layers do worse than four. These cells neither confirm nor contradict Tables C.7 and C.8.",
         [factor > 1.5, eight.min() > 1],
     )
@@ -259,6 +315,20 @@ def cautions(chapter: Chapter) -> None:
 
 def _attention_in_table_1() -> float:
     return printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
+
+
+def _curve_on_ctm(results: Results, run: pd.Series) -> pd.Series:
+    network = {"method": run.name, "width": run["width"], "depth": run["depth"]}
+    curve = where(ablations.curves(results), prior="ctm", alpha=1, **network)
+    return curve.set_index("epochs")["value"].sort_index().loc[: run["epochs"]]
+
+
+def _label_curves(axis: Axes) -> None:
+    axis.set(xlabel="epoch", ylabel="total variation from the posterior")
+    axis.set_xticks(EPOCH_TICKS, map(str, EPOCH_TICKS))
+    axis.set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
+    axis.minorticks_off()
+    plt.figlegend(loc="outside right center")
 
 
 def _networks(results: Results, *names: str) -> list[pd.Series]:

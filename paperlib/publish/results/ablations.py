@@ -10,7 +10,7 @@ import pandas as pd
 from paperlib.publish.comparison import printed
 from paperlib.publish.results.cells import cells, count, mean_ratio, paper_cells, span, split_metrics, versus
 from paperlib.publish.results.records import NotRecorded, Results, where
-from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table, needs_full_size
+from paperlib.publish.results.verdicts import Finding, Verdict, by_cases, by_table
 
 DESIGN = ["prior", "alpha", "method", "depth", "width"]  # the method is the kind of layers
 NETWORK = ["method", "width", "depth"]
@@ -27,6 +27,9 @@ TABLE_1_NETWORKS = pd.DataFrame(
     [(prior, "residual", 4096, 6) for prior in ("pure", "lda")]
     + [(prior, "attention", 768, 8) for prior in ("ctm", "pam")],
     columns=["prior", *NETWORK],
+)
+QUARTER_WIDTH = pd.DataFrame(  # of ablations_attention.yml
+    [("attention", 192, 4, 50), ("residual", 1024, 3, 150)], columns=[*NETWORK, "epochs"]
 )
 
 
@@ -67,14 +70,19 @@ def printed_on_lda() -> pd.DataFrame:
 
 def full_size_on_lda(results: Results) -> pd.DataFrame:
     """Return the `SCORES` of each of those networks' longest run, and the `paper`'s error after as long."""
-    runs = results.runs("ssl/ablations", profile="paper", prior="lda", alpha=1)
-    runs = runs.assign(method=runs["layers"], epochs=_epochs(runs))
-    ours = runs.pivot_table("value", [*NETWORK, "epochs", "seed"], "metric").reset_index()
-    both = where(ours.merge(printed_on_lda().rename(columns={"value": "paper"})))
-    longest = both.sort_values(["epochs", "seed"], ascending=[False, True]).drop_duplicates(NETWORK)
-    longest = longest.sort_values(NETWORK)
-    names = [f"{run.method} {run.width:g}×{run.depth:g}" for run in longest.itertuples()]
-    return longest.assign(network=names).set_index("network").reindex(columns=["epochs", "paper", *SCORES])
+    both = where(_scores(results, "lda").merge(printed_on_lda().rename(columns={"value": "paper"})))
+    longest = both.sort_values("epochs").drop_duplicates(NETWORK, keep="last").sort_values(NETWORK)
+    return longest.set_index("network").reindex(columns=["epochs", "paper", *SCORES])
+
+
+def quarter_width_on_ctm(results: Results) -> pd.DataFrame:
+    """Return the `SCORES` of both `QUARTER_WIDTH` networks, by method, and the `paper`'s at full size."""
+    theirs = pd.concat(paper_cells(table, DESIGN, alpha=1) for table in ("C.6", "C.7"))
+    theirs = theirs.assign(width=theirs["width"] // 4, paper=theirs["value"])[[*NETWORK, "paper"]]
+    pair = _scores(results, "ctm").merge(QUARTER_WIDTH).merge(theirs)
+    if len(pair) < len(QUARTER_WIDTH):
+        raise NotRecorded
+    return pair.set_index("method")
 
 
 def deeper(networks: pd.DataFrame, prior: str, method: str) -> pd.Series:
@@ -83,18 +91,28 @@ def deeper(networks: pd.DataFrame, prior: str, method: str) -> pd.Series:
     return versus(chosen, chosen.assign(depth=2 * chosen["depth"]))["ratio"]
 
 
-@needs_full_size(
-    "No cell ran at full size. At 1/32 of the width and a few epochs, our transformers see too few "
-    "documents to settle this."
-)
 def needs_attention(results: Results) -> Finding:
-    correlated = where(errors(results), prior="ctm", alpha=1)
-    attention = where(correlated, method="attention")["value"].min()
-    connected = where(correlated, method=["plain", "residual"])["value"].min()
-    return by_cases(attention < connected), (
-        f"On CTM documents at α = 1, the best error is {attention:.3f} with attention and {connected:.3f} "
-        "without."
-    )
+    with suppress(NotRecorded):
+        connected, attention = (
+            where(against_paper(replace(results, profile="paper"), table), alpha=1)["value"].min()
+            for table in ("C.6", "C.7")
+        )
+        return by_cases(attention < connected), f"{_best_on_ctm(attention, connected)} That is at full size."
+    with suppress(NotRecorded):
+        pair = quarter_width_on_ctm(results)
+        scores = " and ".join(
+            f"{run['network']} has {run['error']:.3f} ± {run['error ±']:.3f} after {run['epochs']:g} epochs"
+            for _, run in pair.iterrows()
+        )
+        return Verdict.REDUCED, (
+            "No pair ran at full size. With the paper's recipe at a quarter of its widths, on CTM documents "
+            f"at α = 1, {scores}. The paper's errors at full size are {pair['paper']['attention']:.3f} and "
+            f"{pair['paper']['residual']:.3f}. We did not run the pair on PAM documents."
+        )
+    narrow = where(errors(replace(results, profile="cpu")), prior="ctm", alpha=1)
+    attention = where(narrow, method="attention")["value"].min()
+    connected = where(narrow, method=["plain", "residual"])["value"].min()
+    return Verdict.REDUCED, f"No pair ran at full size. {NARROW} {_best_on_ctm(attention, connected)}"
 
 
 def table_c5(results: Results) -> Finding:
@@ -158,6 +176,22 @@ def _judge_table(results: Results, table: str, describe: Callable[[Results], str
     with suppress(NotRecorded):
         text += f" {NARROW} {describe(narrow)}"
     return Verdict.REDUCED, text
+
+
+def _scores(results: Results, prior: str) -> pd.DataFrame:
+    """Return a row for each named `network` and length of the `paper` runs at α = 1, from its first seed."""
+    runs = results.runs("ssl/ablations", profile="paper", prior=prior, alpha=1)
+    runs = runs.assign(method=runs["layers"], epochs=_epochs(runs), hours=runs["seconds"] / 3600)
+    scores = runs.pivot_table("value", [*NETWORK, "epochs", "seed", "hours"], "metric").reset_index()
+    scores = scores.sort_values("seed").drop_duplicates([*NETWORK, "epochs"]).sort_values(NETWORK)
+    return scores.assign(network=[f"{run.method} {run.width:g}×{run.depth:g}" for run in scores.itertuples()])
+
+
+def _best_on_ctm(attention: float, connected: float) -> str:
+    return (
+        f"On CTM documents at α = 1, the best error is {attention:.3f} with attention and {connected:.3f} "
+        "without."
+    )
 
 
 def _epochs(runs: pd.DataFrame) -> pd.Series:
