@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout, embedding
 
 from paperlib.baselines.base import Baseline, padded
+from paperlib.baselines.gru import gru_states
 from paperlib.baselines.word2vec import MIN_COUNT, corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.batches import shuffled_batches
@@ -166,23 +167,22 @@ class TopicAttention(nn.Module):
         return shares, divergence - (dense * (shares @ topics + 1e-10).log()).sum(dim=1)
 
     def states(self, rows: Array) -> tuple[Tensor, Tensor]:
-        """Return both directions' states (texts, places, 2 × size), and which places hold a word.
-
-        Two GRUs on padded rows give what a bidirectional one does on packed rows, and train faster on a CPU.
-        """
+        """Return both directions' states (texts, places, 2 × size), and which places hold a word."""
         device, lengths = self.vectors.device, (rows < len(self.vectors) - 1).sum(axis=1, keepdims=True)
         places = np.arange(lengths.max())
         words = torch.as_tensor(rows[:, places], device=device)
         mirror = (lengths - 1 - places) % len(places) + len(places) * np.arange(len(rows))[:, None]
         inputs, flip = embedding(words, self.vectors), torch.as_tensor(mirror, device=device)
         inputs = inputs + self.changes(self.slots[words])
-        backward = self.backward(embedding(flip, inputs.flatten(0, 1)))[0]
-        states = torch.cat([self.onward(inputs)[0], embedding(flip, backward.flatten(0, 1))], dim=2)
-        return states, torch.as_tensor(places < lengths, device=device)
+        inside = torch.as_tensor(places < lengths, device=device)
+        onward = gru_states(self.onward, inputs, inside)
+        backward = gru_states(self.backward, embedding(flip, inputs.flatten(0, 1)), inside)
+        return torch.cat([onward, embedding(flip, backward.flatten(0, 1))], dim=2), inside
 
     def forward(self, rows: Array, shares: Tensor) -> Tensor:
         """Return the logits (texts, classes) of Σ_i Σ_k (θ_k - δ) a_ki h_i."""
         states, inside = self.states(rows)
-        scores = self.to_keys(states).tanh() @ self.topics.T
-        attention = scores.masked_fill(~inside[:, :, None], -torch.inf).softmax(dim=1)
+        of_words = self.to_keys(states[inside]).tanh() @ self.topics.T
+        scores = of_words.new_full((*inside.shape, TOPICS), -torch.inf).index_put_((inside,), of_words)
+        attention = scores.softmax(dim=1)
         return self.head((attention @ (shares - THRESHOLD)[:, :, None] * states).sum(dim=1))

@@ -12,6 +12,7 @@ from torch import nn
 
 from paperlib.baselines import tam, westclass
 from paperlib.baselines.base import padded
+from paperlib.baselines.gru import gru_states
 from paperlib.baselines.labeled_lda import LabeledLDA, proportions
 from paperlib.text.vocabulary import Documents, Vocabulary
 from paperlib.text.word2vec import word_vectors
@@ -103,6 +104,21 @@ def test_pseudo_documents_mix_the_nearest_words_with_the_background(rng):
 def test_targets_square_the_chances_and_discount_large_classes():
     found = westclass.sharpen(np.array([[0.5, 0.5], [1.0, 0.0]]))
     np.testing.assert_allclose(found, [[0.25, 0.75], [1, 0]])
+
+
+@pytest.mark.parametrize("lengths", [[1], [1, 1, 1], [7, 1, 3], [2, 0, 60, 60, 9]])
+@pytest.mark.parametrize("size", [1, 5])
+def test_the_compiled_gru_has_pytorchs_states_and_gradients(lengths, size):
+    torch.manual_seed(0)
+    gru = nn.GRU(3, size, batch_first=True)
+    inputs = (3 * torch.randn(len(lengths), max(lengths), 3)).requires_grad_()
+    inside = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+    direction = torch.randn(sum(lengths), size)
+    found, expected = (
+        (states, *torch.autograd.grad(states, [inputs, *gru.parameters()], direction))
+        for states in (gru_states(gru, inputs, inside)[inside], gru(inputs)[0][inside])
+    )
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-5)
 
 
 def test_tam_equals_its_equations_on_a_bidirectional_gru(vectors):
