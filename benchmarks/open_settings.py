@@ -1,8 +1,9 @@
-"""Look for the failure of six plain layers in Table C.5: python benchmarks/open_settings.py [SETTING]...
+"""Look for the errors of Table C.5's plain networks: python benchmarks/open_settings.py DEPTH [SETTING]...
 
-The paper leaves some settings open. With each of our other guesses, the network 1024×6 trains by the paper's
-recipe on LDA documents until it has begun to learn. If it never does, a residual twin shows whether the
-setting spoils any network. The errors go to book/results/benchmarks/open_settings.csv, from which it resumes.
+The paper leaves some settings open. With each of our other guesses, the plain network of width 1024 and depth
+3 or 6 trains by the paper's recipe on LDA documents until its error is well below the paper's. If it never
+is, a residual twin shows whether the setting spoils any network. The errors go to
+book/results/benchmarks/open_settings_DEPTH.csv, from which it resumes.
 """
 
 import sys
@@ -17,14 +18,14 @@ from torch import Tensor
 from paperlib import ReconstructionModel
 from paperlib.core.files import atomic_write
 from paperlib.experiments.recovery import TOLERANCE, Cell, clipped, total_variation
-from paperlib.publish.results.ablations import BEGUN, OPEN_SETTINGS
+from paperlib.publish.results.ablations import EPOCHS, OPEN_SETTINGS, WELL_BELOW
 from paperlib.selfsupervised import reconstruction
 from paperlib.selfsupervised.bags import Bags
 from paperlib.selfsupervised.networks import FullyConnected
 
-OUTPUT = Path(__file__).parents[1] / "book/results/benchmarks/open_settings.csv"
+FOLDER = Path(__file__).parents[1] / "book/results/benchmarks"
 COLUMNS = ["setting", "layers", "epoch", "error"]
-WIDTH, DEPTH, EPOCHS, SEED = 1024, 6, 50, 0
+WIDTH, SEED = 1024, 0
 
 
 class OnFrequencies(FullyConnected):
@@ -39,11 +40,11 @@ class OnFrequencies(FullyConnected):
         return super().forward(Bags(bags.words, bags.counts / bags.counts.sum(dim=1, keepdim=True)))
 
 
-class Begun(Exception):
-    """The network has begun to learn."""
+class Passed(Exception):
+    """The network does clearly better than the paper's."""
 
 
-def errors(setting: str, layers: str) -> list[float]:
+def errors(setting: str, layers: str, depth: int) -> list[float]:
     """Return the error after each epoch."""
     cell = Cell("lda", 1, SEED, 200)
     reference = cell.posterior(tolerance=TOLERANCE)
@@ -52,15 +53,15 @@ def errors(setting: str, layers: str) -> list[float]:
     def score(epoch: int, network: ReconstructionModel) -> None:
         found.append(total_variation(clipped(cell.estimates(network)), reference).mean().round(4))
         print(setting, layers, epoch, found[-1], flush=True)
-        if found[-1] < BEGUN:
-            raise Begun
+        if found[-1] < WELL_BELOW[depth]:
+            raise Passed
 
     network = ReconstructionModel(
         architecture="residual",
         residual=layers == "residual",
         recipe="paper",
         width=WIDTH,
-        depth=DEPTH,
+        depth=depth,
         epochs=EPOCHS,
         precision="mixed",
         random_state=SEED,
@@ -70,20 +71,22 @@ def errors(setting: str, layers: str) -> list[float]:
     with (
         patch.object(reconstruction, "FullyConnected", OnFrequencies),
         patch.object(reconstruction, "_start"),  # which would set the last bias to the words' frequencies
-        suppress(Begun),
+        suppress(Passed),
     ):
         network.fit(cell.training_documents(), on_epoch=score)
     return found
 
 
 if __name__ == "__main__":
-    for setting in sys.argv[1:] or OPEN_SETTINGS:
-        table = pd.read_csv(OUTPUT) if OUTPUT.exists() else pd.DataFrame(columns=COLUMNS)
+    depth = int(sys.argv[1])
+    output = FOLDER / f"open_settings_{depth}.csv"
+    for setting in sys.argv[2:] or OPEN_SETTINGS:
+        table = pd.read_csv(output) if output.exists() else pd.DataFrame(columns=COLUMNS)
         if setting in set(table["setting"]):
             continue
-        curves = {"plain": errors(setting, "plain")}
-        if curves["plain"][-1] >= BEGUN:
-            curves["residual"] = errors(setting, "residual")
+        curves = {"plain": errors(setting, "plain", depth)}
+        if curves["plain"][-1] >= WELL_BELOW[depth]:
+            curves["residual"] = errors(setting, "residual", depth)
         rows = [(setting, layers, *row) for layers, curve in curves.items() for row in enumerate(curve, 1)]
-        with atomic_write(OUTPUT) as file:
+        with atomic_write(output) as file:
             pd.DataFrame([*table.to_numpy(), *rows], columns=COLUMNS).to_csv(file, index=False)

@@ -169,7 +169,7 @@ def plain_at_full_size(chapter: Chapter, results: Results) -> None:
 @if_recorded()
 def open_settings(chapter: Chapter, results: Results) -> None:
     """Draw how long six plain layers stall under other guesses at the paper's settings."""
-    tried = where(results.benchmark("open_settings"), layers="plain")
+    tried = where(results.benchmark("open_settings_6"), layers="plain")
     curves = {name: where(tried, setting=name) for name in ablations.OPEN_SETTINGS}
     failed = printed("C.5", method="plain", width=1024, depth=6)["value"].item()
     _, axis = plt.subplots(figsize=(7, 3.6))
@@ -180,15 +180,18 @@ def open_settings(chapter: Chapter, results: Results) -> None:
     axis.set_xlim(0, tried["epoch"].max() + 1)
     plt.figlegend(loc="outside right center")
     figure(
-        f"The plain network 1024×6. We stopped each run below an error of {ablations.BEGUN}.",
+        f"The plain network 1024×6. We stopped each run below an error of {ablations.WELL_BELOW[6]}.",
         alt="The error stays level for some epochs and then falls, later with each further change.",
     )
     begun = pd.Series(
-        {name: curve["epoch"][curve["error"] < ablations.BEGUN].min() for name, curve in curves.items()}
+        {
+            name: curve["epoch"][curve["error"] < ablations.WELL_BELOW[6]].min()
+            for name, curve in curves.items()
+        }
     )
     chapter.claim(
         "Each change makes the network stall for longer, at about the paper's error. But it gets away every "
-        f"time: below {ablations.BEGUN} after {begun.iloc[0]:g} epochs with the first change, and after "
+        f"time: below {ablations.WELL_BELOW[6]} after {begun.iloc[0]:g} epochs with the first change, and after "
         f"{begun.iloc[-1]:g} with all three. So the paper's network may have been stuck at its start. "
         "None of these settings keeps it there for 200 epochs.",
         [*begun.notna(), begun.is_monotonic_increasing],

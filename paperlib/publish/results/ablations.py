@@ -17,7 +17,7 @@ NETWORK = ["method", "width", "depth"]
 SCORES = ["error", "error ±", "unclipped error", "unclipped error ±", "bfloat16"]  # older runs lack some
 NARROW = "What follows is from networks of 1/32 the width, trained for a few epochs."
 EPOCHS = 200
-BEGUN = 0.6  # an error on LDA documents well below that of a network which ignores them
+WELL_BELOW = {3: 0.12, 6: 0.6}  # by depth, an error well below that of Table C.5's plain network
 OPEN_SETTINGS: dict[str, dict[str, Any]] = {  # of benchmarks/open_settings.py; each adds to the last
     "frequencies and random bias": {},
     "also batches of 512": {"batch_size": 512},
