@@ -234,9 +234,10 @@ if "KDSTM" in models and study == "comparison":
 # - Our AG News has the whole test set but only 63% of the training set, and two fifths of its rows
 #   lack their title.
 # - KDSTM is averaged over three seeds, each with its own stage 1. The others have one seed.
-# - TAM stops after 200 steps and reads 60 words of a text. Its full training takes
-#   [hours on a processor](../../book/status.md#not-yet-run), and we have not run it. The other baselines
-#   run at their full length, which is the same under the `cpu` and `paper` profiles.
+# - TAM runs at its full length on 20News. On the two larger corpora that takes
+#   [hours on a processor](../../book/status.md#not-yet-run), so there it stops after 200 steps and reads
+#   60 words of a text. The other baselines run at their full length, which is the same under the `cpu`
+#   and `paper` profiles.
 #
 # A *point* is one percentage point, and ± gives half the width of a 95% interval.
 
@@ -329,8 +330,9 @@ changes.our_version(chapter, stored)
 #
 # Each method is timed once from the raw texts, word vectors included, on one thread of an otherwise
 # idle machine. The paper used a K80 GPU, so compare the ratios and not the seconds. The columns for 50
-# epochs have KDSTM as printed. Those for 10 have our version, and TAM with its steps capped. The row
-# "stages 2 and 3" is what it costs to give a trained KDSTM new labels.
+# epochs have KDSTM as printed, and TAM at its full length on 20News alone. Those for 10 have our version,
+# and TAM with its steps capped. The row "stages 2 and 3" is what it costs to give a trained KDSTM new
+# labels.
 
 # %% tags=["recorded", "remove-input"]
 as_printed = replace(stored, profile="paper")
@@ -478,7 +480,7 @@ chapter.claim(
 #   texts alone. But simpler methods that also read the unlabelled texts match it or beat it.
 # - Its accuracy comes mostly from its word vectors and their clusters. The labels name the topics,
 #   and training on the transport and distillation losses adds little.
-# - A random start needs long training, and on our processor KDSTM is then slower than WeSTClass. Our
-#   start at k-means clusters, which is not in the paper, mainly saves that time.
+# - A random start needs long training, and on our processor KDSTM is then no faster than WeSTClass.
+#   Our start at k-means clusters, which is not in the paper, mainly saves that time.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
 #   The changes of one part at a time have the paper's length of training on 20News alone.

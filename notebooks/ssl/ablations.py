@@ -364,15 +364,14 @@ page.depth_on_lda(chapter, results)
 page.full_size_table(results)
 page.residual_at_full_size(chapter, results)
 page.plain_at_full_size(chapter, results)
+page.six_plain_at_full_size(chapter, results)
 page.full_size_curves(results)
 
 # %% [markdown]
-# ### Do six plain layers fail at full size?
+# ### Does an open setting explain the plain networks?
 #
-# We have not recorded all 200 epochs of six plain layers. But in the paper they end about as
-# badly as a network that ignores its input (exercise 1), so it is enough to see whether ours begin
-# to learn. Our choices might be kind to them, so `benchmarks/open_settings.py` trains the network
-# 1024×6 with others that fit the paper's text. Each adds a change to the last.
+# Our choices might be kind to plain layers. So `benchmarks/open_settings.py` trains both plain
+# networks with others that fit the paper's text. Each adds a change to the last.
 #
 # 1. *Frequencies and random bias.* The first layer is an `nn.Linear` on each word's share of the
 #    document, which gives a far smaller $h$. It and the last bias start as PyTorch starts them.
@@ -382,7 +381,8 @@ page.full_size_curves(results)
 # We did not try weight decay, which the paper mentions only for real text.
 
 # %% tags=["recorded", "remove-input"]
-page.open_settings(chapter, results)
+page.open_settings(results)
+page.open_settings_claims(chapter, results)
 
 # %% [markdown]
 # ### Do correlated topics need attention?
@@ -490,9 +490,9 @@ chapter.claim(
 #
 # - The fully connected network starts from a sum of word vectors. The attention network lets
 #   each word's vector depend on the others. Both use only the counts.
-# - Without residual connections, six layers start slowly. But at full size they do not stay stuck
-#   as in the paper's LDA table, under any setting that we tried.
-# - The three networks that we trained at the paper's size did no worse than it reports. The
+# - Without residual connections, six layers start slowly. But at full size they end close to
+#   three. They do not stay stuck as in the paper's LDA table, under any setting that we tried.
+# - The four networks that we trained at the paper's size did no worse than it reports. The
 #   widest ran for 25 of its 200 epochs. Three layers did as well without residual connections
 #   as with them.
 # - On correlated topics, a residual network of a quarter of the paper's width does far better

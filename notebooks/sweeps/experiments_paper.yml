@@ -1,4 +1,4 @@
-# Figures 2 and 3 and Table 2 as printed, on whole corpora. TAM wants a GPU. Run "times" on an idle machine.
+# Figures 2 and 3 and Table 2 as printed, on whole corpora. TAM takes hours. Run "times" on an idle machine.
 notebook: notebooks/kdstm/experiments.py
 parameters: {profile: paper}
 grid:

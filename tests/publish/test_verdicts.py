@@ -10,7 +10,7 @@ from scipy import stats
 
 from paperlib.experiments.runner.records import read_records, write_record
 from paperlib.publish.results import Results, synthetic
-from paperlib.publish.results.cells import cells, gain, versus
+from paperlib.publish.results.cells import cells, gain, span, versus
 from paperlib.publish.results.rows import read_rows
 from paperlib.publish.results.verdicts import Verdict
 
@@ -214,3 +214,8 @@ def test_the_p_value_of_a_gain_is_scipys(root):
     test = stats.ttest_rel(scores["network major by document"], scores["lda major by document"])
     ours = synthetic.major_gain(results, "network", "lda").query("prior == 'pam' and alpha == 1")
     assert ours["p"].item() == pytest.approx(test.pvalue)
+
+
+@pytest.mark.parametrize(("values", "text"), [([3, 1, 2], "1.0 to 3.0"), ([2], "2.0"), ([2, 2.01], "2.0")])
+def test_a_range_whose_ends_read_alike_is_one_number(values, text):
+    assert span(pd.Series(values), ".1f") == text

@@ -109,6 +109,7 @@ def full_size_curves(results: Results) -> None:
         same = theirs.query("method == @method and width == @width and depth == @depth")
         axis.loglog(same["epochs"], same["value"], "x", color=colour)
     _label_curves(axis)
+    plt.figlegend(loc="outside right center")
     figure(
         "The networks that we trained at full size, on LDA documents at α = 1. A cross is the paper's error "
         "for the network of the same colour. Both scales are logarithmic.",
@@ -167,34 +168,58 @@ def plain_at_full_size(chapter: Chapter, results: Results) -> None:
 
 
 @if_recorded()
-def open_settings(chapter: Chapter, results: Results) -> None:
-    """Draw how long six plain layers stall under other guesses at the paper's settings."""
-    tried = where(results.benchmark("open_settings_6"), layers="plain")
-    curves = {name: where(tried, setting=name) for name in ablations.OPEN_SETTINGS}
-    failed = printed("C.5", method="plain", width=1024, depth=6)["value"].item()
-    _, axis = plt.subplots(figsize=(7, 3.6))
-    for colour, (setting, curve) in zip(PALETTE, curves.items(), strict=False):
-        axis.plot(curve["epoch"], curve["error"], ".-", color=colour, label=setting)
-    axis.axhline(failed, color=THEIRS, linestyle=":", label="the paper, after 200 epochs")
-    axis.set(xlabel="epoch", ylabel="total variation from the posterior", ylim=(0, None))
-    axis.set_xlim(0, tried["epoch"].max() + 1)
-    plt.figlegend(loc="outside right center")
+def six_plain_at_full_size(chapter: Chapter, results: Results) -> None:
+    """Compare six plain layers with Table C.5, and with three."""
+    six, three = _networks(results, "plain 1024×6", "plain 1024×3")
+    chapter.claim(
+        f"The failure of six plain layers does not reproduce. They end at {six['error']:.3f}, where the "
+        f"paper has {six['paper']:.3f}. The added depth does cost something: that is "
+        f"{six['error'] / three['error']:.1f} times the error of three layers, and the paper's factor is "
+        f"{six['paper'] / three['paper']:.1f}.",
+        [
+            six["unclipped error"] < six["paper"] / 2,
+            six["error"] - six["error ±"] > three["error"] + three["error ±"],
+        ],
+    )
+
+
+@if_recorded()
+def open_settings(results: Results) -> None:
+    """Draw the errors of both plain networks under our guesses at the paper's settings."""
+    curves = {depth: ablations.open_settings(results, depth) for depth in ablations.WELL_BELOW}
+    _, axes = plt.subplots(1, len(curves), figsize=(7.5, 4), sharex=True, sharey=True)
+    for axis, (depth, errors) in zip(axes, curves.items(), strict=True):
+        for colour, setting in zip(PALETTE, errors, strict=False):
+            axis.loglog(errors[setting].dropna(), color=colour, label=setting)
+        axis.loglog(ablations.EPOCHS, _plain_in_table_c5(depth), "x", color=THEIRS, label="the paper")
+        axis.set_title(f"plain 1024×{depth}")
+        _label_curves(axis)
+        axis.label_outer()
+    plt.figlegend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure(
-        f"The plain network 1024×6. We stopped each run below an error of {ablations.WELL_BELOW[6]}.",
+        f"We stopped each changed run well below the paper's error: at {ablations.WELL_BELOW[3]} with three "
+        f"layers, and at {ablations.WELL_BELOW[6]} with six. Both scales are logarithmic.",
         alt="The error stays level for some epochs and then falls, later with each further change.",
     )
-    begun = pd.Series(
-        {
-            name: curve["epoch"][curve["error"] < ablations.WELL_BELOW[6]].min()
-            for name, curve in curves.items()
-        }
+
+
+@if_recorded()
+def open_settings_claims(chapter: Chapter, results: Results) -> None:
+    """Say when each of those runs passed the paper's error."""
+    six, three = (ablations.epochs_to_pass(results, depth) for depth in (6, 3))
+    chapter.claim(
+        "Each change makes six layers stall for longer, at about the paper's error. But they get away every "
+        f"time: below {ablations.WELL_BELOW[6]} after {six.iloc[0]:g} epochs with the first change, and "
+        f"after {six.iloc[-1]:g} with all three. So the paper's network may have been stuck at its start. "
+        "None of these settings keeps it there for 200 epochs.",
+        [*six.notna(), six.is_monotonic_increasing],
     )
     chapter.claim(
-        "Each change makes the network stall for longer, at about the paper's error. But it gets away every "
-        f"time: below {ablations.WELL_BELOW[6]} after {begun.iloc[0]:g} epochs with the first change, and after "
-        f"{begun.iloc[-1]:g} with all three. So the paper's network may have been stuck at its start. "
-        "None of these settings keeps it there for 200 epochs.",
-        [*begun.notna(), begun.is_monotonic_increasing],
+        f"Three layers pass the paper's {_plain_in_table_c5(3):.3f} under every setting too. But the "
+        f"settings matter: an error of {ablations.WELL_BELOW[3]} takes {three.iloc[0]:g} epochs with the "
+        f"first change, and {three.iloc[-1]:g} with all three. So a somewhat slower setting than these might "
+        "end at the paper's number.",
+        [*three.notna(), three.is_monotonic_increasing, three.iloc[-1] > ablations.EPOCHS / 2],
     )
 
 
@@ -250,6 +275,7 @@ def quarter_width(results: Results) -> None:
         axis.loglog(_curve_on_ctm(results, run), ".-", color=colour, label=run["network"])
         axis.loglog(ablations.EPOCHS, run["paper"], "x", color=colour)
     _label_curves(axis)
+    plt.figlegend(loc="outside right center")
     figure(
         "The same two runs by epoch. A cross is the paper's error for that kind of network at full size. "
         "Both scales are logarithmic.",
@@ -320,6 +346,10 @@ def _attention_in_table_1() -> float:
     return printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
 
 
+def _plain_in_table_c5(depth: int) -> float:
+    return printed("C.5", method="plain", width=1024, depth=depth)["value"].item()
+
+
 def _curve_on_ctm(results: Results, run: pd.Series) -> pd.Series:
     network = {"method": run.name, "width": run["width"], "depth": run["depth"]}
     curve = where(ablations.curves(results), prior="ctm", alpha=1, **network)
@@ -331,7 +361,6 @@ def _label_curves(axis: Axes) -> None:
     axis.set_xticks(EPOCH_TICKS, map(str, EPOCH_TICKS))
     axis.set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
     axis.minorticks_off()
-    plt.figlegend(loc="outside right center")
 
 
 def _networks(results: Results, *names: str) -> list[pd.Series]:

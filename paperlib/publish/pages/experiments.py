@@ -124,13 +124,20 @@ def comparison_claims(chapter: Chapter, results: Results) -> None:
         "The paper says that KDSTM is significantly better than supervised topic models on every measure. "
         "That holds against Labeled LDA on the labelled texts alone, which has twenty texts to learn from. "
         "It does not hold against our Labeled LDA. Against TAM, KDSTM's lead in accuracy is significant on "
-        "AG News alone, and TAM has the higher mean AUC on all three corpora.",
+        "20News and AG News, and its lead in AUC is significant nowhere.",
         [
             *(leads(results, kdstm.ORIGINAL_LDA, measure)["higher"].all() for measure in MEASURES),
             not leads(results, "Labeled LDA")["higher"].all(),
-            leads(results, "TAM").query("higher").index.tolist() == ["ag_news"],
-            *(leads(results, "TAM", "AUC")["value"] < 0),
+            leads(results, "TAM").query("higher").index.tolist() == ["20news4", "ag_news"],
+            *~leads(results, "TAM", "AUC")["higher"],
         ],
+    )
+    own, full = (accuracies(results, name)["20news4"] for name in ("KDSTM", "TAM"))
+    capped = accuracies(replace(results, profile="cpu"), "TAM")["20news4"]
+    chapter.claim(
+        f"Most of that lead on 20News goes if TAM is capped. It gets {full:.1f}% at its full length, and "
+        f"{capped:.1f}% with 200 steps and 60 words of a text, against KDSTM's {own:.1f}%.",
+        own - capped < capped - full,
     )
     lead = leads(results, "WeSTClass")
     f1_lead = leads(results, "WeSTClass", "macro F1").loc["20news4", "value"]
@@ -212,12 +219,12 @@ def time_ratios(results: Results) -> None:
 @if_recorded()
 def speed_claim(chapter: Chapter, as_printed: Results) -> None:
     """Say whether KDSTM, at the paper's length, is the faster."""
-    ratios = kdstm.time_ratios(as_printed, "WeSTClass / KDSTM")
+    ratios = kdstm.time_ratios(as_printed, "WeSTClass / KDSTM").reindex(kdstm.CORPORA)
     chapter.claim(
-        f"So KDSTM as printed is the slower on {kdstm.named(ratios.index)}. This compares our two "
-        "implementations on a processor. On a GPU, WeSTClass's convolutions and KDSTM's small layers may "
-        "gain by different factors.",
-        ratios < 1,
+        "So KDSTM as printed is about as fast as WeSTClass on 20News, and slower on the two larger corpora. "
+        "This compares our two implementations on a processor. On a GPU, WeSTClass's convolutions and "
+        "KDSTM's small layers may gain by different factors.",
+        [abs(ratios["20news4"] - 1) < 0.2, *(ratios[["ag_news", "dblp"]] < 0.8)],
     )
 
 

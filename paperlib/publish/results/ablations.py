@@ -56,6 +56,20 @@ def curves(results: Results) -> pd.DataFrame:
     return first_seed[[*DESIGN, "epochs", "value"]].assign(half_width=first_seed["run"].map(half_widths))
 
 
+def open_settings(results: Results, depth: int) -> pd.DataFrame:
+    """Return a plain network's error on LDA by epoch, under our settings and each of the `OPEN_SETTINGS`."""
+    ours = where(curves(results), prior="lda", alpha=1, method="plain", width=1024, depth=depth)
+    tried = where(results.benchmark(f"open_settings_{depth}"), layers="plain")
+    others = {name: where(tried, setting=name).set_index("epoch")["error"] for name in OPEN_SETTINGS}
+    return pd.DataFrame({"our settings": ours.set_index("epochs")["value"]} | others).sort_index()
+
+
+def epochs_to_pass(results: Results, depth: int) -> pd.Series:
+    """Return the first epoch with an error `WELL_BELOW` the paper's, for each of the `OPEN_SETTINGS`."""
+    errors = open_settings(results, depth)[list(OPEN_SETTINGS)]
+    return errors.apply(lambda curve: curve.index[curve < WELL_BELOW[depth]].min())
+
+
 def table_1_networks(results: Results) -> pd.DataFrame:
     """Return the `curves` of Table 1's own networks, by prior and α."""
     return where(curves(results).merge(TABLE_1_NETWORKS))[["prior", "alpha", "epochs", "value", "half_width"]]

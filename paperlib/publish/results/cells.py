@@ -81,8 +81,9 @@ def count(cases: pd.Series) -> str:
 
 
 def span(values: pd.Series, form: str) -> str:
-    """Return the range of `values` as text, such as "0.1 to 0.3"."""
-    return f"{values.min():{form}} to {values.max():{form}}"
+    """Return the range of `values` as text, such as "0.1 to 0.3", or one number if both ends read alike."""
+    low, high = format(values.min(), form), format(values.max(), form)
+    return low if low == high else f"{low} to {high}"
 
 
 def points(cell: pd.DataFrame) -> str:

@@ -49,6 +49,11 @@ def recovery(results: Results) -> tuple[str, bool]:
             f"[an error of {cell['value']:.3f}](../notebooks/ssl/ablations.py#tables-c5-to-c8), against "
             f"the paper's {cell['value_theirs']:.3f}."
         )
+        deep = where(cells, method="plain", depth=6).iloc[0]
+        full_size += (
+            f" Six layers with no residual connections have {deep['value']:.3f}, against its "
+            f"{deep['value_theirs']:.3f}."
+        )
     return (
         f"On our reconstruction of its data, its own networks, much narrowed, have {mean_ratio(narrow):.1f} "
         f"times the error of [its Table 1](../notebooks/ssl/synthetic.py#table-1).{full_size} A small "
