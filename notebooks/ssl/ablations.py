@@ -18,7 +18,7 @@
 # deep fully connected networks fail without residual connections; even with them, they do
 # poorly on correlated topics; and an attention network gains little from width.
 #
-# We do not find the first: at the paper's size, our six plain layers stall for some epochs, and
+# We do not find the first: at the paper's size, our six plain layers start slowly, and
 # then learn. At a quarter of its widths we do not find the second either: the fully connected
 # network beats attention on correlated topics. The third needs wider attention networks than ours.
 #

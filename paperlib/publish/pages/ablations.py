@@ -173,13 +173,9 @@ def six_plain_at_full_size(chapter: Chapter, results: Results) -> None:
     six, three = _networks(results, "plain 1024×6", "plain 1024×3")
     chapter.claim(
         f"The failure of six plain layers does not reproduce. They end at {six['error']:.3f}, where the "
-        f"paper has {six['paper']:.3f}. The added depth does cost something: that is "
-        f"{six['error'] / three['error']:.1f} times the error of three layers, and the paper's factor is "
-        f"{six['paper'] / three['paper']:.1f}.",
-        [
-            six["unclipped error"] < six["paper"] / 2,
-            six["error"] - six["error ±"] > three["error"] + three["error ±"],
-        ],
+        f"paper has {six['paper']:.3f}. That is {six['error'] / three['error']:.1f} times the error of three "
+        f"layers, again from one run of each. The paper's factor is {six['paper'] / three['paper']:.1f}.",
+        [six["unclipped error"] < six["paper"] / 2, six["error"] < 1.5 * three["error"]],
     )
 
 
