@@ -1,7 +1,7 @@
 """Estimate the core-hours of every run in the `paper` sweeps: OMP_NUM_THREADS=1 python benchmarks/costs.py
 
 A wide network costs its multiplications and its optimiser's updates, at this machine's speed for each. TAM
-costs its steps, of which a few are timed. The other methods cost their `cpu` record's time, scaled by how
+costs its steps, of which some are timed. The other methods cost their `cpu` record's time, scaled by how
 much longer they train. Run it in a clone. It writes book/results/benchmarks/costs.csv for the status page.
 """
 
@@ -29,6 +29,7 @@ RESULTS = Results(Path("book/results"))
 RECIPE = DEFAULTS["paper"]
 EPOCH_SIZE, WORDS = 60_000, 5000
 AG_NEWS_EPOCHS = 150
+TAM_STEPS = 1000  # enough to outweigh the noise in the time of reading a corpus
 KDSTM_LONGER = 5  # 50 epochs in place of 10
 CONTRASTIVE_LONGER = 5 * 4**2  # five times the epochs, at four times the width
 
@@ -88,9 +89,9 @@ def tam_seconds(name: str) -> float:
     )
     few, more = (
         seconds_of(lambda steps=steps: model.set_params(max_steps=steps).fit(corpus.texts, labels))
-        for steps in (1, 41)
+        for steps in (1, 1 + TAM_STEPS)
     )
-    return (more - few) / 40 * model.epochs * ceil(len(labels) / BATCH)
+    return (more - few) / TAM_STEPS * model.epochs * ceil(len(labels) / BATCH)
 
 
 def kdstm_seconds(given: dict[str, Any]) -> float:

@@ -300,8 +300,8 @@ verdicts(claims, stored)
 # A badly tuned baseline makes any method look good. The paper tunes Labeled LDA's two priors,
 # $\alpha$ and $\eta$, and its number of iterations. For TAM it tunes the network's size, the learning
 # rate and the length of training. Our script `benchmarks/tuning.py` does the same on a draw that we
-# do not report, number 100. Each method then keeps one setting for all corpora, as KDSTM does. The
-# folded cell shows the search.
+# do not report, number 100. Each method then keeps one setting for all corpora, as KDSTM does, apart
+# from TAM's full length on 20News. The folded cell shows the search.
 
 # %% tags=["recorded", "hide-cell"]
 page.tuning_table(stored)

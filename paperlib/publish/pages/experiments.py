@@ -142,7 +142,7 @@ def comparison_claims(chapter: Chapter, results: Results) -> None:
     lead = leads(results, "WeSTClass")
     f1_lead = leads(results, "WeSTClass", "macro F1").loc["20news4", "value"]
     chapter.claim(
-        "It says that KDSTM is ahead of WeSTClass on AG News and similar overall. Here KDSTM's mean accuracy "
+        "The paper puts KDSTM ahead of WeSTClass on AG News, and close overall. Here KDSTM's mean accuracy "
         f"is ahead on all three corpora, by {lead['value'].min():.1f} to {lead['value'].max():.1f} points. "
         f"On AG News the lead is significant. But on 20News its macro F1 is {-f1_lead:.1f} points behind.",
         [*(lead["value"] > 0), lead.loc["ag_news", "higher"], f1_lead < 0],

@@ -211,7 +211,9 @@ def table_2(results: Results) -> Finding:
         tam = time_ratios(results, "TAM / KDSTM")
         text += f" TAM takes {span(tam, '.1f')} times as long as KDSTM on {named(tam.index)}"
         if results.profile == "paper":
-            return by_cases(tam > 1, later < 0.5, cases=6), f"{text}."
+            untimed = pd.Index(CORPORA).difference(tam.index)
+            text += f". It was not timed at full length on {named(untimed)}." if len(untimed) else "."
+            return by_cases(tam > 1, later < 0.5, cases=6), text
         return Verdict.REDUCED, f"{text}, with its steps capped."
     return Verdict.REDUCED, f"{text} TAM was not timed at full length."
 
