@@ -18,9 +18,9 @@ import torch
 from paperlib.baselines.tam import BATCH, TAM
 from paperlib.core.files import atomic_write, cache_folder
 from paperlib.experiments import draw_labels
-from paperlib.experiments.runner.runs import describe
-from paperlib.experiments.runner.sweep_files import read_sweep
 from paperlib.publish.results import Results
+from paperlib.runner.runs import describe
+from paperlib.runner.sweep_files import read_sweep
 from paperlib.selfsupervised.recipes import DEFAULTS, SIZES
 from paperlib.synthetic import paper_model
 from paperlib.text import load_corpus

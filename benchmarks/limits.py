@@ -22,8 +22,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from paperlib.core.saving import read_archive
-from paperlib.experiments.runner.sweep_files import read_sweep
-from paperlib.experiments.runner.yaml_files import load_yaml
+from paperlib.runner.sweep_files import read_sweep
+from paperlib.runner.yaml_files import load_yaml
 from paperlib.text import tokenize
 from paperlib.text.tables import read_labelled
 

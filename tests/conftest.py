@@ -108,10 +108,10 @@ def run_cells(monkeypatch):
     """Run a notebook's cells in this process, which saves a kernel its imports. Returns the metrics."""
     import matplotlib.pyplot as plt
 
-    from paperlib.experiments.runner.notebooks import has_tag, live_cells
+    from paperlib.runner.notebooks import has_tag, live_cells
 
     metrics = {}
-    send = "paperlib.experiments.runner.reporting._send"
+    send = "paperlib.runner.reporting._send"
     monkeypatch.setattr(send, lambda report: metrics.update(report.get("metrics", {})))
     monkeypatch.setattr("paperlib.publish.display._show", lambda html, plain: None)
     monkeypatch.setattr("paperlib.core.progress.tqdm", lambda items, **_: items)

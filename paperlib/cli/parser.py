@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paperlib import __version__
+from paperlib.cli.file_options import add_file_commands, count
 
 
 def parse(arguments: Sequence[str]) -> dict[str, Any]:
@@ -27,105 +28,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"paperlib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    _add_file_commands(commands)
+    add_file_commands(commands)
     _add_book_commands(commands)
     return parser
-
-
-def _add_file_commands(commands: Any) -> None:
-    arguments: dict[str, dict[str, Any]] = {
-        "model_file": {"type": Path, "metavar": "MODEL", "help": "a saved TopicClassifier or KDSTM"},
-        "file": {
-            "type": Path,
-            "metavar": "FILE",
-            "help": "a CSV, TSV, xlsx, JSON or Parquet file, or a folder of .txt files",
-        },
-        "-o": {
-            "dest": "output",
-            "type": Path,
-            "required": True,
-            "metavar": "OUT",
-            "help": "the file to write: .csv, .tsv, .xlsx or .jsonl",
-        },
-        "-n": {"type": _count, "help": "how many rows to choose (default: 20, or none beside --random)"},
-        "--random": {
-            "type": _count,
-            "metavar": "N",
-            "help": "draw N rows at random, whose labels let classify measure accuracy and shares",
-        },
-        "-k": {"type": _count, "required": True, "metavar": "N", "help": "how many themes to find"},
-        "--keywords": {
-            "type": Path,
-            "metavar": "FILE",
-            "help": "a table with the columns class and words, in place of labels or beside them",
-        },
-        "--encoder": {
-            "metavar": "NAME",
-            "help": "a pretrained sentence-transformers model or its folder, such as all-MiniLM-L6-v2",
-        },
-        "--explain": {"action": "store_true", "help": "add each row's runner-up class and deciding words"},
-        "--novelty": {
-            "type": _limit,
-            "metavar": "LIMIT",
-            "help": "add how little each row fits any class, from 0 to 1, and give no class above LIMIT",
-        },
-        "--shares": {
-            "type": Path,
-            "metavar": "OUT",
-            "help": "also write each class's share, corrected by the random sample, with a 95%% interval",
-        },
-        "--by": {
-            "action": "append",
-            "default": [],
-            "metavar": "COL",
-            "help": "also give the shares for each value of this column; repeat it to cross several",
-        },
-        "--precision": {
-            "type": _share,
-            "metavar": "P",
-            "help": "give a class only where the random sample shows that this share, such as 0.95, is right",
-        },
-        "--text": {
-            "action": "append",
-            "default": [],
-            "metavar": "COL",
-            "help": "the name or number of the column of texts, if not obvious; repeat it to join several",
-        },
-        "--label": {"metavar": "COL", "help": "the column of labels, which is empty where there is none"},
-        "--unlabelled": {
-            "action": "append",
-            "default": [],
-            "metavar": "VALUE",
-            "help": "a label that means none, such as NA or -1; with '' only an empty cell does",
-        },
-        "--sheet": {"metavar": "NAME", "help": "the workbook's sheet, or the JSON key that has the rows"},
-        "--no-header": {"dest": "header", "action": "store_false", "help": "the first row is a text too"},
-        "--quotes": {
-            "action": argparse.BooleanOptionalAction,
-            "help": "whether quotation marks enclose cells in a CSV or TSV file, if not obvious",
-        },
-        "--survey": {"action": "store_true", "help": "write a made-up survey with no labels instead"},
-        "--report": {"type": Path, "metavar": "OUT.html", "help": "also write a page to look at"},
-        "--save": {"type": Path, "metavar": "MODEL", "help": "also save the model, for predict"},
-        "--seed": {"type": _seed, "default": 0, "metavar": "N", "help": "the random seed (default: 0)"},
-    }
-    texts = "file -o --text --sheet --no-header --quotes"
-    labelled = f"{texts} --label --unlabelled"
-    sorting = "--encoder --explain --novelty"
-    for name, purpose, names in (
-        ("discover", "find the themes of a file with no labels", f"{texts} -k --encoder --report --seed"),
-        (
-            "classify",
-            "sort a file from some labels, or from keywords",
-            f"{labelled} --keywords {sorting} --report --save --shares --by --precision --seed",
-        ),
-        ("predict", "sort a file with a saved model", f"model_file {texts} {sorting}"),
-        ("suggest", "choose which rows to label first, or next", f"{labelled} -n --random --encoder --seed"),
-        ("example", "write a partly labelled file to try classify on", "-o --survey --seed"),
-    ):
-        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        for argument in names.split():
-            command.add_argument(argument, **arguments[argument])
 
 
 def _add_book_commands(commands: Any) -> None:
@@ -177,7 +82,7 @@ def _add_book_commands(commands: Any) -> None:
     where = sweep.add_mutually_exclusive_group()
     where.add_argument(
         "--workers",
-        type=_count,
+        type=count,
         metavar="N",
         help="local workers (default: one per GPU, or per core up to 8)",
     )
@@ -200,29 +105,9 @@ def _add_book_commands(commands: Any) -> None:
     sweep.add_argument("--force", action="store_true", help="also rerun what is recorded, and replace it")
 
     recheck = commands.add_parser("recheck", parents=[results], help="rerun a sample of records and compare")
-    recheck.add_argument("--sample", type=_count, default=3, metavar="N", help="how many (default: 3)")
+    recheck.add_argument("--sample", type=count, default=3, metavar="N", help="how many (default: 3)")
     recheck.add_argument("--profile", help="only records of this profile, such as cpu")
     recheck.add_argument("--seed", type=int, help="fix which records are drawn")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
-    return int(text)
-
-
-def _share(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) < 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"must be a share between 0 and 1, such as 0.95, not {text!r}")
-
-
-def _limit(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) <= 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"must be above 0 and at most 1, which leaves no row out, not {text!r}")
 
 
 def _minutes(text: str) -> float:
@@ -230,12 +115,6 @@ def _minutes(text: str) -> float:
         if float(text) > 0:
             return float(text)
     raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
-        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {2**32 - 1}, not {text!r}")
-    return int(text)
 
 
 def _value(text: str) -> str:

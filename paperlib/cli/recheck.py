@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-from paperlib.experiments.runner.drift import recheck
-from paperlib.experiments.runner.records import read_records
+from paperlib.runner.drift import recheck
+from paperlib.runner.records import read_records
 
 
 def main(results: Path, sample: int, profile: str | None, seed: int | None) -> int:

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from paperlib.core.files import atomic_write
-from paperlib.experiments.runner.notebooks import live_outputs, read_notebook
-from paperlib.experiments.runner.runs import Run, corpus_fingerprint, execute
-from paperlib.experiments.runner.store import Store
+from paperlib.runner.notebooks import live_outputs, read_notebook
+from paperlib.runner.runs import Run, corpus_fingerprint, execute
+from paperlib.runner.store import Store
 
 
 def main(notebook: Path, parameters: list[list[str]], output: Path | None, results: Path) -> int:

@@ -8,8 +8,8 @@ from paperlib.core.extras import require
 
 def main(file: Path, only: list[str], results: Path, **options: Any) -> int:
     require("cluster", "distributed", "ruamel")
-    from paperlib.experiments.runner.sweep_files import read_sweep
-    from paperlib.experiments.runner.sweeps import run_sweep
+    from paperlib.runner.sweep_files import read_sweep
+    from paperlib.runner.sweeps import run_sweep
 
     tally = run_sweep(read_sweep(file).only(only), results, **options)
     return 1 if tally.failures else 0

@@ -4,8 +4,8 @@ from paperlib.core.lazy import loader
 
 _HOMES = {
     "draw_labels": "paperlib.experiments.protocols",
-    "load_records": "paperlib.experiments.runner.records",
-    "record": "paperlib.experiments.runner.reporting",
+    "load_records": "paperlib.runner.records",
+    "record": "paperlib.runner.reporting",
     "recovery_table": "paperlib.experiments.recovery",
 }
 __all__ = list(_HOMES)

@@ -14,8 +14,8 @@ from paperlib.core.code import code_digest
 from paperlib.core.files import cache_folder, digest
 from paperlib.core.saving import read_archive, without_functions, write_archive
 from paperlib.experiments.protocols import mean_interval
-from paperlib.experiments.runner.reporting import record
 from paperlib.posterior.inference import posterior_mean
+from paperlib.runner.reporting import record
 from paperlib.synthetic import CTM, PAM, Prior, TopicModel, paper_model
 
 COMPARED = 200  # test documents on which priors are compared

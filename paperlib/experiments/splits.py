@@ -9,7 +9,7 @@ import pandas as pd
 from paperlib.core.arrays import Array, Counts
 from paperlib.experiments.probes import SCALINGS, probe
 from paperlib.experiments.protocols import draw_labels
-from paperlib.experiments.runner.reporting import record
+from paperlib.runner.reporting import record
 from paperlib.text import Corpus
 from paperlib.text.vocabulary import Documents, prune, read_all
 

@@ -12,12 +12,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from paperlib.core.arrays import check_choice
-from paperlib.experiments.runner.records import load_comparable, read_records
-from paperlib.experiments.runner.reporting import record_check
 from paperlib.publish.display import DOUBTED, caution, note, say, set_style
 from paperlib.publish.results import NotRecorded, Results
 from paperlib.publish.results.verdicts import Claim, TwoAnswers, judge
 from paperlib.publish.sources import BUILDING_VARIABLE, shown_results
+from paperlib.runner.records import load_comparable, read_records
+from paperlib.runner.reporting import record_check
 
 PROFILES = ("quick", "cpu", "paper")
 DRIFT = 1e-3  # how far a seeded check may move in a rerun: far more than rounding, far less than a change

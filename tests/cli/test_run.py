@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from paperlib.cli import main
-from paperlib.experiments.runner.drift import changed_code
-from paperlib.experiments.runner.notebooks import read_notebook
-from paperlib.experiments.runner.records import read_records
+from paperlib.runner.drift import changed_code
+from paperlib.runner.notebooks import read_notebook
+from paperlib.runner.records import read_records
 
 
 def test_help_imports_no_heavy_library():

@@ -1,5 +1,5 @@
-from paperlib.experiments.runner.records import read_records
-from paperlib.experiments.runner.sweep_files import read_sweep
+from paperlib.runner.records import read_records
+from paperlib.runner.sweep_files import read_sweep
 
 
 def test_the_records_are_exactly_the_sweeps_points(root, monkeypatch):

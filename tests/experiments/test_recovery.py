@@ -4,9 +4,9 @@ import pytest
 from paperlib import ReconstructionModel
 from paperlib.experiments import recovery_table
 from paperlib.experiments.recovery import Cell, clipped, recovered, top_overlap, total_variation
-from paperlib.experiments.runner.sweep_files import read_sweep
 from paperlib.posterior.exact import moment_tensor
 from paperlib.publish.comparison import printed
+from paperlib.runner.sweep_files import read_sweep
 from paperlib.synthetic import LDA, Pure, TopicModel
 from paperlib.theory.examples import TOPICS
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from paperlib.experiments.probes import C_GRID
-from paperlib.experiments.runner.sweep_files import read_sweep
 from paperlib.experiments.splits import Split
 from paperlib.publish.comparison import printed
+from paperlib.runner.sweep_files import read_sweep
 from paperlib.text import Corpus
 
 

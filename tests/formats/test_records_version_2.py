@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paperlib.experiments.runner.records import read_record
+from paperlib.runner.records import read_record
 
 
 def test_record():

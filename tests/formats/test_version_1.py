@@ -7,7 +7,7 @@ import pytest
 
 from paperlib import load
 from paperlib.experiments import load_records
-from paperlib.experiments.runner.sweep_files import read_sweep
+from paperlib.runner.sweep_files import read_sweep
 
 HERE = Path(__file__).parent
 

@@ -19,13 +19,13 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from paperlib.experiments.runner.drift import differences
-from paperlib.experiments.runner.notebooks import read_notebook
-from paperlib.experiments.runner.records import read_records
-from paperlib.experiments.runner.runs import Run, corpus_fingerprint, make_record
 from paperlib.publish.results import Results
 from paperlib.publish.results.rows import read_rows
 from paperlib.publish.results.verdicts import Checks
+from paperlib.runner.drift import differences
+from paperlib.runner.notebooks import read_notebook
+from paperlib.runner.records import read_records
+from paperlib.runner.runs import Run, corpus_fingerprint, make_record
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("book")]  # one worker, so one build
 CHAPTERS = sorted(Path(__file__).parents[2].glob("notebooks/*/*.py"))

@@ -12,9 +12,9 @@ import pytest
 
 from paperlib.cli import main
 from paperlib.experiments import load_records
-from paperlib.experiments.runner.records import read_record, write_record
 from paperlib.publish.site.book import gather_results
 from paperlib.publish.site.upgrade import relinked
+from paperlib.runner.records import read_record, write_record
 
 
 class TinyBook:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paperlib.experiments.runner.records import read_record, write_record
 from paperlib.publish import display
 from paperlib.publish.chapter import Chapter, bounded, fails, holds, recorded
+from paperlib.runner.records import read_record, write_record
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_a_wrong_sentence_gets_a_warning(shown, true):
 
 def test_a_check_records_its_limit_apart_from_its_drift(monkeypatch):
     sent = []
-    monkeypatch.setattr("paperlib.experiments.runner.reporting._send", sent.append)
+    monkeypatch.setattr("paperlib.runner.reporting._send", sent.append)
     bounded("Bound", 0.4)
     holds("Identity", 1e-12)
     found = {part: [report[part] for report in sent if part in report] for part in ("limits", "tolerances")}

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from paperlib.experiments.runner.notebooks import read_notebook
+from paperlib.runner.notebooks import read_notebook
 
 pytestmark = pytest.mark.slow
 

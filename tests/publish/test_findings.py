@@ -11,12 +11,12 @@ import yaml
 from markdown_it import MarkdownIt
 
 import paperlib
-from paperlib.experiments.runner.notebooks import read_notebook
-from paperlib.experiments.runner.records import read_record, read_records, write_record
 from paperlib.publish.results import NotRecorded, Results
 from paperlib.publish.results.headlines import HEADLINES
 from paperlib.publish.site import status
 from paperlib.publish.site.directives import Status
+from paperlib.runner.notebooks import read_notebook
+from paperlib.runner.records import read_record, read_records, write_record
 
 
 def words(markdown):

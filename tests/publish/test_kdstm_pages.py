@@ -10,10 +10,10 @@ from scipy import sparse, stats
 from torch import nn
 
 from paperlib.core.batches import DeviceCounts
-from paperlib.experiments.runner.records import read_records, write_record
 from paperlib.publish.pages.building_blocks import flatten
 from paperlib.publish.pages.method import as_packaged
 from paperlib.publish.results import Results, kdstm_experiments, kdstm_tables
+from paperlib.runner.records import read_records, write_record
 
 
 def test_the_map_of_the_sphere_keeps_the_area_of_each_cap(rng):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from paperlib.experiments.runner.records import read_records, write_record
 from paperlib.publish.chapter import Chapter
 from paperlib.publish.pages import ablations, own_prior, representations, synthetic
 from paperlib.publish.results import Results
 from paperlib.publish.results.ablations import needs_attention
 from paperlib.publish.results.verdicts import Verdict, judge
+from paperlib.runner.records import read_records, write_record
 from paperlib.theory import pocket
 
 

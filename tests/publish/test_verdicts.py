@@ -8,11 +8,11 @@ import pytest
 import yaml
 from scipy import stats
 
-from paperlib.experiments.runner.records import read_records, write_record
 from paperlib.publish.results import Results, synthetic
 from paperlib.publish.results.cells import cells, gain, span, versus
 from paperlib.publish.results.rows import read_rows
 from paperlib.publish.results.verdicts import Verdict
+from paperlib.runner.records import read_records, write_record
 
 ITEM = re.compile(r"\b(?:Definition|Lemma|Theorem|Corollary|Equation|Table|Figure) (?:[A-Z]\.)?\d+")
 NUMBERED = {

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from paperlib.experiments.runner.records import load_comparable
 from paperlib.publish.sources import shown_results
+from paperlib.runner.records import load_comparable
 
 
 class NotRecorded(Exception):

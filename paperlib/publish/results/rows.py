@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paperlib.experiments.runner.yaml_files import load_yaml
 from paperlib.publish.results.records import Results
 from paperlib.publish.results.verdicts import Finding, TwoAnswers, Verdict, judge
+from paperlib.runner.yaml_files import load_yaml
 
 
 @dataclass(frozen=True)

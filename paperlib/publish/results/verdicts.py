@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from paperlib.experiments.runner.records import read_records
 from paperlib.publish.results.records import NotRecorded, Results
+from paperlib.runner.records import read_records
 
 AGREEING = 0.9  # of a table's cells, since a few intervals miss by chance
 

@@ -11,10 +11,10 @@ from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 from yaml import YAMLError
 
 from paperlib.core.messages import unknown
-from paperlib.experiments.runner.drift import find_notebooks
-from paperlib.experiments.runner.records import read_records
 from paperlib.publish.site.upgrade import upgrade
 from paperlib.publish.sources import BUILDING_VARIABLE, RESULTS_VARIABLE, shown_results, unpack
+from paperlib.runner.drift import find_notebooks
+from paperlib.runner.records import read_records
 
 SUFFIXES = (".py", ".md", ".ipynb", ".rst")  # of pages
 

@@ -9,7 +9,6 @@ from docutils import nodes
 from docutils.statemachine import StringList
 from sphinx.util.docutils import SphinxDirective
 
-from paperlib.experiments.runner.records import read_records
 from paperlib.publish.display import DOUBTED, caution_html, unbroken
 from paperlib.publish.explore.simplex import simplex
 from paperlib.publish.results import NotRecorded, Results
@@ -20,6 +19,7 @@ from paperlib.publish.site import status
 from paperlib.publish.site.downloads import source_code
 from paperlib.publish.site.upgrade import released_headline
 from paperlib.publish.sources import shown_results
+from paperlib.runner.records import read_records
 
 SUPERSEDABLE = ("ssl/synthetic", "ssl/ablations", "kdstm/experiments")  # of those that verdicts rest on
 # The colour only repeats the badge's words.

@@ -10,9 +10,9 @@ from pathlib import Path
 import nbformat
 from pybtex.database import Entry
 
-from paperlib.experiments.runner.notebooks import read_notebook
 from paperlib.publish.site.citations import CITATION, read_bibliography, spelled_out
 from paperlib.publish.site.folding import fold
+from paperlib.runner.notebooks import read_notebook
 
 _OPENING = (
     "*A chapter of the paperlib book. It needs `paperlib` installed with its `book` extra. "

@@ -13,11 +13,11 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 
 from paperlib.core.files import atomic_write, digest
-from paperlib.experiments.runner.inputs import PACKAGE, state
-from paperlib.experiments.runner.kernels import LAST_CELL, kernel_manager, thread_limits
-from paperlib.experiments.runner.reporting import MIME_TYPE
-from paperlib.experiments.runner.runs import reported
 from paperlib.publish.sources import BUILDING_VARIABLE, RESULTS_VARIABLE
+from paperlib.runner.inputs import PACKAGE, state
+from paperlib.runner.kernels import LAST_CELL, kernel_manager, thread_limits
+from paperlib.runner.reporting import MIME_TYPE
+from paperlib.runner.runs import reported
 
 _SETTINGS = ("PAPERLIB_DATA", RESULTS_VARIABLE, "CUDA_VISIBLE_DEVICES")
 

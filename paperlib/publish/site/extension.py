@@ -16,8 +16,6 @@ from sphinx.config import Config
 from sphinx.util import logging
 
 from paperlib.core.files import atomic_write
-from paperlib.experiments.runner.kernels import MOST_WORKERS
-from paperlib.experiments.runner.notebooks import read_notebook
 from paperlib.publish.explore.figure import assets
 from paperlib.publish.site.citations import register_style
 from paperlib.publish.site.directives import DIRECTIVES, is_wanted
@@ -25,6 +23,8 @@ from paperlib.publish.site.downloads import as_download
 from paperlib.publish.site.execution import fill_outputs
 from paperlib.publish.site.search import Terms
 from paperlib.publish.site.upgrade import relinked
+from paperlib.runner.kernels import MOST_WORKERS
+from paperlib.runner.notebooks import read_notebook
 
 _LOG = logging.getLogger(__name__)
 # For its summaries Sphinx fetches each page that it finds, which a browser refuses on disk.

@@ -8,12 +8,12 @@ from pathlib import Path
 from statistics import median
 
 from paperlib.core.messages import listed
-from paperlib.experiments.runner.drift import changed_code, find_notebooks
-from paperlib.experiments.runner.records import Record
-from paperlib.experiments.runner.runs import describe
-from paperlib.experiments.runner.superseded import superseded
-from paperlib.experiments.runner.sweep_files import Sweep, read_sweep
 from paperlib.publish.results import NotRecorded, Results
+from paperlib.runner.drift import changed_code, find_notebooks
+from paperlib.runner.records import Record
+from paperlib.runner.runs import describe
+from paperlib.runner.superseded import superseded
+from paperlib.runner.sweep_files import Sweep, read_sweep
 
 Table = list[Sequence[object]]  # the first row is the header
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from paperlib.experiments.runner.notebooks import Notebook, read_notebook
-from paperlib.experiments.runner.sweep_files import read_sweep
+from paperlib.runner.notebooks import Notebook, read_notebook
+from paperlib.runner.sweep_files import read_sweep
 
 START = "notebook: notebooks/toy.py\n"
 NESTED_ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))

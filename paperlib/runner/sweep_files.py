@@ -12,8 +12,8 @@ from ruamel.yaml import YAMLError
 
 from paperlib.core.files import digest
 from paperlib.core.messages import unknown
-from paperlib.experiments.runner.notebooks import Notebook, read_notebook
-from paperlib.experiments.runner.yaml_files import load_yaml
+from paperlib.runner.notebooks import Notebook, read_notebook
+from paperlib.runner.yaml_files import load_yaml
 
 FORMAT_VERSION = 1
 MAX_RUNS = 100_000  # of one grid

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from paperlib.core.files import atomic_write
-from paperlib.experiments.runner.notebooks import Notebook
-from paperlib.experiments.runner.records import Record, read_records, write_record
-from paperlib.experiments.runner.runs import Run
+from paperlib.runner.notebooks import Notebook
+from paperlib.runner.records import Record, read_records, write_record
+from paperlib.runner.runs import Run
 
 
 class Store:

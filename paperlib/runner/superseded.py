@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from paperlib.experiments.runner.records import Record
+    from paperlib.runner.records import Record
 
 
 class Correction(NamedTuple):

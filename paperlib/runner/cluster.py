@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from joblib import cpu_count
 
 from paperlib.core.extras import require
-from paperlib.experiments.runner.gpus import least_busy, visible_gpus
-from paperlib.experiments.runner.kernels import MOST_WORKERS, thread_limits
-from paperlib.experiments.runner.runs import Outcome, Run, corpus_fingerprint, execute
+from paperlib.runner.gpus import least_busy, visible_gpus
+from paperlib.runner.kernels import MOST_WORKERS, thread_limits
+from paperlib.runner.runs import Outcome, Run, corpus_fingerprint, execute
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -61,7 +61,7 @@ class Notebook:
 
     def parsed(self, name: str, text: str) -> Any:
         """Return the value that `text`, typed on a command line, gives the parameter."""
-        from paperlib.experiments.runner.yaml_files import parse_value
+        from paperlib.runner.yaml_files import parse_value
 
         default = self.literals.get(name)
         if isinstance(default, str):

@@ -6,14 +6,14 @@ import pytest
 
 from paperlib import __version__
 from paperlib.experiments import load_records
-from paperlib.experiments.runner.drift import recheck
-from paperlib.experiments.runner.notebooks import read_notebook
-from paperlib.experiments.runner.records import read_record, write_record
-from paperlib.experiments.runner.runs import Run
-from paperlib.experiments.runner.store import Store
-from paperlib.experiments.runner.superseded import superseded
 from paperlib.publish.results import Results
 from paperlib.publish.site import status
+from paperlib.runner.drift import recheck
+from paperlib.runner.notebooks import read_notebook
+from paperlib.runner.records import read_record, write_record
+from paperlib.runner.runs import Run
+from paperlib.runner.store import Store
+from paperlib.runner.superseded import superseded
 
 CASES = [
     ("kdstm/experiments", {"profile": "paper", "methods": ["KDSTM"]}, "k-means start"),

@@ -16,7 +16,7 @@ from joblib import cpu_count
 
 from paperlib.cli import main
 from paperlib.experiments import load_records
-from paperlib.experiments.runner.records import read_records
+from paperlib.runner.records import read_records
 
 pytestmark = pytest.mark.slow
 

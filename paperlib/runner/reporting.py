@@ -17,7 +17,7 @@ import numpy as np
 import paperlib
 from paperlib.core.arrays import check_positive
 from paperlib.core.code import LIBRARIES
-from paperlib.experiments.runner.inputs import INPUTS
+from paperlib.runner.inputs import INPUTS
 
 MIME_TYPE = "application/vnd.paperlib.record+json"
 LISTENING = "PAPERLIB_RECORDING"

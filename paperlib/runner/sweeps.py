@@ -12,10 +12,10 @@ from typing import Any
 
 from tqdm import tqdm
 
-from paperlib.experiments.runner import cluster
-from paperlib.experiments.runner.runs import Outcome, Run, corpus_fingerprint, describe
-from paperlib.experiments.runner.store import Store
-from paperlib.experiments.runner.sweep_files import Sweep
+from paperlib.runner import cluster
+from paperlib.runner.runs import Outcome, Run, corpus_fingerprint, describe
+from paperlib.runner.store import Store
+from paperlib.runner.sweep_files import Sweep
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 
 from paperlib.core.files import cache_folder, digest
 
-PACKAGE = Path(__file__).parents[2]
+PACKAGE = Path(__file__).parents[1]
 
 
 class Inputs:

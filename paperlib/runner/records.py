@@ -11,7 +11,7 @@ from typing import Any, get_origin
 import pandas as pd
 
 from paperlib.core.files import atomic_write, digest
-from paperlib.experiments.runner.superseded import replaced, superseded
+from paperlib.runner.superseded import replaced, superseded
 
 FORMAT_VERSION = 2
 _RUN_COLUMNS = (

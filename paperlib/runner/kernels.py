@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from paperlib.experiments.runner.reporting import LISTENING
+from paperlib.runner.reporting import LISTENING
 
 MOST_WORKERS = 8  # each kernel takes about a gigabyte
 # By default glibc returns each large tensor to the system, and a wide network then spends a quarter of
@@ -16,11 +16,11 @@ REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": 
 _LONGEST_SOCKET_FOLDER = 90  # the system allows a socket's path about 100 characters
 # As in Jupyter, the notebook's folder comes after the standard library and before installed packages.
 _FIRST_LINE = (
-    "import sys; from paperlib.experiments.runner.inputs import INPUTS; INPUTS.watch({folder!r}); "
+    "import sys; from paperlib.runner.inputs import INPUTS; INPUTS.watch({folder!r}); "
     "sys.path.insert([*sys.path, ''].index(''), {folder!r}); del sys, INPUTS"
 )
 LAST_CELL = """
-from paperlib.experiments.runner.reporting import report_machine
+from paperlib.runner.reporting import report_machine
 
 report_machine()
 get_ipython().kernel.log.disabled = True  # shutting down interrupts the kernel, which may log an error

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from paperlib.experiments import load_records, record
-from paperlib.experiments.runner.cluster import Seat, share
-from paperlib.experiments.runner.drift import differences
-from paperlib.experiments.runner.gpus import least_busy, visible_gpus
-from paperlib.experiments.runner.notebooks import Notebook
-from paperlib.experiments.runner.records import Record, read_record, read_records, write_record
-from paperlib.experiments.runner.runs import Run
-from paperlib.experiments.runner.store import Store
+from paperlib.runner.cluster import Seat, share
+from paperlib.runner.drift import differences
+from paperlib.runner.gpus import least_busy, visible_gpus
+from paperlib.runner.notebooks import Notebook
+from paperlib.runner.records import Record, read_record, read_records, write_record
+from paperlib.runner.runs import Run
+from paperlib.runner.store import Store
 
 RECORD = Record(
     notebook="toy",

@@ -14,14 +14,14 @@ from typing import Any
 
 from paperlib.core.deadline import DEADLINE_VARIABLE, OutOfTime
 from paperlib.core.files import digest
-from paperlib.experiments.runner.inputs import PACKAGE
-from paperlib.experiments.runner.kernels import LAST_CELL, kernel_manager
-from paperlib.experiments.runner.notebooks import Notebook, has_tag, live_cells, live_outputs
-from paperlib.experiments.runner.records import Record
-from paperlib.experiments.runner.reporting import MIME_TYPE
+from paperlib.runner.inputs import PACKAGE
+from paperlib.runner.kernels import LAST_CELL, kernel_manager
+from paperlib.runner.notebooks import Notebook, has_tag, live_cells, live_outputs
+from paperlib.runner.records import Record
+from paperlib.runner.reporting import MIME_TYPE
 
 # These parts of the package show and store results, and compute none.
-_BOOKKEEPING = ("paperlib/cli/", "paperlib/publish/", "paperlib/experiments/runner/")
+_BOOKKEEPING = ("paperlib/cli/", "paperlib/publish/", "paperlib/runner/")
 
 
 @dataclass(frozen=True)

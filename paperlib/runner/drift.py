@@ -9,12 +9,12 @@ from typing import Any
 
 from joblib import cpu_count
 
-from paperlib.experiments.runner.inputs import PACKAGE, state
-from paperlib.experiments.runner.kernels import thread_limits
-from paperlib.experiments.runner.notebooks import Notebook, read_notebook
-from paperlib.experiments.runner.records import Record, as_list
-from paperlib.experiments.runner.runs import Run, corpus_fingerprint, execute
-from paperlib.experiments.runner.superseded import superseded
+from paperlib.runner.inputs import PACKAGE, state
+from paperlib.runner.kernels import thread_limits
+from paperlib.runner.notebooks import Notebook, read_notebook
+from paperlib.runner.records import Record, as_list
+from paperlib.runner.runs import Run, corpus_fingerprint, execute
+from paperlib.runner.superseded import superseded
 
 
 def find_notebook(name: str, root: Path) -> Notebook:
