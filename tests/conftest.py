@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,9 @@ import pytest
 if os.environ.get("PYTEST_XDIST_WORKER"):  # the workers already fill the cores; this must precede NumPy
     for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+if metadata.version("torch").endswith("+cpu"):  # which must not be stopped by a GPU that it cannot use
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 import numpy as np
 
@@ -111,8 +115,9 @@ def run_cells(monkeypatch):
     from paperlib.runner.notebooks import has_tag, live_cells
 
     metrics = {}
-    send = "paperlib.runner.reporting._send"
-    monkeypatch.setattr(send, lambda report: metrics.update(report.get("metrics", {})))
+    monkeypatch.setattr(
+        "paperlib.runner.reporting.tell", lambda **report: metrics.update(report.get("metrics", {}))
+    )
     monkeypatch.setattr("paperlib.publish.display._show", lambda html, plain: None)
     monkeypatch.setattr("paperlib.core.progress.tqdm", lambda items, **_: items)
 

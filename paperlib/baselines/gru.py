@@ -6,13 +6,13 @@ the longest. A baseline that is timed against others should not pay for that.
 
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from paperlib.core.arrays import Array
+from paperlib.core.compiling import compiled
 
 
 def gru_states(gru: nn.GRU, inputs: Tensor, inside: Tensor) -> Tensor:
@@ -52,7 +52,7 @@ class _Recurrence(torch.autograd.Function):
         return of_drives, of_echoes.T @ previous, of_echoes.sum(dim=0), None
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _forward(drives: Array, weight: Array, bias: Array, first: Array) -> tuple[Array, Array]:
     """Return each word's state, and the five vectors of each word that `_backward` needs."""
     n_words, size = len(drives), weight.shape[1]
@@ -72,7 +72,7 @@ def _forward(drives: Array, weight: Array, bias: Array, first: Array) -> tuple[A
     return states, kept
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _backward(gradient: Array, weight: Array, kept: Array, first: Array) -> tuple[Array, Array]:
     """Return the gradients of the drives and the echoes (words, 3, size), given the states' `gradient`."""
     n_words, size = gradient.shape

@@ -17,15 +17,14 @@ from paperlib.baselines.gru import gru_states
 from paperlib.baselines.word2vec import MIN_COUNT, corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.batches import shuffled_batches
-from paperlib.core.code import code_digest
-from paperlib.core.devices import resolve_device
+from paperlib.core.checkpoints import checkpoint_path
+from paperlib.core.devices import training_device
 from paperlib.core.files import digest
 from paperlib.core.training import seeded_torch, train
 from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import prune, read_all
 
 TOPICS, THRESHOLD, DROPOUT, BATCH, COUNTED_WORDS = 50, 0.1, 0.2, 64, 2000
-_CODE = code_digest(__name__)
 
 
 class TAM(Baseline):
@@ -72,7 +71,11 @@ class TAM(Baseline):
         """Train on all texts. `labels[i]` is None where text i is unlabelled."""
         for name in ("gru_size", "epochs", "max_length"):
             check_integer(name, getattr(self, name))
-        texts, seed, device = check_texts(texts), resolve_seed(self.random_state), resolve_device(self.device)
+        texts, seed, device = (
+            check_texts(texts),
+            resolve_seed(self.random_state),
+            training_device(self.device),
+        )
         rate = check_positive("learning_rate", self.learning_rate)
         steps = self.epochs * -(-len(texts) // BATCH)
         steps = steps if self.max_steps is None else min(steps, check_integer("max_steps", self.max_steps))
@@ -104,18 +107,14 @@ class TAM(Baseline):
 
         optimiser = torch.optim.Adam(network.to(device).parameters(), rate, fused=True)
         constant = torch.optim.lr_scheduler.ConstantLR(optimiser, 1)
+        settings = self.get_params() | dict.fromkeys(["cache_dir", "device", "verbose"])
+        checkpoint = checkpoint_path(self.cache_dir, type(self), settings, digest(texts), groups, seed)
         train(
             network, losses, constant, epochs=parts, steps=steps // parts, seed=seed,
-            description="TAM", verbose=self.verbose, checkpoint=self._checkpoint(texts, groups, seed),
+            description="TAM", verbose=self.verbose, checkpoint=checkpoint,
         )  # fmt: skip
         self.vocabulary_, self.classes_, self._counted, self._network = vocabulary, classes, counted, network
         return self
-
-    def _checkpoint(self, texts: list[str], groups: Array, seed: int) -> Path | None:
-        if self.cache_dir is None:
-            return None
-        settings = self.get_params() | dict.fromkeys(["cache_dir", "device", "verbose"])
-        return Path(self.cache_dir) / f"tam-{digest(texts, groups, settings, seed, _CODE)}.npz"
 
     @torch.no_grad()
     def _chances(self, texts: Texts) -> tuple[Array, Array]:

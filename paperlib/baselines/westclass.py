@@ -19,9 +19,10 @@ from paperlib.baselines.base import Baseline, padded
 from paperlib.baselines.word2vec import corpus_vectors
 from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
 from paperlib.core.batches import shuffled_batches
-from paperlib.core.devices import resolve_device
+from paperlib.core.devices import training_device
 from paperlib.core.progress import progress
-from paperlib.core.training import seeded_torch
+from paperlib.core.reports import tell
+from paperlib.core.training import machine, seeded_torch
 from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import read_all, stop_list
 
@@ -68,7 +69,11 @@ class WeSTClass(Baseline):
         """Run both stages. `labels[i]` is None where text i is unlabelled."""
         for name, least in {"max_steps": 0, "pseudo_documents": 1, "pretraining_epochs": 1}.items():
             check_integer(name, getattr(self, name), least)
-        texts, seed, device = check_texts(texts), resolve_seed(self.random_state), resolve_device(self.device)
+        texts, seed, device = (
+            check_texts(texts),
+            resolve_seed(self.random_state),
+            training_device(self.device),
+        )
         classes, groups = check_labels(labels, len(texts))
         vocabulary, documents = read_all(texts)
         counts, rows, rng = documents.counts(), padded(documents, LENGTH), np.random.default_rng(seed)
@@ -91,6 +96,7 @@ class WeSTClass(Baseline):
 
         with seeded_torch(rng, device):
             first = Convolutions(vectors, len(classes)).to(device)
+        tell(machines=[machine(device)])
         optimiser = torch.optim.SGD(first.parameters(), lr=0.1, momentum=0.9)
         batches = shuffled_batches(np.arange(len(examples)), BATCH, rng)
         steps = self.pretraining_epochs * -(-len(examples) // BATCH)

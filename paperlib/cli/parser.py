@@ -84,9 +84,15 @@ def _add_book_commands(commands: Any) -> None:
         "--workers",
         type=count,
         metavar="N",
-        help="local workers (default: one per GPU, or per core up to 8)",
+        help="local workers (default: one per GPU if the notebook may use one, or per core up to 8)",
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask scheduler")
+    sweep.add_argument(
+        "--tls",
+        type=Path,
+        metavar="FILE",
+        help="the key and certificate of a scheduler at tls://, as one PEM file",
+    )
     sweep.add_argument(
         "--only",
         action="append",
@@ -101,8 +107,19 @@ def _add_book_commands(commands: Any) -> None:
         metavar="N",
         help="stop within this time; the same command then resumes, inside a run too",
     )
-    sweep.add_argument("--dry-run", action="store_true", help="list the runs and start none")
-    sweep.add_argument("--force", action="store_true", help="also rerun what is recorded, and replace it")
+    sweep.add_argument(
+        "--timeout", type=_minutes, default=math.inf, metavar="MINUTES", help="fail a run that takes longer"
+    )
+    sweep.add_argument(
+        "--dry-run", action="store_true", help="say what is recorded, outdated or failed; run none"
+    )
+    redo = sweep.add_mutually_exclusive_group()
+    redo.add_argument("--force", action="store_true", help="also rerun what today's code has recorded")
+    redo.add_argument(
+        "--keep-outdated",
+        action="store_true",
+        help="do not rerun a point whose code or input files have changed",
+    )
 
     recheck = commands.add_parser("recheck", parents=[results], help="rerun a sample of records and compare")
     recheck.add_argument("--sample", type=count, default=3, metavar="N", help="how many (default: 3)")

@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from paperlib.runner.drift import recheck
+from paperlib.runner.recheck import recheck
 from paperlib.runner.records import read_records
 
 
@@ -16,7 +16,7 @@ def main(results: Path, sample: int, profile: str | None, seed: int | None) -> i
     drifted = False
     for path in random.Random(seed).sample(paths, min(sample, len(paths))):
         print(f"{path} ({records[path].seconds:.0f} s when recorded)", flush=True)
-        problems = recheck(records[path])
+        problems = recheck(records[path], results, lambda text: print(f"  {text}", flush=True))
         print("\n".join(f"  {problem}" for problem in problems or ["agrees"]))
         drifted |= bool(problems)
     return 1 if drifted else 0

@@ -7,7 +7,7 @@ from paperlib.core.extras import require
 
 
 def main(file: Path, only: list[str], results: Path, **options: Any) -> int:
-    require("cluster", "distributed", "ruamel")
+    require("book", "ruamel")
     from paperlib.runner.sweep_files import read_sweep
     from paperlib.runner.sweeps import run_sweep
 

@@ -1,5 +1,6 @@
 """Work that several runs share, done once per machine."""
 
+import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -7,17 +8,24 @@ from pathlib import Path
 from filelock import FileLock
 
 from paperlib.core.arrays import Array
+from paperlib.core.reports import AFRESH_VARIABLE
 from paperlib.core.saving import read_archive, write_archive
+
+
+def kept_at(path: Path) -> Path:
+    """Return where the work that belongs at `path` is kept in this run."""
+    return Path(os.environ.get(AFRESH_VARIABLE) or path.parent.expanduser(), path.name)
 
 
 def cached(path: Path | None, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     """Return the arrays stored at `path`, computing and storing them first if they are absent.
 
-    The file's name must hold a digest of all that the result depends on. Concurrent callers wait for the
-    first one, whose lock the operating system frees if it dies. With no path, nothing is stored.
+    The file's name must hold the `identity` of all that the result depends on. Concurrent callers wait for
+    the first one, whose lock the operating system frees if it dies. With no path, nothing is stored.
     """
     if path is None:
         return compute()
+    path = kept_at(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         try:

@@ -12,7 +12,12 @@ from torch import Tensor, nn
 from torch.optim.lr_scheduler import LRScheduler
 
 from paperlib.core.arrays import Array
+from paperlib.core.cache import kept_at
+from paperlib.core.changes import changed
+from paperlib.core.changes.inputs import States, states
+from paperlib.core.changes.objects import Unidentifiable, identity
 from paperlib.core.deadline import OutOfTime, seconds_left
+from paperlib.core.reports import tell
 from paperlib.core.saving import read_archive, write_archive
 
 SHORTEST_GAP = 10.0  # seconds between two checkpoints
@@ -31,11 +36,29 @@ def set_weights(network: nn.Module, weights: Mapping[str, Array]) -> None:
     network.load_state_dict({name: torch.from_numpy(weights[name]) for name in network.state_dict()})
 
 
-class Checkpoint:
-    """The file at `path`, whose name must identify the run of `network` under `schedule`."""
+def checkpoint_path(folder: str | Path | None, *cause: Any) -> Path | None:
+    """Return the checkpoint in `folder` of the training that the code, data and settings in `cause` give."""
+    if folder is None:
+        return None
+    try:
+        return kept_at(Path(folder, f"checkpoint-{identity(*cause)}.npz"))
+    except Unidentifiable as error:
+        warnings.warn(f"Training has no checkpoints, since {error} and may have changed.", stacklevel=3)
+        return None
 
-    def __init__(self, path: Path, network: nn.Module, schedule: LRScheduler) -> None:
+
+class Checkpoint:
+    """The file at `path`, whose name must identify the run of `network` under `schedule`.
+
+    `inputs` gathers the files that the run reads, and `machines` the devices and precisions that train it.
+    """
+
+    def __init__(
+        self, path: Path, network: nn.Module, schedule: LRScheduler, inputs: States, machines: list[Any]
+    ) -> None:
         self._path = path
+        self._inputs = inputs
+        self._machines = machines
         self._network = network
         self._schedule = schedule
         self._saved_at = time.monotonic()
@@ -51,6 +74,11 @@ class Checkpoint:
         except ValueError as error:
             warnings.warn(f"{error} Training starts again.", stacklevel=2)
             return []
+        inputs = details["inputs"]
+        if changed(inputs, states(inputs)):
+            return []
+        self._inputs |= inputs
+        self._machines += details["machines"]
         set_weights(self._network, arrays)
         self._started_at -= details["seconds"]
         if "schedule" in details:  # a finished run has only its weights
@@ -97,8 +125,10 @@ class Checkpoint:
         self._write_seconds = self._saved_at - started
 
     def _write(self, details: dict[str, Any], moments: dict[str, Array]) -> None:
-        details = details | {"seconds": time.monotonic() - self._started_at}
+        seconds = time.monotonic() - self._started_at
+        details = details | {"seconds": seconds, "inputs": self._inputs, "machines": self._machines}
         try:
             write_archive(self._path, "checkpoint", details, weights_of(self._network) | moments)
+            tell(saved=[self._path.name, len(details["history"])])
         except OSError as error:
             warnings.warn(f"Training goes on without a checkpoint: {error}", stacklevel=2)

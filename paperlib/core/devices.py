@@ -1,11 +1,21 @@
 """Choosing where torch computes."""
 
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
 import torch
 
 from paperlib.core.arrays import check_choice
+from paperlib.core.gpus import visible_gpus
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 PRECISIONS = ("auto", "mixed", "float32")
+_REMEDY = (
+    "Install a build of torch that suits the GPU and its driver (see pytorch.org), or update the driver. To "
+    "use the CPU, set device to 'cpu', or the environment variable CUDA_VISIBLE_DEVICES to ''."
+)
 
 # MKL picks its kernels for exp, log and the like at the first such call. If two threads make that call at
 # once, one can get a less precise kernel, and a seed then gives two results (PyTorch issue 188792).
@@ -13,17 +23,61 @@ torch.ones(1, device="cpu").exp()
 
 
 def resolve_device(name: str) -> torch.device:
-    """Return the named device. "auto" is CUDA if present, then Apple's MPS, then the CPU."""
-    check_choice("device", name, DEVICES)
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if name == "auto":
-        name = next(kind for kind, found in present.items() if found)
-    if not present[name]:
-        raise ValueError(
-            f"device {name!r} was asked for, but torch {torch.__version__} finds none on this machine. "
-            "Use 'cpu' or 'auto'."
-        )
+    """Return the named device. "auto" is CUDA if it works, then Apple's MPS, then the CPU."""
+    if check_choice("device", name, DEVICES) == "auto":
+        name = next(kind for kind in ("cuda", "mps", "cpu") if not _fault(kind))
+    if fault := _fault(name):
+        raise ValueError(f"device {name!r} was asked for, but {fault}. {_REMEDY}")
     return torch.device(name)
+
+
+def training_device(name: str) -> torch.device:
+    """Return the named device. "auto" does not pass over a GPU that is there, but that torch cannot use."""
+    device = resolve_device(name)
+    if name == "auto" and device.type == "cpu" and (torch.cuda.is_available() or _has_gpu()):
+        raise ValueError(f"This machine has an NVIDIA GPU, but {_fault('cuda')}. {_REMEDY}")
+    if device.type != "cpu" and not os.environ.get("TQDM_DISABLE"):
+        _announce(name_of(device))
+    return device
+
+
+def name_of(device: torch.device) -> str:
+    """Return the device's model, or "CPU"."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device) if torch.cuda.device_count() else "CUDA"
+    return "Apple MPS" if device.type == "mps" else "CPU"
+
+
+@cache
+def _announce(name: str) -> None:
+    print(f"Training on {name}.", file=sys.stderr)
+
+
+def _has_gpu() -> bool:
+    return _gpu_is_visible(os.environ.get("CUDA_VISIBLE_DEVICES"))
+
+
+@cache
+def _gpu_is_visible(chosen: str | None) -> bool:
+    """With a broken driver, nvidia-smi fails too, and only the device's file shows the GPU."""
+    return bool(visible_gpus()) or (chosen is None and Path("/dev/nvidia0").exists())
+
+
+def _fault(kind: str) -> str | None:
+    """Say why a real operation does not work on this kind of device, if it does not."""
+    version = f"torch {torch.__version__}"
+    if kind == "cuda" and not torch.cuda.is_available():
+        if not torch.version.cuda:
+            return f"{version} is built without CUDA, and finds none"
+        return f"{version} finds none that works: it needs a driver for CUDA {torch.version.cuda}"
+    if kind == "mps" and not torch.backends.mps.is_available():
+        return f"{version} finds none on this machine"
+    try:
+        ones = torch.ones(2, 2, dtype=torch.float32, device=kind)
+        (ones @ ones).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return f"{version} cannot compute on it ({str(error).strip().partition(chr(10))[0]})"
+    return None
 
 
 def uses_bfloat16(device: torch.device, precision: str = "auto") -> bool:

@@ -11,15 +11,18 @@ import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LRScheduler, OneCycleLR, ReduceLROnPlateau
 
+from paperlib.core.changes.inputs import States
 from paperlib.core.checkpoints import Checkpoint
-from paperlib.core.devices import mixed_precision
+from paperlib.core.devices import mixed_precision, name_of, uses_bfloat16
 from paperlib.core.progress import progress
+from paperlib.core.reports import tell
 
 # Adam's averages decay to subnormal numbers where a gradient stays zero, as behind a dead ReLU. Intel's
 # processors then take several times as long over a step. An average this small no longer moves its weight,
 # and a larger one takes more than this many steps to become subnormal.
 NEGLIGIBLE_AVERAGE = 1e-32
 STEPS_BETWEEN_FLUSHES = 100
+SECONDS_BETWEEN_NEWS = 10
 
 
 @contextmanager
@@ -39,6 +42,25 @@ def one_cycle(network: nn.Module, peak_rate: float, steps: int) -> LRScheduler:
     )
 
 
+def precision_of(network: nn.Module, asked: str = "auto") -> str:
+    """Return "bfloat16" or "float32": what `train` multiplies in, on the network's device.
+
+    cuDNN would run a recurrent layer in unscaled float16, whatever was asked for. A network of ours that
+    needs all of float32's digits says so itself.
+    """
+    device = next(network.parameters()).device
+    is_recurrent = device.type == "cuda" and any(isinstance(part, nn.RNNBase) for part in network.modules())
+    allowed = (
+        uses_bfloat16(device, asked) and not is_recurrent and not getattr(network, "needs_float32", False)
+    )
+    return "bfloat16" if allowed else "float32"
+
+
+def machine(device: torch.device, precision: str = "float32") -> dict[str, str]:
+    """Describe what does a training, as its record will."""
+    return {"device": device.type, "name": name_of(device), "precision": precision}
+
+
 def train(
     network: nn.Module,
     losses: Callable[[int, np.random.Generator], Iterator[Tensor]],
@@ -50,6 +72,7 @@ def train(
     description: str,
     verbose: bool = True,
     checkpoint: Path | None = None,
+    inputs: States | None = None,
     after_epoch: Callable[[int], Any] = lambda epoch: None,
     precision: str = "auto",
 ) -> list[float]:
@@ -58,12 +81,25 @@ def train(
     `losses(epoch, rng)` must yield the losses of at least `steps` batches. `after_epoch` is told how many
     epochs are done, and returns the validation loss if `schedule` needs one. Training resumes from
     `checkpoint` if that file exists, and keeps it fresh. A long run leaves its trained weights there.
+    `inputs` holds the files that `losses` has read, so that no checkpoint outlives a change to one.
     """
     device = next(network.parameters()).device
     optimiser, by_epoch = schedule.optimizer, isinstance(schedule, ReduceLROnPlateau)
-    stored = Checkpoint(checkpoint, network, schedule) if checkpoint else None
+    used = precision_of(network, precision)
+    machines: list[dict[str, str]] = []
+    inputs = {} if inputs is None else inputs
+    stored = Checkpoint(checkpoint, network, schedule, inputs, machines) if checkpoint else None
     history = stored.resume() if stored else []
-    for epoch in progress(range(len(history), epochs), description, shown=verbose):
+    if history:
+        tell(
+            progress=f"{description}: {len(history)} of {epochs} epochs come from a checkpoint.",
+            inputs=inputs,
+        )
+    if len(history) < epochs and machine(device, used) not in machines:
+        machines.append(machine(device, used))
+    tell(machines=machines)
+    told = time.monotonic()
+    for epoch in progress(range(len(history), epochs), f"{description} on {name_of(device)}", shown=verbose):
         started = time.monotonic()
         network.train()
         rng = np.random.default_rng([seed, epoch])
@@ -71,7 +107,7 @@ def train(
         with seeded_torch(rng, device):
             batches = losses(epoch, rng)
             for step in range(steps):
-                with mixed_precision(device, precision):
+                with mixed_precision(device, "mixed" if used == "bfloat16" else "float32"):
                     loss = next(batches)
                 optimiser.zero_grad()
                 loss.backward()
@@ -84,6 +120,9 @@ def train(
         history.append(float(total) / steps)
         if not np.isfinite(history[-1]):
             raise FloatingPointError(f"{description} diverged in epoch {epoch + 1}. Lower the learning rate.")
+        if time.monotonic() - told >= SECONDS_BETWEEN_NEWS:
+            tell(progress=f"{description}: epoch {epoch + 1} of {epochs}, loss {history[-1]:.5g}")
+            told = time.monotonic()
         network.eval()
         validation = after_epoch(epoch + 1)
         if isinstance(schedule, ReduceLROnPlateau):

@@ -4,7 +4,7 @@ from paperlib.core.lazy import loader
 
 _HOMES = {
     "draw_labels": "paperlib.experiments.protocols",
-    "load_records": "paperlib.runner.records",
+    "load_records": "paperlib.runner.tables",
     "record": "paperlib.runner.reporting",
     "recovery_table": "paperlib.experiments.recovery",
 }

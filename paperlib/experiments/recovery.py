@@ -1,7 +1,6 @@
 """The first paper's synthetic protocol (section 5.2): test documents, reference posteriors and scores."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ from sklearn.base import BaseEstimator, clone
 
 from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
 from paperlib.core.cache import cached
-from paperlib.core.code import code_digest
-from paperlib.core.files import cache_folder, digest
-from paperlib.core.saving import read_archive, without_functions, write_archive
+from paperlib.core.changes.objects import identity
+from paperlib.core.files import cache_folder
+from paperlib.core.saving import read_archive, write_archive
 from paperlib.experiments.protocols import mean_interval
 from paperlib.posterior.inference import posterior_mean
 from paperlib.runner.reporting import record
@@ -20,7 +19,6 @@ from paperlib.synthetic import CTM, PAM, Prior, TopicModel, paper_model
 
 COMPARED = 200  # test documents on which priors are compared
 TOLERANCE = 0.008  # of the reference posteriors, which is well below any network's error
-_CODE = code_digest(__name__)
 
 
 def total_variation(first: Array, second: Array) -> Array:
@@ -140,14 +138,14 @@ class Cell:
         self.model = paper_model(prior, alpha, random_state=seed)
         self.counts, self.proportions = self.model.sample(n_documents, _stream(seed, "test"))
         self.major = major_topics(self.model.prior)
-        self._key = [prior, float(alpha), seed, n_documents, _CODE]
+        self._snapshots: dict[int, Array] = {}
 
     def training_documents(self, n: int = 0) -> Counts | Callable[[int], Counts]:
         """Return `n` documents, or for 0 a function that draws fresh ones."""
-        rng = _stream(self.seed, "training")
+        model, rng = self.model, _stream(self.seed, "training")
         if check_integer("documents", n, minimum=0):
-            return self.model.sample(n, rng)[0]
-        return lambda size: self.model.sample(size, rng)[0]
+            return model.sample(n, rng)[0]
+        return lambda size: model.sample(size, rng)[0]
 
     def assumed_priors(self) -> dict[str, Prior]:
         """Return Table 2's priors. For CTM and PAM, "aligned" is the other of the two with the true pairs."""
@@ -169,14 +167,13 @@ class Cell:
         Another `run` has independent chains. `options` go to `posterior_mean`.
         """
         prior = self.assumed_priors()[assumed] if assumed else self.model.prior
+        counts, topics, seed = self.counts[:n], self.model.topics, self.seed
 
         def compute() -> dict[str, Array]:
-            rng = _stream(self.seed, "chains", run)
-            return {
-                "mean": posterior_mean(self.counts[:n], self.model.topics, prior, random_state=rng, **options)
-            }
+            rng = _stream(seed, "chains", run)
+            return {"mean": posterior_mean(counts, topics, prior, random_state=rng, **options)}
 
-        return cached(self._path("posterior", assumed, n, run, options), compute)["mean"]
+        return cached(cache_folder() / "work" / f"posterior-{identity(compute)}.npz", compute)["mean"]
 
     def estimates(self, network: Any) -> Array:
         """Return the network's unclipped A† f(x) for the test documents."""
@@ -185,18 +182,18 @@ class Cell:
     def snapshot(self, network: Any, epoch: int, snapshot: Any = None) -> Array:
         """Store and return the `estimates` of `network`'s `snapshot` at `epoch`; with none, fetch them.
 
-        Its predictions are kept on disk, so that a run which resumes from a checkpoint still has its earlier
-        epochs. Their name does not depend on the code that scores them.
+        Its predictions are kept beside the network's checkpoint, so that a run which resumes from that, on
+        any device, still has its earlier epochs.
         """
-        settings = without_functions(network.get_params()) | {"checkpoint_dir": None}
-        documents = [self.counts.indptr, self.counts.indices, self.counts.data, self.model.topics]
-        key = digest(documents, settings, epoch, code_digest(type(network).__module__))
-        path = cache_folder() / "work" / f"snapshot-{key}.npz"
         if snapshot is not None:
-            write_archive(path, "cache", None, {"predictions": snapshot.predict_words(self.counts)})
-        if not path.exists():
-            raise ValueError(f"Nothing was stored at epoch {epoch}. Run the training again.")
-        return recovered(read_archive(path)[2]["predictions"], self.model.topics)
-
-    def _path(self, kind: str, *parts: Any) -> Path:
-        return cache_folder() / "work" / f"{kind}-{digest(self._key, parts)}.npz"
+            self._snapshots[epoch] = snapshot.predict_words(self.counts)
+        if checkpoint := network.checkpoint_:
+            path = checkpoint.with_stem(f"snapshot-{identity(checkpoint.stem, self.counts, epoch)}")
+            if snapshot is not None:
+                write_archive(path, "cache", None, {"predictions": self._snapshots[epoch]})
+            try:
+                self._snapshots[epoch] = read_archive(path)[2]["predictions"]
+            except (FileNotFoundError, ValueError):
+                checkpoint.unlink(missing_ok=True)
+                raise ValueError(f"Epoch {epoch} is lost. Run this again, and it will train anew.") from None
+        return recovered(self._snapshots[epoch], self.model.topics)

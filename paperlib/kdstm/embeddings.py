@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from paperlib.core.arrays import Array, Seed, check_integer
+from paperlib.core.compiling import compiled
 from paperlib.core.progress import progress
 from paperlib.text.vocabulary import Documents
 
@@ -68,13 +69,13 @@ def _unit(vectors: Array) -> Array:
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
 
-@numba.njit(cache=True, inline="always")
+@compiled(inline="always")
 def _add(total: np.int32, term: np.float32) -> np.int32:
     """Add in fixed point. Whole numbers give one sum in any order, so the compiler may add many at once."""
     return np.int32(total + np.int32(term * ONE))
 
 
-@numba.njit(cache=True, inline="always", error_model="numpy")
+@compiled(inline="always", error_model="numpy")
 def hinge_step(words: Array, positive: int, negative: int, anchors: Array, anchor: int, rate: float) -> None:
     """Turn the positive word towards the anchor and the negative one away, unless the margin holds."""
     one = np.float32(1)
@@ -100,21 +101,21 @@ def hinge_step(words: Array, positive: int, negative: int, anchors: Array, ancho
         _shrink(anchors, anchor, a_square)
 
 
-@numba.njit(cache=True, inline="always", error_model="numpy")
+@compiled(inline="always", error_model="numpy")
 def _shrink(vectors: Array, row: int, squared_length: np.int32) -> None:
     scale = np.sqrt(ONE / np.float32(squared_length))
     for i in range(vectors.shape[1]):
         vectors[row, i] *= scale
 
 
-@numba.njit(cache=True, inline="always")
+@compiled(inline="always")
 def _draw(state: int, size: int) -> tuple[int, int]:
     """Advance a 48-bit linear congruential generator; return its state and a number below `size`."""
     state = (state * 25214903917 + 11) & (2**48 - 1)
     return state, ((state >> 18) * size) >> 30
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _train_shard(
     words: Array,
     document_vectors: Array,

@@ -9,11 +9,8 @@ from typing import Any
 import torch
 
 from paperlib.core.arrays import check_choice, check_integer, check_positive
-from paperlib.core.code import code_digest
-from paperlib.core.files import digest
+from paperlib.core.changes.objects import identity
 from paperlib.core.saving import OWN_FUNCTION
-
-_CODE = code_digest("paperlib.kdstm.stages")
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,8 @@ class Settings:
         skipped = ("device", "cache_dir", "verbose")
         return [{name: value for name, value in vars(self).items() if name not in skipped}, self.arithmetic()]
 
-    def path(self, kind: str, inputs: object) -> Path | None:
-        """Return the cache file for work of this `kind` on `inputs`, with this seed and this code."""
+    def path(self, kind: str, *cause: Any) -> Path | None:
+        """Return the cache file for work of this `kind`, given this seed and the code and data in `cause`."""
         if self.cache_dir is None:
             return None
-        return Path(self.cache_dir).expanduser() / f"kdstm-{kind}-{digest(inputs, self.seed, _CODE)}.npz"
+        return Path(self.cache_dir, f"kdstm-{kind}-{identity(self.seed, *cause)}.npz")

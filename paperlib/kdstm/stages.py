@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.batches import DeviceCounts
 from paperlib.core.cache import cached
-from paperlib.core.checkpoints import weights_of
+from paperlib.core.checkpoints import checkpoint_path, weights_of
 from paperlib.core.training import one_cycle, seeded_torch, train
 from paperlib.kdstm.embeddings import train_embeddings
 from paperlib.kdstm.losses import distillation_loss, group_similarity, match_topics, transport_loss
@@ -37,16 +37,12 @@ def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> Top
     }
     text = [documents.tokens, documents.offsets, settings.embedding_size, settings.embeddings]
     schedule = [settings.start, settings.epochs[0], settings.batch_size, settings.peak_rate]
-    inputs = [text, shape, schedule, settings.arithmetic()]
-
-    def embed() -> dict[str, Array]:
-        size, verbose = settings.embedding_size, settings.verbose
-        if settings.embeddings == "word2vec":  # as many passes, and unit length too
-            return {"vectors": normalize(word_vectors(documents, size, epochs=10, seed=seed))}
-        return {"vectors": train_embeddings(documents, size, random_state=seed, verbose=verbose)}
+    inputs = [learn_topics, text, shape, schedule, settings.arithmetic()]
 
     def stage_1() -> dict[str, Array]:
-        vectors = cached(settings.path("embeddings", text), embed)["vectors"]
+        vectors = cached(settings.path("embeddings", _embed, text), lambda: _embed(documents, settings))[
+            "vectors"
+        ]
         rng = np.random.default_rng(seed)
         with seeded_torch(rng, torch.device("cpu")):
             network = TopicNetwork(vectors, **shape)
@@ -69,6 +65,7 @@ def learn_classes(
         members, settings.sharpness, settings.transport_weight, settings.transport_loss or transport_loss
     )
     inputs = [
+        learn_classes,
         weights_of(first),
         first.shape,
         counts.indptr,
@@ -96,6 +93,13 @@ def learn_classes(
     return [second, third], np.array([*plans, transport.plan(third.directions(data))])
 
 
+def _embed(documents: Documents, settings: Settings) -> dict[str, Array]:
+    size, seed = settings.embedding_size, settings.seed
+    if settings.embeddings == "word2vec":  # as many passes, and unit length too
+        return {"vectors": normalize(word_vectors(documents, size, epochs=10, seed=seed))}
+    return {"vectors": train_embeddings(documents, size, random_state=seed, verbose=settings.verbose)}
+
+
 def _train_stage(
     stage: int,
     network: TopicNetwork,
@@ -107,7 +111,6 @@ def _train_stage(
     distillation: Distillation | None = None,
 ) -> None:
     epochs, steps = settings.epochs[stage - 1], max(-(-len(rows) // settings.batch_size), MIN_STEPS)
-    resumes = stage == 1 or not settings.own_losses()  # no key could tell that a user's loss was edited
     train(
         network,
         lambda _, rng: stage_losses(network, data, rows, settings.batch_size, transport, distillation, rng),
@@ -117,7 +120,7 @@ def _train_stage(
         seed=4 * settings.seed + stage,
         description=f"Stage {stage}",
         verbose=settings.verbose,
-        checkpoint=settings.path(f"checkpoint{stage}", inputs) if resumes else None,
+        checkpoint=checkpoint_path(settings.cache_dir, stage, settings.seed, inputs),
     )
 
 

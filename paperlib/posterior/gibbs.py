@@ -1,9 +1,9 @@
 """Collapsed Gibbs sampling for LDA and PAM. LDA is PAM with each topic in a group of its own."""
 
-import numba
 import numpy as np
 
 from paperlib.core.arrays import Array
+from paperlib.core.compiling import compiled
 from paperlib.posterior.chains import warm_up
 from paperlib.synthetic import LDA, PAM
 
@@ -43,7 +43,7 @@ class Gibbs:
         return (means / mass).reshape(-1, CHAINS, len(self.group)).mean(axis=0), second
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _chains(
     likelihoods: Array,
     group: Array,

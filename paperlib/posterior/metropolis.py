@@ -1,10 +1,10 @@
 """Metropolis sampling for CTM with any covariance, with the words' topics summed out."""
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from paperlib.core.arrays import Array
+from paperlib.core.compiling import compiled
 from paperlib.posterior.chains import warm_up
 from paperlib.synthetic import CTM
 
@@ -38,7 +38,7 @@ class Metropolis:
         return draws.mean(axis=1), (draws.mT @ draws).mean(axis=0) / sweeps
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _chain(
     by_topic: Array,
     mean: Array,
@@ -97,7 +97,7 @@ def _chain(
     return kept
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@compiled(nogil=True, error_model="numpy", inline="always")
 def _log_likelihood(chances: Array, total: float) -> float:
     """Return Σ log(chances / total), with one logarithm unless the product underflows."""
     scale = 1 / total

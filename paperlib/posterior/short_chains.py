@@ -1,14 +1,14 @@
 """One chain of fixed length for each document: the cheap E-step of fitting a prior."""
 
-import numba
 import numpy as np
 
 from paperlib.core.arrays import Array
+from paperlib.core.compiling import compiled
 from paperlib.posterior.metropolis import Metropolis, _chain
 from paperlib.synthetic import CTM
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def gibbs(
     likelihoods: Array,
     offsets: Array,
@@ -70,7 +70,7 @@ def gibbs(
     return means, assigned, components
 
 
-@numba.njit(cache=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def _reweigh(weights: Array, concentration: Array, counts: Array, k: int, partner: int, inner: float) -> None:
     """Set the weights of topic k and its partner in proportion to E[w | counts]."""
     if partner == k:
@@ -82,7 +82,7 @@ def _reweigh(weights: Array, concentration: Array, counts: Array, k: int, partne
         weights[partner] = share * (inner + counts[partner])
 
 
-@numba.njit(cache=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def _draw_topic(likelihoods: Array, token: int, weights: Array, running: Array, uniform: float) -> int:
     total, topic = 0.0, 0
     for k in range(len(weights)):
@@ -93,7 +93,7 @@ def _draw_topic(likelihoods: Array, token: int, weights: Array, running: Array, 
     return topic
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _draw_component(
     counts: Array, topic_terms: Array, length_terms: Array, odds: Array, uniform: float
 ) -> int:

@@ -16,8 +16,9 @@ from paperlib.publish.display import DOUBTED, caution, note, say, set_style
 from paperlib.publish.results import NotRecorded, Results
 from paperlib.publish.results.verdicts import Claim, TwoAnswers, judge
 from paperlib.publish.sources import BUILDING_VARIABLE, shown_results
-from paperlib.runner.records import load_comparable, read_records
+from paperlib.runner.records import read_records
 from paperlib.runner.reporting import record_check
+from paperlib.runner.tables import load_comparable
 
 PROFILES = ("quick", "cpu", "paper")
 DRIFT = 1e-3  # how far a seeded check may move in a rerun: far more than rounding, far less than a change

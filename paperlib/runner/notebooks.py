@@ -2,18 +2,37 @@
 
 import ast
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from paperlib.core.changes import is_within
+from paperlib.core.changes.reach import Code, code_of
+from paperlib.core.changes.statements import parse
 from paperlib.core.extras import require
-from paperlib.core.files import digest
 from paperlib.core.messages import unknown
+from paperlib.runner.records import Record
 
 _NOT_LIVE = {"recorded", "solution", "explore"}  # tags of other runs, of answers and of figures with controls
+_GPU_LIBRARIES = (
+    "torch",
+    "jax",
+    "tensorflow",
+    "keras",
+    "cupy",
+    "cuml",
+    "numba.cuda",
+    "transformers",
+    "sentence_transformers",
+)
+# Magics that change no result, or that only time or silence the code after them.
+_IDLE_MAGICS = re.compile(
+    r"^(%%(time|capture)\s*$|%(matplotlib|config|(re)?load_ext|autoreload)\b.*|%time\s+)", re.MULTILINE
+)
 _KINDS = {
     bool: "true or false",
     int: "a whole number",
@@ -31,7 +50,15 @@ class Notebook:
     name: str  # such as "kdstm/method"; its records are kept under this name
     content: str  # as .ipynb JSON
     literals: dict[str, Any]  # the parameters' defaults, as the notebook writes them
-    folder: Path = field(default_factory=Path.cwd)  # the files there can be imported
+    path: Path | None = None  # absolute; the files beside it can be imported
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path.cwd()
+
+    @property
+    def is_chapter(self) -> bool:
+        return bool(self.path and _book_folder(self.path))
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
@@ -39,10 +66,42 @@ class Notebook:
         return {name: _as_json(name, value) for name, value in self.literals.items()}
 
     @cached_property
-    def code_digest(self) -> str:
-        """Identify the cells that a run's results come from. Its parameters are recorded as values."""
+    def code(self) -> Code:
+        """The code that a run's results come from, as it was when first asked for."""
+        return self.read_code()
+
+    @cached_property
+    def computing_cells(self) -> set[str]:
+        """The ids of the cells that belong to `code`."""
+        return {cell["id"] for number, cell in enumerate(self._cells) if number in self.code.cells}
+
+    @cached_property
+    def _cells(self) -> list[Any]:
+        """The live cells of code, without the parameters, which are recorded as values."""
         cells = [cell for cell in live_cells(json.loads(self.content)) if cell["cell_type"] == "code"]
-        return digest([cell["source"] for cell in cells if not has_tag(cell, "parameters")])
+        return [cell for cell in cells if not has_tag(cell, "parameters", "injected-parameters")]
+
+    @cached_property
+    def _loads_corpus(self) -> bool:
+        return any(
+            re.search(r"\bload_corpus\(\s*corpus\s*[,)]", "".join(cell["source"])) for cell in self._cells
+        )
+
+    def read_code(self) -> Code:
+        """Return that code as it is now."""
+        return code_of([as_python("".join(cell["source"])) for cell in self._cells], self.folder)
+
+    def corpus(self, parameters: Mapping[str, Any]) -> str | None:
+        """Return the parameter `corpus` if it is passed to `load_corpus`. Otherwise it is any name."""
+        name = parameters.get("corpus")
+        return name if isinstance(name, str) and self._loads_corpus else None
+
+    def may_use_gpu(self, parameters: Mapping[str, Any]) -> bool:
+        """Say whether a run may compute on a GPU. Checking a `device` parameter is not computing."""
+        if parameters.get("device", "auto") != "auto":
+            return parameters["device"] != "cpu"
+        files = (names for label, names in self.code.libraries.items() if label != "paperlib/core/devices.py")
+        return any(is_within(name, *_GPU_LIBRARIES) for names in files for name in names)
 
     def checked(self, name: str, value: Any) -> Any:
         """Return `value` in JSON, as the type of its default. A default of None accepts any type."""
@@ -93,9 +152,37 @@ def live_cells(notebook: Any) -> list[Any]:
     return [cell for cell in notebook["cells"] if not has_tag(cell, *_NOT_LIVE)]
 
 
-def live_outputs(notebook: Any) -> list[Any]:
-    """Return what the live cells displayed."""
-    return [output for cell in live_cells(notebook) for output in cell.get("outputs", [])]
+def as_python(cell: str) -> str:
+    """Return a cell with its magics as Python. One with a syntax error becomes a call that fails alike."""
+    if _is_python(cell) or _is_python(cell := _IDLE_MAGICS.sub("", cell)):
+        return cell
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    return python if _is_python(python := TransformerManager().transform_cell(cell)) else f"exec({cell!r})"
+
+
+def _is_python(text: str) -> bool:
+    with suppress(SyntaxError, ValueError):
+        return bool(parse((text,)))
+    return False
+
+
+def find_notebook(record: Record, root: Path, results: Path | None = None) -> Notebook:
+    """Return the notebook that made a `record` of `results`, or else the one of its name in `root`."""
+    places = [
+        root / folder / f"{record.notebook}{end}" for folder in ("notebooks", "") for end in (".py", ".ipynb")
+    ]
+    sources = [results.resolve() / record.source] if results and record.source else []
+    return read_notebook(next((place for place in [*sources, *places] if place.exists()), places[0]))
+
+
+def find_notebooks(records: Iterable[Record], root: Path) -> dict[str, Notebook]:
+    """Return the records' notebooks by name, without those that `root` lacks or that cannot be read."""
+    notebooks = {}
+    for name, record in {record.notebook: record for record in records}.items():
+        with suppress(OSError, ValueError):
+            notebooks[name] = find_notebook(record, root)
+    return notebooks
 
 
 def read_notebook(path: str | Path, *, with_parameters: bool = True) -> Notebook:
@@ -114,7 +201,7 @@ def read_notebook(path: str | Path, *, with_parameters: bool = True) -> Notebook
         defaults = _defaults("".join(cells[0]["source"])) if cells else {}
     except (SyntaxError, ValueError) as error:
         raise ValueError(f"{path} cannot be run as a notebook: {error}") from error
-    return Notebook(_name(path), content, defaults, path.resolve().parent)
+    return Notebook(_name(path), content, defaults, path.resolve())
 
 
 @lru_cache
@@ -125,7 +212,10 @@ def _as_ipynb(text: str, suffix: str) -> str:
     notebook = jupytext.reads(text, fmt=suffix)
     notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook.metadata.pop("jupytext", None)
-    return nbformat.writes(nbformat.v4.upgrade(notebook))
+    notebook = nbformat.v4.upgrade(notebook)
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+    return nbformat.writes(notebook)
 
 
 def _name(path: Path) -> str:
@@ -136,10 +226,15 @@ def _name(path: Path) -> str:
     for start in range(len(parts) - 1, 0, -1):
         if parts[start - 1] == "notebooks":
             return "/".join(parts[start:])
-    folder = next((folder for folder in path.parents if folder.name == "notebooks"), None)
-    if folder and (folder.parent / "_toc.yml").exists():
+    if folder := _book_folder(path):
         return path.relative_to(folder).as_posix()
     return "/".join(parts) if inside else path.name
+
+
+def _book_folder(path: Path) -> Path | None:
+    """Return the `notebooks` folder of the book that `path` is a chapter of."""
+    folder = next((folder for folder in path.parents if folder.name == "notebooks"), None)
+    return folder if folder and (folder.parent / "_toc.yml").exists() else None
 
 
 def _defaults(source: str) -> dict[str, Any]:

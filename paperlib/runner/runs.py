@@ -1,40 +1,34 @@
-"""One run: a notebook under papermill, in a kernel of this same Python, and the record that it leaves."""
+"""One run: a notebook with its parameters, and the record that executing it leaves."""
 
-import logging
-import math
-import re
-import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from paperlib.core.deadline import DEADLINE_VARIABLE, OutOfTime
-from paperlib.core.files import digest
-from paperlib.runner.inputs import PACKAGE
-from paperlib.runner.kernels import LAST_CELL, kernel_manager
-from paperlib.runner.notebooks import Notebook, has_tag, live_cells, live_outputs
-from paperlib.runner.records import Record
-from paperlib.runner.reporting import MIME_TYPE
+from paperlib.core.messages import listed
+from paperlib.runner.limits import Limits
+from paperlib.runner.notebooks import Notebook, has_tag, live_cells
+from paperlib.runner.records import Record, run_key
+from paperlib.runner.report import Report, named_files
 
-# These parts of the package show and store results, and compute none.
-_BOOKKEEPING = ("paperlib/cli/", "paperlib/publish/", "paperlib/runner/")
+if TYPE_CHECKING:
+    from paperlib.runner.execution import Hear
 
 
 @dataclass(frozen=True)
 class Run:
-    """A notebook, the value of each of its parameters and its corpus's fingerprint: a run's identity."""
+    """A notebook and the value of each of its parameters. A `batch` run executes only the live cells."""
 
     notebook: Notebook
     parameters: dict[str, Any]
-    corpus_fingerprint: str | None
+    corpus_fingerprint: str | None = None
+    batch: bool = True
 
     @property
     def key(self) -> str:
-        return digest(self.notebook.name, self.parameters, self.corpus_fingerprint)
+        return run_key(self.notebook.name, self.parameters)
 
     def __str__(self) -> str:
         return describe(self.notebook.name, self.parameters)
@@ -42,12 +36,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A record or an error, and the executed notebook as .ipynb JSON if the run got that far."""
+    """A record, an error or why the run was `stopped`, and the notebook as far as it got, as .ipynb JSON."""
 
     record: Record | None = None
     error: str | None = None
+    stopped: str | None = None
     executed: str | None = None
-    out_of_time: bool = False  # it stopped for a deadline, with neither a record nor an error
 
 
 def describe(name: str, parameters: Mapping[str, Any]) -> str:
@@ -55,108 +49,86 @@ def describe(name: str, parameters: Mapping[str, Any]) -> str:
     return " ".join([name, *(f"{key}={value}" for key, value in parameters.items())])
 
 
-def corpus_fingerprint(name: Any) -> str | None:
-    """Return the fingerprint of this machine's copy of the corpus that a `corpus` parameter names."""
-    if not isinstance(name, str):
+def corpus_fingerprint(name: str | None) -> str | None:
+    """Return the fingerprint of this machine's copy of a corpus."""
+    if name is None:
         return None
     from paperlib.text import load_corpus
 
     return load_corpus(name).fingerprint
 
 
-def execute(
-    run: Run, *, batch: bool, environment: Mapping[str, str] | None = None, deadline: float = math.inf
-) -> Outcome:
-    """Execute `run` in the working directory. A `batch` run is silent, and runs only the live cells.
-
-    Training saves its state and stops before the `deadline`, in seconds since 1970. Other work is cut off.
-    """
+def execute(run: Run, environment: Mapping[str, str], limits: Limits, hear: "Hear") -> Outcome:
+    """Execute `run` in the working directory, unless the code here is not what it was planned with."""
     import nbformat
-    import papermill
-    from nbclient.exceptions import CellTimeoutError
 
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # its failures reach us as exceptions
-    variables = {**({"TQDM_DISABLE": "1"} if batch else {}), **(environment or {})}
-    limits = {}
-    if deadline < math.inf:
-        variables[DEADLINE_VARIABLE] = str(deadline)
-        limits["timeout_func"] = lambda cell: max(math.ceil(deadline - time.time()), 1)
-    started = time.perf_counter()
-    error = None
-    with TemporaryDirectory() as folder, kernel_manager(run.notebook.folder, variables) as manager:
-        output = Path(folder, "executed.ipynb")
-        try:
-            papermill.execute_notebook(
-                _prepared(run, batch),
-                output,
-                kernel_manager_class=manager,
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                log_output=not batch,
-                stderr_file=None if batch else sys.stderr,
-                **limits,
-            )
-        except CellTimeoutError:
-            return Outcome(out_of_time=True)
-        except papermill.PapermillExecutionError as failure:
-            if failure.ename == OutOfTime.__name__:
-                return Outcome(out_of_time=True)
-            error = re.sub(r"\x1b\[[\d;]*m", "", f"{failure.ename}: {failure.evalue}")
-        except RuntimeError as failure:  # the kernel died, or never started
-            error = f"{failure} (out of memory, or killed?)"
-        if not output.exists():
-            return Outcome(error=error)
-        notebook = nbformat.read(output, as_version=4)
+    from paperlib.runner.execution import execute_cells
 
-    notebook.metadata.papermill.update(parameters=run.parameters, input_path=None, output_path=None)
-    if not error and "hardware" not in reported(notebook):
-        error = "The notebook stopped before its last cell."
-    if error:
-        return Outcome(error=error, executed=nbformat.writes(notebook))
-    record = make_record(run, reported(notebook), time.perf_counter() - started)
-    notebook.cells.pop()
-    return Outcome(record, executed=nbformat.writes(notebook))
+    notebook, code, start = run.notebook, run.notebook.code, Path.cwd()
+    if differing := notebook.read_code().changed_since(code.digest, code.files):
+        return Outcome(error=f"The code differs from what the sweep began with, in {listed(differing)}.")
+    executed = _prepared(run)
+    report = Report({cell.id for cell in live_cells(executed)}, notebook.computing_cells)
+    started = time.time()
+    named = named_files([*code.texts, *_texts(run.parameters)], start)
+    variables = {**({"TQDM_DISABLE": "1"} if run.batch else {}), **environment}
+    ending = execute_cells(executed, notebook.folder, variables, report=report, limits=limits, hear=hear)
+    executed.metadata.papermill["parameters"] = run.parameters
+    if ending.error or ending.stopped:
+        return Outcome(None, ending.error, ending.stopped, nbformat.writes(executed))
+    assert report.finished
+    # A module that was edited meanwhile may have been imported in either state.
+    edited = "" if notebook.read_code().digest == code.digest else "+edits"
+    record = Record(
+        notebook=notebook.name,
+        parameters=run.parameters,
+        corpus_fingerprint=run.corpus_fingerprint,
+        metrics=report.metrics,
+        tolerances={name: value for name, value in report.tolerances.items() if value is not None},
+        limits=report.limits,
+        seconds=round(time.time() - started, 2),
+        finished=datetime.now(UTC).isoformat(),
+        code=code.files,
+        code_digest=code.digest + edited,
+        inputs=report.inputs(code, named, started, start),
+        hardware=_hardware(report.finished["hardware"], report.machines),
+        versions=report.finished["versions"],
+        commit=report.finished["commit"],
+    )
+    return Outcome(record, executed=nbformat.writes(executed))
 
 
-def _prepared(run: Run, batch: bool) -> Any:
+def _hardware(found: dict[str, Any], machines: list[dict[str, str]]) -> dict[str, Any]:
+    """Name the devices and precisions that did the training, in the parts before a checkpoint too."""
+
+    def each(part: str, among: list[dict[str, str]]) -> str | None:
+        return ", ".join(sorted({machine[part] for machine in among})) or None
+
+    if not machines:
+        device = "cpu" if not found["gpu"] else "mps" if found["gpu"] == "Apple MPS" else "cuda"
+        return found | {"device": device, "precision": None}
+    gpu = each("name", [machine for machine in machines if machine["device"] != "cpu"])
+    return found | {"gpu": gpu, "device": each("device", machines), "precision": each("precision", machines)}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _prepared(run: Run) -> Any:
     """Return the notebook with the run's parameters set. papermill would turn their tuples into lists."""
     import nbformat
 
     notebook = nbformat.reads(run.notebook.content, as_version=4)
     cells = []
-    for cell in live_cells(notebook) if batch else notebook.cells:
+    for cell in live_cells(notebook) if run.batch else notebook.cells:
         if not has_tag(cell, "injected-parameters"):  # those of an earlier run
             cells.append(cell)
         if has_tag(cell, "parameters") and (code := run.notebook.assignments(run.parameters)):
             cells.append(nbformat.v4.new_code_cell(code, metadata={"tags": ["injected-parameters"]}))
-    notebook.cells = [*cells, nbformat.v4.new_code_cell(LAST_CELL)]
+    notebook.cells = cells
     return notebook
-
-
-def reported(notebook: Any) -> dict[str, Any]:
-    """Return all that the live cells of an executed notebook sent to the runner."""
-    merged: dict[str, Any] = {"metrics": {}, "tolerances": {}, "limits": {}}
-    for output in live_outputs(notebook):
-        for name, value in output.get("data", {}).get(MIME_TYPE, {}).items():
-            merged[name] = merged[name] | value if isinstance(merged.get(name), dict) else value
-    return merged
-
-
-def make_record(run: Run, report: dict[str, Any], seconds: float) -> Record:
-    """Return the record of a run, given what it `reported`."""
-    code = {"notebook": run.notebook.code_digest}
-    for name, state in sorted(report["inputs"].items()):
-        path = Path(name)
-        if state and path.suffix == ".py" and path.is_relative_to(PACKAGE):
-            code[path.relative_to(PACKAGE.parent).as_posix()] = state
-        elif state and path.suffix == ".py" and path.is_relative_to(run.notebook.folder):
-            code[f"./{path.relative_to(run.notebook.folder).as_posix()}"] = state
-    return Record(
-        notebook=run.notebook.name,
-        parameters=run.parameters,
-        corpus_fingerprint=run.corpus_fingerprint,
-        seconds=round(seconds, 2),
-        finished=datetime.now(UTC).isoformat(timespec="seconds"),
-        code={name: state for name, state in code.items() if not name.startswith(_BOOKKEEPING)},
-        **{name: value for name, value in report.items() if name != "inputs"},
-    )

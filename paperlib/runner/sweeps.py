@@ -1,21 +1,26 @@
-"""Running a sweep: skip what is recorded, run the rest, and keep each result as it arrives."""
+"""Running a sweep: skip what today's code has recorded, run the rest, and keep each result as it arrives."""
 
 import math
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from paperlib.runner import cluster
+from paperlib.core.changes.inputs import states
+from paperlib.core.extras import require
+from paperlib.runner.limits import Limits, catching_sigterm
+from paperlib.runner.old_records import correction
 from paperlib.runner.runs import Outcome, Run, corpus_fingerprint, describe
-from paperlib.runner.store import Store
+from paperlib.runner.store import Logs, Store, changes
 from paperlib.runner.sweep_files import Sweep
+from paperlib.runner.workers import Local, Workers, default_workers, run_all
 
 
 @dataclass
@@ -26,6 +31,7 @@ class Tally:
     skipped: int = 0
     finished: int = 0
     failures: list[str] = field(default_factory=list)
+    stopped: list[str] = field(default_factory=list)
 
     @property
     def left(self) -> int:
@@ -36,101 +42,145 @@ class Tally:
         return f"{self.total} runs: {counts}" + (f", {self.left} not run" if self.left else "")
 
 
+class Point(NamedTuple):
+    """A run, whether it has a record, and what has changed since that."""
+
+    name: str
+    run: Run
+    recorded: bool
+    changes: str | None
+    corrected: bool  # its record is of an experiment that was wrong
+
+
 def run_sweep(
     sweep: Sweep,
     results: str | Path,
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    tls: Path | None = None,
     force: bool = False,
+    keep_outdated: bool = False,
     dry_run: bool = False,
     minutes: float = math.inf,
+    timeout: float = math.inf,
 ) -> Tally:
-    """Run the sweep's unrecorded points, or all with `force`, for at most `minutes`.
+    """Run the points that are not recorded or are outdated, or all with `force`, for at most `minutes`.
 
-    The summary is printed however it ends.
+    One run may take `timeout` minutes. The summary is printed however the sweep ends.
     """
-    deadline = time.time() + 60 * minutes
-    store = Store(results, sweep.notebook)
-    tally = Tally(len(sweep.points))
-    started = time.monotonic()
-    try:
-        with ExitStack() as stack:
-            client = stack.enter_context(cluster.connect(scheduler)) if scheduler else None
-            names = {}
-            runs = []
-            for name, run in _identify(sweep, _fingerprinter(client, deadline), tally):
-                recorded = run in store and not force
-                tally.skipped += recorded
-                if not recorded:
-                    names[run.key] = name
-                    runs.append(run)
-                if dry_run:
-                    print(f"{'recorded' if recorded else 'to run  '}  {name}")
-            if runs and not dry_run:
-                store.prepare()
+    started = time.time()
+    store, tally = Store(results, sweep.notebook), Tally(len(sweep.points))
+    with ExitStack() as stack:
+        stack.callback(lambda: _summarise(tally, time.time() - started, results))
+        limits = Limits(started + 60 * minutes, 60 * timeout, stack.enter_context(catching_sigterm()))
+        pool: Workers = Local()
+        if scheduler:
+            require("cluster", "distributed")
+            from paperlib.runner.cluster import connect
+
+            pool = stack.enter_context(connect(scheduler, tls, limits))
+        points = list(_points(sweep, store, pool, tally))
+        due = []
+        for point in points:
+            is_done = point.recorded and (not point.changes or (keep_outdated and not point.corrected))
+            if is_done and not force:
+                tally.skipped += 1
+            else:
+                due.append(point)
+            if dry_run:
+                print(_status(point, is_done and not force, store))
+        for reason, count in Counter(point.changes for point in due if point.changes and not dry_run).items():
+            print(f"Running {count} outdated {'run' if count == 1 else 'runs'} again ({reason}).", flush=True)
+        if due and not dry_run:
+            if not scheduler:
                 # Not the number of runs left: a resumed run should have the threads, and the cache, it had.
-                size = workers or min(cluster.default_workers(), tally.total)
-                client = client or stack.enter_context(cluster.connect(None, size))
-                bar = stack.enter_context(
-                    tqdm(total=len(runs), desc=sweep.notebook.name, unit="run", smoothing=0)
-                )
-                for run, outcome in cluster.run_all(client, runs, deadline):
-                    _keep(store, run, names[run.key], outcome, tally)
-                    bar.set_postfix_str(
-                        f"{len(tally.failures)} failed" if tally.failures else "", refresh=False
-                    )
-                    bar.update(not outcome.out_of_time)
-    finally:
-        for failure in tally.failures:
-            print(f"FAILED {failure}", file=sys.stderr)
-        print(f"{tally}, in {tqdm.format_interval(time.monotonic() - started)}. Records: {results}")
+                size = workers or min(default_workers([point.run for point in due]), tally.total)
+                pool = stack.enter_context(Local(size))
+            _run(due, pool, store, limits, tally)
     if tally.left and not dry_run:
-        print("The time is up. Run the same command on the same machines to go on from here.")
+        cause = "SIGTERM stopped the sweep" if limits.terminated() else "The time is up"
+        print(f"{cause}. Run the same command on the same machines to go on from here.")
     return tally
 
 
-def _fingerprinter(client: Any, deadline: float) -> Callable[[str | None], str | Exception | None]:
-    """Fingerprint each corpus once, on a worker if there is a cluster: this machine need not have it."""
+def _points(sweep: Sweep, store: Store, pool: Workers, tally: Tally) -> Iterator[Point]:
+    """Compare each point with its record. The files are the workers': this machine need not have them."""
 
     @cache
-    def fingerprint(corpus: str | None) -> str | Exception | None:
+    def ask(function: Any, argument: Any) -> Any:
         try:
-            if client is None or corpus is None:
-                return corpus_fingerprint(corpus)
-            cluster.wait_for_workers(client, deadline)
-            if not client.nthreads():
-                return TimeoutError("No worker joined in time.")
-            return client.submit(corpus_fingerprint, corpus, pure=False).result()
+            return pool.ask(function, argument) if argument else function(argument)
         except (OSError, ValueError) as error:
             return error
 
-    return fingerprint
+    def answer(function: Any, argument: Any) -> Any:
+        if isinstance(found := ask(function, argument), Exception):
+            raise found
+        return found
 
-
-def _identify(
-    sweep: Sweep, fingerprint: Callable[[str | None], str | Exception | None], tally: Tally
-) -> Iterable[tuple[str, Run]]:
+    notebook = store.notebook
+    assert notebook.code  # it is read now, so that every run is held to the same
     for point in sweep.points:
-        name = describe(sweep.notebook.name, point)
-        parameters = sweep.notebook.resolved(point)
-        corpus = parameters.get("corpus")
-        found = fingerprint(corpus if isinstance(corpus, str) else None)
-        if isinstance(found, Exception):
-            tally.failures.append(f"{name}\n  {found}")
+        name, parameters = describe(notebook.name, point), notebook.resolved(point)
+        try:
+            run = Run(notebook, parameters, answer(corpus_fingerprint, notebook.corpus(parameters)))
+            record = store.latest(run)
+            corrected = record and correction(record)
+            found = record and changes(record, run, lambda names: answer(states, names))
+        except (OSError, ValueError) as error:
+            tally.failures.append(f"{name}\n  {error}")
         else:
-            yield name, Run(sweep.notebook, parameters, found)
+            yield Point(name, run, bool(record), corrected or found or None, bool(corrected))
+
+
+def _status(point: Point, is_done: bool, store: Store) -> str:
+    failure = None if is_done else store.failure(point.run)
+    word = "recorded" if is_done else "failed" if failure else "outdated" if point.changes else "to run"
+    notes = [note.splitlines()[0] for note in (failure, point.changes) if note]
+    return f"{word:8}  {point.name}" + "".join(f"  ({note})" for note in notes)
+
+
+def _run(points: list[Point], pool: Workers, store: Store, limits: Limits, tally: Tally) -> None:
+    store.prepare()
+    names = {point.run.key: point.name for point in points}
+    logs = Logs(store)
+    print(f"Each run has a log in {store.file(points[0].run, '.log').parent}", flush=True)
+    announce = cache(lambda machine: tqdm.write(machine, file=sys.stderr))
+
+    def hear(run: Run, kind: str, content: Any) -> None:
+        logs.add(run, kind, content)
+        if kind == "machine":
+            announce(content)
+
+    with tqdm(total=len(points), desc=store.notebook.name, unit="run", smoothing=0) as bar:
+        for run, outcome in run_all(pool, [point.run for point in points], limits, hear):
+            _keep(store, run, names[run.key], outcome, tally)
+            logs.end(run, outcome)
+            bar.set_postfix_str(f"{len(tally.failures)} failed" if tally.failures else "", refresh=False)
+            bar.update(not outcome.stopped)
 
 
 def _keep(store: Store, run: Run, name: str, outcome: Outcome, tally: Tally) -> None:
     """Store an outcome. A disk that cannot take a record ends the sweep, since later runs would be lost."""
     if outcome.record:
-        store.keep_record(run, outcome.record)
+        store.keep_record(outcome.record)
         tally.finished += 1
+    files = f"\n  Notebook: {store.file(run, '.ipynb')}" if outcome.executed else ""
     try:
-        notebook = f"\n  Notebook: {store.keep_notebook(run, outcome.executed)}" if outcome.executed else ""
+        store.keep_rest(run, outcome)
     except OSError as error:
-        notebook = ""
+        files = ""
         tqdm.write(f"The executed notebook of {name} was not kept: {error}", file=sys.stderr)
     if outcome.error:
-        tally.failures.append(f"{name}\n  {outcome.error}{notebook}")
+        tally.failures.append(f"{name}\n  {outcome.error}{files}\n  Log: {store.file(run, '.log')}")
+    elif outcome.stopped:
+        tally.stopped.append(name)
+
+
+def _summarise(tally: Tally, seconds: float, results: str | Path) -> None:
+    for failure in tally.failures:
+        print(f"FAILED {failure}", file=sys.stderr)
+    for name in tally.stopped:
+        print(f"Stopped: {name}")
+    print(f"{tally}, in {tqdm.format_interval(seconds)}. Records: {results}")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from paperlib.core.arrays import Array, Counts
+from paperlib.core.compiling import compiled
 
 MAX_TOKENS = 512  # training sees at most this many random words of a document at a time
 BATCH_ENTRIES = 32_768  # prediction pads batches to about this many (document, word) places
@@ -75,7 +75,7 @@ def split_batches(
             yield _split(counts.indptr, counts.indices, counts.data, rows, shown[rows], hidden[rows], rng)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _split(
     starts: Array,
     words: Array,

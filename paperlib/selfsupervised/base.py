@@ -11,16 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
 from paperlib.core.arrays import Array, Counts, check_counts
-from paperlib.core.checkpoints import weights_of
-from paperlib.core.code import code_digest
+from paperlib.core.checkpoints import checkpoint_path, weights_of
 from paperlib.core.devices import resolve_device
-from paperlib.core.files import digest
 from paperlib.core.saving import without_functions, write_archive
 from paperlib.selfsupervised.bags import Bags, whole_documents
-
-_CODE = code_digest(
-    *(f"paperlib.selfsupervised.{name}" for name in ("reconstruction", "contrastive", "next_word"))
-)
 
 
 class SelfSupervised(TransformerMixin, BaseEstimator):
@@ -62,14 +56,10 @@ class SelfSupervised(TransformerMixin, BaseEstimator):
         self.shape_, self.losses_, self.n_features_in_, self._arrays = shape, losses, shape["n_words"], arrays
         return self
 
-    def _checkpoint(self, fingerprint: str, seed: int, own_network: Any = None) -> Path | None:
-        if self.checkpoint_dir is None:
-            return None
-        settings = without_functions(self.get_params()) | dict.fromkeys(
-            ["checkpoint_dir", "verbose", "device"]
-        )
-        key = digest(settings, fingerprint, seed, _CODE, own_network)
-        return Path(self.checkpoint_dir) / f"checkpoint-{key}.npz"
+    def _checkpoint(self, *cause: Any) -> Path | None:
+        """Return the checkpoint of a fit that these settings, this code and the data in `cause` give."""
+        settings = self.get_params(deep=False) | dict.fromkeys(["checkpoint_dir", "verbose", "device"])
+        return checkpoint_path(self.checkpoint_dir, type(self), settings, *cause)
 
     def _checked(self, counts: Any) -> Counts:
         check_is_fitted(self)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paperlib.core.arrays import Array, Counts, check_choice, check_integer, resolve_seed
-from paperlib.core.devices import resolve_device
+from paperlib.core.devices import training_device
 from paperlib.core.training import seeded_torch, train
 from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of
 from paperlib.selfsupervised.base import SelfSupervised, apply
@@ -117,11 +117,11 @@ class ContrastiveModel(SelfSupervised):
             name: check_integer(name, getattr(self, name)) for name in ("width", "depth", "dimension")
         }
         n_landmarks = check_integer("n_landmarks", self.n_landmarks)
-        device, seed = resolve_device(self.device), resolve_seed(self.random_state)
+        device, seed = training_device(self.device), resolve_seed(self.random_state)
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 1, recipe.t + 1)
         rng = np.random.default_rng(seed)
         shape |= {"n_words": feed.n_words, "t": t}
-        checkpoint, steps = self._checkpoint(feed.fingerprint(), seed), feed.steps(self.batch_size)
+        checkpoint, steps = self._checkpoint(feed.cause(), seed), feed.steps(self.batch_size)
         landmarks = _second_parts(feed, n_landmarks, t, rng)
         with seeded_torch(rng, torch.device("cpu")):
             network = self._build(shape).to(device)
@@ -141,6 +141,7 @@ class ContrastiveModel(SelfSupervised):
             description="Contrastive",
             verbose=self.verbose,
             checkpoint=checkpoint,
+            inputs=feed.inputs,
         )
         return self._keep(network, shape, history, {name: getattr(landmarks, name) for name in _PARTS})
 

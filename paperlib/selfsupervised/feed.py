@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paperlib.core.arrays import Array, Counts, check_counts
-from paperlib.core.files import digest
+from paperlib.core.changes.inputs import States, reading
 from paperlib.selfsupervised.bags import MAX_TOKENS, lengths_of, split_batches
 
 HowMany: TypeAlias = Callable[[Array, np.random.Generator], Array]  # from lengths to numbers of hidden words
@@ -21,12 +21,13 @@ class Feed:
         self._draw = data if callable(data) else None
         self._epoch_size, self._resample_every, self._min_length = epoch_size, resample_every, min_length
         self._round = 0
-        self.counts = self._long_enough(check_counts(data(epoch_size) if callable(data) else data))
+        self.inputs: States = {}  # the files that the function has read
+        self.counts = self._long_enough(check_counts(self._ask(epoch_size) if callable(data) else data))
         self.n_words, self.size = self.counts.shape[1], self.counts.shape[0]
 
-    def fingerprint(self) -> str:
-        """Identify the matrix, or the function by its first answer."""
-        return digest(self.counts.indptr, self.counts.indices, self.counts.data, self.n_words)
+    def cause(self) -> list[Any]:
+        """Return what decides the documents: the matrix, or the function and its first answer."""
+        return [self.counts.indptr, self.counts.indices, self.counts.data, self.n_words, self._draw]
 
     def sample(self, n: int, rng: np.random.Generator) -> Iterator[Counts]:
         """Yield about `n` documents in parts: fresh ones, or at most all of the matrix."""
@@ -60,8 +61,12 @@ class Feed:
             yield from split_batches(self.counts, how_many(lengths, rng), size, rng, pool)
 
     def _fresh(self, n: int) -> Counts:
+        return self._long_enough(check_counts(self._ask(n), self.n_words))
+
+    def _ask(self, n: int) -> Any:
         assert self._draw
-        return self._long_enough(check_counts(self._draw(n), self.n_words))
+        with reading(self.inputs):
+            return self._draw(n)
 
     def _long_enough(self, counts: Counts) -> Counts:
         usable = lengths_of(counts) >= self._min_length

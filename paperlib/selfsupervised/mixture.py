@@ -18,6 +18,8 @@ class Mixture(nn.Module):
     Release 0.1's networks have none of the latter.
     """
 
+    needs_float32 = True  # for its steps of EM
+
     def __init__(
         self, n_words: int, n_topics: int, t: int, width: int, depth: int, topic_width: int = 0
     ) -> None:
@@ -71,10 +73,9 @@ class Mixture(nn.Module):
 
     def log_chances(self, bags: Bags, documents: Tensor, targets: Tensor) -> Tensor:
         """Return log f(x)[y] for each row y of `targets` (m, t), which was hidden from `documents[i]`."""
-        with torch.autocast(self.logits.device.type, enabled=False):  # EM needs all of float32's digits
-            topics = self.topics()
-            likelihoods = kronecker([topics.index_select(0, words) for words in targets.T])
-            return (likelihoods * self(bags, topics).index_select(0, documents)).sum(dim=1).add(1e-30).log()
+        topics = self.topics()
+        likelihoods = kronecker([topics.index_select(0, words) for words in targets.T])
+        return (likelihoods * self(bags, topics).index_select(0, documents)).sum(dim=1).add(1e-30).log()
 
     def words(self, features: Tensor) -> Tensor:
         """Return f(x), of shape (documents, V**t), from what `forward` returned."""

@@ -10,15 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
 from paperlib.core.arrays import Array, check_distributions, check_integer, check_positive, resolve_seed
-from paperlib.core.checkpoints import weights_of
-from paperlib.core.devices import resolve_device
-from paperlib.core.files import digest
+from paperlib.core.devices import training_device
 from paperlib.core.tokens import check_tokens, last_places
 from paperlib.core.training import one_cycle, seeded_torch, train
 from paperlib.selfsupervised.bags import BATCH_ENTRIES
 from paperlib.selfsupervised.base import SelfSupervised
 from paperlib.selfsupervised.neighbours import neighbour_topics
-from paperlib.selfsupervised.sequences import Reader, probe
+from paperlib.selfsupervised.sequences import Reader
 
 
 class NextWordModel(SelfSupervised):
@@ -74,7 +72,7 @@ class NextWordModel(SelfSupervised):
         n_topics = None if self.n_topics is None else check_integer("n_topics", self.n_topics, minimum=2)
         shape = {"n_words": n_words, "n_topics": n_topics}
         epochs = check_integer("epochs", self.epochs)
-        device, seed = resolve_device(self.device), resolve_seed(self.random_state)
+        device, seed = training_device(self.device), resolve_seed(self.random_state)
         words, lengths = _documents(tokens, n_words)
         if not (usable := np.flatnonzero(lengths > 1)).size:
             raise ValueError("Training needs a document of two or more words.")
@@ -83,8 +81,7 @@ class NextWordModel(SelfSupervised):
         with seeded_torch(np.random.default_rng(seed), torch.device("cpu")):
             network = self._build(shape)
         network.start_at(_first_topics(words, n_words, n_topics, start, seed))
-        own_network = [repr(network), weights_of(network), probe(network.encoder, n_words).numpy()]
-        checkpoint = self._checkpoint(digest(words), seed, own_network) if self.checkpoint_dir else None
+        checkpoint = self._checkpoint(words, seed, network.encoder, start)
         network.to(device)
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:

@@ -12,10 +12,9 @@ from scipy.special import softmax
 from torch import Tensor, nn
 
 from paperlib.core.arrays import Array, Counts, check_choice, check_integer, resolve_seed
-from paperlib.core.checkpoints import weights_of
-from paperlib.core.devices import resolve_device, uses_bfloat16
+from paperlib.core.devices import PRECISIONS, training_device
 from paperlib.core.saving import OWN_FUNCTION
-from paperlib.core.training import seeded_torch, train
+from paperlib.core.training import precision_of, seeded_torch, train
 from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of, split_batches
 from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.examples import Examples, on_device
@@ -60,10 +59,11 @@ class ReconstructionModel(SelfSupervised):
     :param precision: "auto" trains with bfloat16 products on a GPU that has them, "mixed" on such a CPU too,
         which pays for wide networks, and "float32" never. Weights and predictions are always float32.
     :param checkpoint_dir: a folder from which an interrupted fit with the same `random_state` resumes. A fit
-        of over ten minutes leaves its network there, so that the same fit again needs no training.
+        of over ten minutes leaves its network there, so that the same fit again needs no training. It is the
+        same only if the settings, the data and all the code are, your own network and function included.
 
     A fitted model has each epoch's training loss in `losses_`, and the network's sizes in `shape_`.
-    `bfloat16_`, which is not saved, says whether training used bfloat16.
+    `bfloat16_` says whether training used bfloat16, and `checkpoint_` names its file. Neither is saved.
     """
 
     def __init__(
@@ -117,8 +117,8 @@ class ReconstructionModel(SelfSupervised):
         `on_epoch(epoch, model)` gets a copy of the model as it stands after each epoch.
         """
         recipe, shape = self._recipe(), self._shape()
-        device, seed = resolve_device(self.device), resolve_seed(self.random_state)
-        bfloat16 = uses_bfloat16(device, self.precision)
+        device, seed = training_device(self.device), resolve_seed(self.random_state)
+        check_choice("precision", self.precision, PRECISIONS)
         rng, by_paper = np.random.default_rng(seed), recipe.name == "paper"
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
         shape["n_words"] = feed.n_words
@@ -127,12 +127,11 @@ class ReconstructionModel(SelfSupervised):
         epochs = recipe.n_epochs(steps, fresh=callable(counts))
         with seeded_torch(rng, torch.device("cpu")):
             network = self._build(shape)
-        own_network = None
-        if callable(self.architecture):  # its code may have no file, so it is known by what it computes
-            features = _features(network.encoder, feed.n_words).numpy()
-            shape["width"] = features.shape[1]
-            own_network = [repr(network), weights_of(network), features]
-        checkpoint = self._checkpoint(feed.fingerprint(), seed, own_network)
+        if callable(self.architecture):
+            shape["width"] = network.last.in_features
+        # A network of the user's may have read its first weights from anywhere.
+        checkpoint = self._checkpoint(feed.cause(), seed, network if callable(self.architecture) else None)
+        self.checkpoint_ = checkpoint
         _start(network, feed, epochs, rng)
         if isinstance(network, Softmax) and not by_paper and network.last.out_features > EXACT_OUTPUTS:
             network.sampled_share = SAMPLED_SHARE
@@ -158,10 +157,11 @@ class ReconstructionModel(SelfSupervised):
             description="Reconstruction",
             verbose=self.verbose,
             checkpoint=checkpoint,
+            inputs=feed.inputs,
             after_epoch=after_epoch,
             precision=self.precision,
         )
-        self.bfloat16_ = bfloat16
+        self.bfloat16_ = precision_of(network, self.precision) == "bfloat16"
         return self._keep(network, shape, history, _averages(network, typical))
 
     def predict_words(self, counts: Any) -> Array:

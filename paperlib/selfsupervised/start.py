@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-import numba
 import numpy as np
 from scipy.linalg import qr
 from scipy.optimize import minimize
 from scipy.sparse.linalg import eigsh
 
 from paperlib.core.arrays import Array, Counts
+from paperlib.core.compiling import compiled
 
 MAX_WORDS = 6000  # pairs are counted among this many of the commonest words, in a dense table
 
@@ -47,7 +47,7 @@ def starting_topics(
     return 0.99 * topics / topics.sum(axis=0) + 0.01 * background
 
 
-@numba.njit(cache=True)
+@compiled()
 def _count_pairs(
     starts: Array, words: Array, counts: Array, word_starts: Array, documents: Array, pairs: Array
 ) -> None:

@@ -1,6 +1,5 @@
 """A topic matrix with a prior, and the four such models of the first paper."""
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,6 +13,7 @@ from paperlib.core.arrays import (
     check_positive,
     count_tokens,
 )
+from paperlib.core.compiling import compiled
 from paperlib.synthetic.priors import CTM, LDA, PAM, Prior, Pure
 
 PAPER_PRIORS = ("pure", "lda", "ctm", "pam")
@@ -59,7 +59,7 @@ class TopicModel:
         return count_tokens(tokens, np.concatenate([[0], lengths.cumsum()]), n_words), proportions
 
 
-@numba.njit(cache=True)
+@compiled()
 def _draw_words(topic_counts: Array, cumulative: Array, starts: Array, rng: np.random.Generator) -> Array:
     """Invert each topic's distribution function, starting each search from a table of its quantiles."""
     n_topics, n_words = cumulative.shape

@@ -3,7 +3,9 @@
 import csv
 import io
 import os
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -68,21 +70,33 @@ def sample_rows(n_texts: int, most_texts: int, seed: int) -> Array:
 
 
 def load_corpus(name: str) -> Corpus:
-    """Return the corpus `name`.
+    """Return the corpus `name`, or the labelled rows of the table at the path `name`.
 
     "builtin" is made from the installed SciPy. Any other is read from NAME.csv.gz in the folder that the
     environment variable PAPERLIB_DATA names. Failing that, ag_news, dblp, 20news and 20news4 are
     downloaded once and verified by checksum.
+
+    A table can be any that `paperlib classify` reads. Rows with a blank label are left out, with a warning.
     """
     table = scipy_docstrings() if name == "builtin" else _find(name)
+    labelled = table["label"].notna() & (table["label"].astype(str).str.strip() != "")
+    if not labelled.any():
+        raise ValueError(f"Every label of the corpus {name} is blank.")
+    if not labelled.all():
+        blank = f"{(~labelled).sum():,} of the {len(table):,} texts of {name} have blank labels"
+        warnings.warn(f"{blank}, and are left out.", stacklevel=2)
+        table = table[labelled]
     split = table["split"].to_numpy(dtype=object) if "split" in table else None
     return Corpus(name, table["text"].tolist(), table["label"].to_numpy(dtype=object), split)
 
 
 def _find(name: str) -> pd.DataFrame:
     folder = os.environ.get("PAPERLIB_DATA")
-    if folder and (path := Path(folder, f"{name}.csv.gz").expanduser()).exists():
-        return _read(path)
+    if folder:
+        with suppress(FileNotFoundError):
+            return _read(Path(folder, f"{name}.csv.gz").expanduser())
+    if name not in _ELSEWHERE and name not in _DOWNLOADERS and Path(name).expanduser().exists():
+        return _read_table(Path(name).expanduser())
     remedy = f"Put {name}.csv.gz (a gzipped UTF-8 CSV with the columns text and label) in " + (
         f"{Path(folder).absolute()}, the PAPERLIB_DATA folder."
         if folder
@@ -92,7 +106,9 @@ def _find(name: str) -> pd.DataFrame:
         raise FileNotFoundError(f"The corpus {name} is published at github.com/{_ELSEWHERE[name]}. {remedy}")
     if name not in _DOWNLOADERS:
         known = ", ".join(sorted(["builtin", *_DOWNLOADERS, *_ELSEWHERE]))
-        raise ValueError(f"Unknown corpus {name!r}. The known ones are {known}. For your own: {remedy}")
+        raise ValueError(
+            f"Unknown corpus {name!r}. The known ones are {known}. No table has that path. {remedy}"
+        )
     try:
         return _DOWNLOADERS[name]()
     except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
@@ -107,6 +123,19 @@ def _read(path: Path) -> pd.DataFrame:
         raise ValueError(f"{path} is not a gzipped UTF-8 CSV file: {error}") from error
     if not {"text", "label"} <= set(table.columns):
         raise ValueError(f"{path} needs the columns text and label; it has {', '.join(table.columns)}.")
+    return table
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    from paperlib.text.tables import read_labelled
+
+    found = read_labelled(path)
+    labels = [None if label is None else str(label) for label in found.labels]
+    table = pd.DataFrame({"text": found.texts, "label": labels})
+    if "split" in found.table.keys:
+        table["split"] = [
+            str(cell).strip().lower() for cell in found.table.column(found.table.keys.index("split"))
+        ]
     return table
 
 

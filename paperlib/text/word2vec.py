@@ -7,13 +7,11 @@ import numpy as np
 
 from paperlib.core.arrays import Array, check_integer
 from paperlib.core.cache import cached
-from paperlib.core.code import code_digest
+from paperlib.core.changes.objects import identity
 from paperlib.core.extras import require
-from paperlib.core.files import digest
 from paperlib.text.vocabulary import Documents
 
 LONGEST = 10_000  # gensim ignores the rest of a longer sentence
-_CODE = code_digest(__name__)
 
 
 def word_vectors(
@@ -51,5 +49,5 @@ def word_vectors(
         model.train(sentences, total_words=len(tokens), epochs=epochs)
         return {"vectors": model.wv[names.tolist()]}
 
-    key = digest(tokens, offsets, documents.n_words, sizes, seed, _CODE)
-    return cached(None if cache_dir is None else Path(cache_dir) / f"word2vec-{key}.npz", compute)["vectors"]
+    path = None if cache_dir is None else Path(cache_dir, f"word2vec-{identity(compute)}.npz")
+    return cached(path, compute)["vectors"]

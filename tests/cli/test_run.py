@@ -1,14 +1,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from paperlib.cli import main
-from paperlib.runner.drift import changed_code
 from paperlib.runner.notebooks import read_notebook
-from paperlib.runner.records import read_records
+from paperlib.runner.records import read_records, write_record
 
 
 def test_help_imports_no_heavy_library():
@@ -30,13 +30,20 @@ def test_run_sets_parameters_shows_output_and_leaves_a_record(write_notebook, ca
 
 
 @pytest.mark.parametrize(
-    ("cell", "message"), [("1 / 0", "ZeroDivisionError"), ("raise SystemExit(0)", "before its last cell")]
+    ("cell", "message"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("raise SystemExit(0)", "before its last cell"),
+        ("import os; os._exit(9)", "Kernel died"),
+    ],
 )
 def test_a_failed_run_keeps_its_notebook_and_no_record(write_notebook, capsys, cell, message):
-    assert main(["run", str(write_notebook("record({'early': 1})", cell))]) == 1
+    assert main(["run", str(write_notebook("record({'early': 1})\nprint('so', 'far')", cell))]) == 1
     assert message in capsys.readouterr().err
     assert not read_records("runs")
-    assert len(list(Path("runs/executed").rglob("*.ipynb"))) == 1
+    for pattern in ("*.ipynb", "*.log"):
+        (path,) = Path("runs/executed").rglob(pattern)
+        assert "so far" in path.read_text()
 
 
 def test_a_kernel_that_is_interrupted_as_it_shuts_down_shows_no_error(write_notebook, paperlib_command):
@@ -46,7 +53,7 @@ def test_a_kernel_that_is_interrupted_as_it_shuts_down_shows_no_error(write_note
         def interrupted(*arguments, handle=kernel.shell_handlers["execute_request"]):
             async def run():
                 await handle(*arguments)
-                if "report_machine" in arguments[2]["content"]["code"]:
+                if ".finish(" in arguments[2]["content"]["code"]:
                     raise KeyboardInterrupt
 
             return run()
@@ -70,12 +77,58 @@ def test_a_notebook_runs_as_it_would_in_jupyter(write_notebook, tmp_path, monkey
 
     (record,) = read_records("runs").values()
     assert record.parameters["weights"] == {"1": 0.5}  # as release 0.1 stored it, so its runs keep their keys
-    assert "paperlib/core/arrays.py" in record.code
-    assert changed_code(record, read_notebook(notebook)) == []
+
+    def changed():
+        return read_notebook(notebook).code.changed_since(record.code_digest, record.code)
+
+    assert changed() == []
     helper.write_text("X = 4")
-    assert changed_code(record, read_notebook(notebook)) == ["./helper.py"]
+    assert changed() == ["./helper.py"]
     notebook.write_text(notebook.read_text().replace("print", "repr"))
-    assert changed_code(record, read_notebook(notebook)) == ["notebook", "./helper.py"]
+    assert changed() == ["./helper.py", "notebook"]
+
+
+def test_every_value_arrives_and_a_flood_of_output_is_cut(write_notebook, capsys):
+    body = """
+    from IPython.display import clear_output
+    for step in range(3000):
+        record({f"loss {step}": step})
+    clear_output()
+    for _ in range(300):
+        print("x" * 10**5)
+    print("the last line")
+    """
+    assert main(["run", str(write_notebook(body, parameters="corpus = 'any name'"))]) == 0
+    (record,) = read_records("runs").values()
+    assert list(record.metrics.values()) == list(range(3000))
+    (log,), (executed,) = (Path("runs").rglob(pattern) for pattern in ("*.log", "*.ipynb"))
+    for text in (capsys.readouterr().out, log.read_text(), executed.read_text()):
+        assert len(text) < 6e6 and "characters are left out" in text and "the last line" in text
+
+
+def test_a_record_names_the_files_that_its_run_depends_on(write_notebook):
+    body = """
+    import os, sqlite3, subprocess, sys, tempfile
+    sys.path.append("lib")
+    import far
+    total = len(open(name).read()) + len(os.listdir("folder")) + os.path.exists("maybe.txt") + far.X
+    total += len(subprocess.check_output(["cat", os.path.join("data", "unseen.txt")]))
+    open("log.txt", "a").write("written")
+    subprocess.run(["cp", name, "copy.txt"])
+    with tempfile.NamedTemporaryFile() as file:
+        total += len(open("copy.txt").read() + open(file.name).read() + open("log.txt").read())
+    record({"total": total})
+    """
+    notebook = write_notebook(body, recorded="open('shown.txt').read()\nrecord({'not live': 1})")
+    for name in ("a", "shown.txt", "folder/x", "data/unseen.txt", "lib/far.py"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("X = 1")
+    assert main(["run", str(notebook)]) == 0
+    (record,) = read_records("runs").values()
+    own = {name for name, state in record.inputs.items() if state and not name.startswith("$PAPERLIB/")}
+    assert own == {"a", "folder", "data/unseen.txt", "lib/far.py"}
+    assert record.inputs["maybe.txt"] is None and "copy.txt" not in record.inputs
+    assert list(record.metrics) == ["total"]
 
 
 def test_recheck_finds_drift(write_notebook, capsys):
@@ -85,6 +138,25 @@ def test_recheck_finds_drift(write_notebook, capsys):
     write_notebook("record({'value': 1.2})")
     assert main(["recheck"]) == 1
     assert "value: recorded 1, now 1.2" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_recheck_measures_the_spread_and_keeps_to_the_records_device(write_notebook, capsys, monkeypatch):
+    count = "import os\nn = len(os.listdir('.'))\nopen(f'run{n}', 'w')\n"
+    count += "gpus = os.environ.get('CUDA_VISIBLE_DEVICES')\n"
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert main(["run", str(write_notebook(f"{count}record({{'noisy': 10 + n / 100, 'gpus': gpus}})"))]) == 0
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    assert main(["recheck"]) == 0
+    assert "Measuring the spread between reruns" in capsys.readouterr().out
+    write_notebook(f"{count}record({{'noisy': 11 + n / 100, 'gpus': gpus}})")
+    assert main(["recheck"]) == 1
+
+    ((path, record),) = read_records("runs").items()
+    write_record(replace(record, hardware=record.hardware | {"gpu": "H100"}), path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert main(["recheck"]) == 1
+    assert "trained on a GPU (H100), and this machine has none" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from scipy import sparse
 from paperlib.core import checkpoints, training
 from paperlib.core.batches import DeviceCounts, shuffled_batches
 from paperlib.core.deadline import DEADLINE_VARIABLE, OutOfTime
-from paperlib.core.devices import mixed_precision, resolve_device
+from paperlib.core.devices import mixed_precision, resolve_device, training_device
+from paperlib.selfsupervised.mixture import Mixture
 
 
 def fit(checkpoint=None, crash_in=None, dropout=0.2):
@@ -68,7 +69,9 @@ def test_checkpoints_take_a_twentieth_of_a_long_run(tmp_path, monkeypatch, epoch
     monkeypatch.setattr(checkpoints, "SECONDS_PER_WEIGHT", write_seconds / 2)
     monkeypatch.setattr("os.fsync", slow_disk)
     network = torch.nn.Linear(1, 1)
-    stored = checkpoints.Checkpoint(tmp_path / "checkpoint", network, training.one_cycle(network, 0.1, 1))
+    stored = checkpoints.Checkpoint(
+        tmp_path / "checkpoint", network, training.one_cycle(network, 0.1, 1), {}, []
+    )
     for _ in range(400):
         clock[0] += epoch_seconds
         stored.between_epochs([], epoch_seconds)
@@ -108,12 +111,52 @@ def test_a_pass_covers_every_row_and_leaves_no_batch_of_one(rng):
 def test_device_choice(monkeypatch, cuda, mps, auto):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    monkeypatch.setattr(torch, "ones", lambda *shape, **_: torch.zeros(shape))
     assert resolve_device("auto").type == auto
     if not cuda:
         with pytest.raises(ValueError, match=r"'cuda' was asked for.*finds none"):
             resolve_device("cuda")
     with pytest.raises(ValueError, match="auto, cpu, cuda, mps"):
         resolve_device("gpu")
+
+
+@pytest.mark.parametrize(
+    ("built_for", "starts", "cause"),
+    [
+        (None, False, "built without CUDA"),
+        ("13.0", False, "a driver for CUDA 13.0"),
+        ("13.0", True, "no kernel image"),
+    ],
+)
+def test_a_gpu_that_cannot_be_used_stops_training_unless_the_cpu_is_chosen(
+    monkeypatch, built_for, starts, cause
+):
+    def ones(*shape, device, **_):
+        if device == "cuda":
+            raise RuntimeError("CUDA error: no kernel image is available\nMore words")
+        return torch.zeros(shape)
+
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(torch.version, "cuda", built_for)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: starts)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch, "ones", ones)
+    with pytest.raises(ValueError, match=f"has an NVIDIA GPU, but .*{cause}.*set device to 'cpu'"):
+        training_device("auto")
+    assert (
+        training_device("cpu").type == resolve_device("auto").type == "cpu"
+    )  # the latter opens saved models
+
+
+def test_a_recurrent_layer_on_cuda_and_the_mixture_train_in_float32(monkeypatch):
+    def precision(network):
+        weight = SimpleNamespace(device=torch.device("cuda"))
+        monkeypatch.setattr(network, "parameters", lambda: iter([weight]))
+        return training.precision_of(network)
+
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
+    networks = [torch.nn.Linear(1, 1), torch.nn.Sequential(torch.nn.GRU(1, 1)), Mixture(4, 2, 1, 4, 1, 0)]
+    assert list(map(precision, networks)) == ["bfloat16", "float32", "float32"]
 
 
 @pytest.mark.parametrize(("device", "dtype"), [("cpu", torch.float32), ("cuda", torch.bfloat16)])

@@ -1,5 +1,6 @@
 """Files stored in each format version must open for good. Add new files here; never replace one."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,9 @@ def test_model():
     np.testing.assert_allclose(model.directions(texts[:1]), [[-0.70816, 0.70605]], atol=1e-4)
 
 
-def test_record():
-    row = load_records(HERE).set_index("metric").loc["score"]
+def test_record(tmp_path):
+    shutil.copy(HERE / "record_v1.json", tmp_path)
+    row = load_records(tmp_path).set_index("metric").loc["score"]
     assert row[["notebook", "seed", "rate", "value"]].tolist() == ["toy", 3, 0.5, 1.5]
 
 

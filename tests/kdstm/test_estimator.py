@@ -1,5 +1,6 @@
 import copy
 import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from paperlib.core import training
 from paperlib.experiments import draw_labels
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.kdstm import losses, stages
+from paperlib.kdstm.network import TopicNetwork
 from paperlib.text import load_corpus
 
 SMALL = {
@@ -169,20 +171,25 @@ def test_the_cache_resumes_shares_and_changes_no_result(
     fitted, corpus, tmp_path, monkeypatch, save_every_epoch
 ):
     texts, _, labels = corpus
-    real, epochs, crash = stages.stage_losses, [], [2]
+    real, epochs, crash = torch.nn.Module.train, [], [2]
 
-    def counted(*arguments):
-        epochs.append(1)
-        if len(epochs) in crash:
-            raise KeyboardInterrupt
-        return real(*arguments)
+    def counted(network, mode=True):  # torch's code is known by its version, so this changes no key
+        if (
+            mode
+            and isinstance(network, TopicNetwork)
+            and sys._getframe(1).f_locals.get("description", "")[:5] == "Stage"
+        ):
+            epochs.append(1)
+            if len(epochs) in crash:
+                raise KeyboardInterrupt
+        return real(network, mode)
 
     def epochs_of(texts=texts, **settings):
         epochs.clear()
         model = KDSTM(**SMALL | settings, cache_dir=tmp_path).fit(texts, labels)
         return len(epochs), model
 
-    monkeypatch.setattr(stages, "stage_losses", counted)
+    monkeypatch.setattr(torch.nn.Module, "train", counted)
     with pytest.raises(KeyboardInterrupt):
         epochs_of()
     crash.clear()

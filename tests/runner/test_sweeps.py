@@ -1,4 +1,4 @@
-"""Sweeps through the real command, on real Dask clusters on the loopback address."""
+"""Sweeps through the real command, on this machine and on real Dask clusters on the loopback address."""
 
 import errno
 import gzip
@@ -27,6 +27,21 @@ pathlib.Path(f"started-{seed}").write_text(str(os.getpid()))
 while seed >= 2 and os.path.exists("hold"):
     time.sleep(0.05)
 record({"square": seed**2})
+"""
+# Each epoch is noted, and is slow while the file `hold` exists.
+TRAINING = """
+import os, pathlib, time, torch
+from paperlib.core.training import one_cycle, train
+network = torch.nn.Linear(1, 1)
+
+def losses(epoch, rng):
+    print(epoch, file=open("epochs", "a"), flush=True)
+    time.sleep(0.3 * os.path.exists("hold"))
+    yield network(torch.ones(1)).sum()
+
+options = {"epochs": 1000, "steps": 1, "seed": 0, "description": "", "checkpoint": pathlib.Path("state")}
+train(network, losses, one_cycle(network, 0.1, 1000), **options)
+record({"square": 0})
 """
 
 
@@ -69,7 +84,7 @@ def test_failures_are_named_and_finished_runs_are_skipped(write_notebook, paperl
     body = """
     import os
     from beside import square
-    assert int(os.environ["MALLOC_TRIM_THRESHOLD_"]) > 2**30  # and not the 64 kB that Dask sets
+    assert int(os.environ["MALLOC_TRIM_THRESHOLD_"]) > 2**30
     assert seed != 1, "unlucky seed"
     if seed == 2:
         os.kill(os.getpid(), 9)
@@ -83,7 +98,7 @@ def test_failures_are_named_and_finished_runs_are_skipped(write_notebook, paperl
     assert capsys.readouterr().out.count("to run") == 4
     assert not Path("runs").exists()
 
-    first = paperlib_command("sweep", "s.yml", "--workers", 2)
+    first = paperlib_command("sweep", "s.yml", "--workers", 2, OMP_NUM_THREADS="1")
     assert first.returncode == 1
     assert "2 finished, 0 already recorded, 2 failed" in first.stdout
     assert "FAILED toy seed=2\n  Kernel died" in first.stderr
@@ -92,20 +107,64 @@ def test_failures_are_named_and_finished_runs_are_skipped(write_notebook, paperl
     ].split()[0]
     assert "unlucky seed" in Path(notebook).read_text()
     assert squares() == [0, 9]
-    assert set(load_records("runs").query("metric == 'threads'")["value"]) == {max(cpu_count() // 2, 1)}
+    assert set(load_records("runs").query("metric == 'threads'")["value"]) == {1}
 
     subprocess.run(["git", "init", "-q"], check=True)
     untracked = subprocess.check_output(["git", "status", "--porcelain", "-uall", "runs"], text=True)
     assert [Path(line).suffix for line in untracked.splitlines()] == [".json", ".json"]
 
+    assert main(["sweep", "s.yml", "--dry-run"]) == 0
+    listing = capsys.readouterr().out
+    assert (
+        "failed    toy seed=1  (AssertionError: unlucky seed)" in listing
+        and listing.count("recorded  toy") == 2
+    )
+
     write_notebook("record({'square': seed**2 + 100})")
-    assert main(["sweep", "s.yml", "--workers", "1"]) == 0
+    assert main(["sweep", "s.yml", "--keep-outdated"]) == 0
     assert "2 finished, 2 already recorded, 0 failed" in capsys.readouterr().out
+    with pytest.warns(UserWarning, match="Different code"):
+        assert squares() == [0, 9, 101, 104]
+    assert main(["sweep", "s.yml", "--dry-run"]) == 0
+    assert "outdated  toy seed=3  (changed: notebook)" in capsys.readouterr().out
+    assert main(["sweep", "s.yml"]) == 0
+    assert "Running 2 outdated runs again (changed: notebook)" in capsys.readouterr().out
+    assert squares() == [100, 101, 104, 109]
     assert main(["sweep", "s.yml", "--force", "--only", "seed=3"]) == 0
-    assert squares() == [0, 101, 104, 109]
+    assert len(list(Path("runs/toy").iterdir())) == 6  # the two earlier records are kept
 
 
-@pytest.mark.parametrize("how", ["ctrl-c", "kill -9"])
+def test_a_stuck_run_is_named_and_its_log_can_be_followed(write_notebook, start, wait_until):
+    write_notebook("print('under', 'way')", HELD)
+    write_sweep([2, 1])
+    Path("hold").touch()
+    sweep = start("paperlib", "sweep", "s.yml", "--workers", 1, "--timeout", 0.35, log="log")
+    wait_until(lambda: any("under way" in path.read_text() for path in Path("runs").rglob("*.log")))
+    assert not Path("started-1").exists()
+    assert sweep.wait(240) == 1
+    assert (
+        "FAILED toy seed=2\n  Stuck: it was in the cell that starts with `import os,"
+        in Path("log").read_text()
+    )
+    assert squares() == [1]
+
+
+def test_sigterm_costs_training_no_epoch(write_notebook, start, wait_until):
+    write_notebook(TRAINING)
+    write_sweep([0])
+    Path("hold").touch()
+    sweep = start("paperlib", "sweep", "s.yml")
+    wait_until(lambda: Path("epochs").exists() and "3" in Path("epochs").read_text())
+    sweep.terminate()
+    assert sweep.wait(120) == 0
+    Path("hold").unlink()
+    assert main(["sweep", "s.yml"]) == 0
+    assert Path("epochs").read_text().split() == list(map(str, range(1000)))
+    (record,) = read_records("runs").values()
+    assert [record.hardware[name] for name in ("device", "precision", "gpu")] == ["cpu", "float32", None]
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "kill -9", "sigterm", "sigterm to all"])
 def test_a_stopped_sweep_leaves_whole_records_and_no_process(write_notebook, start, wait_until, capsys, how):
     write_notebook(HELD)
     write_sweep(range(4))
@@ -113,18 +172,21 @@ def test_a_stopped_sweep_leaves_whole_records_and_no_process(write_notebook, sta
     sweep = start("paperlib", "sweep", "s.yml", "--workers", 2, log="log")
     wait_until(lambda: Path("started-2").exists() and Path("started-3").exists())
     family = psutil.Process(sweep.pid).children(recursive=True)
-    sockets = [
-        found for process in [psutil.Process(sweep.pid), *family] for found in process.net_connections()
-    ]
-    assert {found.laddr.ip for found in sockets} == {"127.0.0.1"}
+    assert psutil.Process(sweep.pid).net_connections() == []  # so nobody else can send it work
+    assert {found.laddr.ip for kernel in family for found in kernel.net_connections()} <= {"127.0.0.1"}
 
     if how == "ctrl-c":
         os.killpg(sweep.pid, signal.SIGINT)
         assert sweep.wait(120) == 130
         assert "2 finished, 0 already recorded, 0 failed, 2 not run" in Path("log").read_text()
         assert "Traceback" not in Path("log").read_text()
-    else:
+    elif how == "kill -9":
         sweep.kill()
+    else:
+        for process in [*family, sweep] if how == "sigterm to all" else [sweep]:
+            process.terminate()
+        assert sweep.wait(120) == 0
+        assert "Stopped: toy seed=2" in Path("log").read_text() and "0 failed" in Path("log").read_text()
     wait_until(lambda: not any(map(alive, family)), 60)
     assert squares() == [0, 1]
 
@@ -182,28 +244,68 @@ def test_a_full_disk_stops_the_sweep_with_no_half_record(write_notebook, monkeyp
     printed = capsys.readouterr()
     assert "No space left on device: 'runs/toy/" in printed.err
     assert "1 finished" in printed.out
-    assert [path.suffix for path in Path("runs").rglob("*") if path.is_file()] == [".json"]
+    assert [path.suffix for path in Path("runs/toy").iterdir()] == [".json"]
     assert squares() == [0]
 
 
 @pytest.fixture
-def cluster(tmp_path, start, wait_until):
+def cluster(request, tmp_path, start, wait_until):
     """Start `dask scheduler`. Returns its address, and a function that adds a worker in a new directory."""
     file = tmp_path / "scheduler.json"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    if getattr(request, "param", None) == "tls":  # as the guide has it
+        key = tmp_path / "key.pem"
+        make = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=paperlib -keyout {key} -out {key}"
+        subprocess.run(make.split(), check=True, capture_output=True)
+        local += ["--tls-ca-file", key, "--tls-cert", key]
     scheduler = start("dask", "scheduler", *local, "--port", 0, "--scheduler-file", file)
     address = json.loads(
         wait_until(lambda: file.exists() and file.read_text().endswith("}") and file.read_text())
     )["address"]
 
-    def add_worker(name, **variables):
-        (home := tmp_path / name).mkdir()
-        options = [*local, "--nthreads", 1, "--no-nanny", "--name", name]
+    def add_worker(name, *options, **variables):
+        (home := tmp_path / name).mkdir(exist_ok=True)
+        options = [*local, "--nthreads", 1, "--name", name, *(options or ["--no-nanny"])]
         return start(
             "dask", "worker", address, *options, cwd=home, PAPERLIB_CACHE=str(home / "cache"), **variables
         )
 
     return scheduler, address, add_worker
+
+
+@pytest.mark.parametrize("cluster", ["tls"], indirect=True)
+def test_a_cluster_with_tls_serves_only_those_with_its_key(
+    cluster, write_notebook, paperlib_command, tmp_path
+):
+    _, address, add_worker = cluster
+    add_worker("worker", "--nanny", OMP_NUM_THREADS="", NUMBA_NUM_THREADS="")
+    (tmp_path / "worker/count.txt").write_text("3")
+    threads = "import os\nprint('logged')\nrecord({'threads': int(os.environ['OMP_NUM_THREADS'])})"
+    write_notebook(threads, "record({'square': int(open('count.txt').read()) ** 2})")
+    write_sweep([0])
+
+    def sweep(*options):
+        return paperlib_command("sweep", "s.yml", "--scheduler", address, *options, OMP_NUM_THREADS="")
+
+    refused = sweep()
+    assert refused.returncode == 2 and "--tls FILE" in refused.stderr
+    assert sweep("--tls", "key.pem").returncode == 0
+    assert load_records("runs")["value"].tolist() == [cpu_count(), 9]  # not the one thread of Dask's nanny
+    assert "logged" in next(Path("runs").rglob("*.log")).read_text()
+    assert "recorded  toy" in sweep("--tls", "key.pem", "--dry-run").stdout
+    (tmp_path / "worker/count.txt").write_text("4")
+    assert "(changed: count.txt)" in sweep("--tls", "key.pem", "--dry-run").stdout
+
+
+def test_a_run_that_outlives_every_worker_fails(cluster, write_notebook, start, wait_until, tmp_path):
+    _, address, add_worker = cluster
+    write_notebook(HELD)
+    write_sweep([2])
+    (tmp_path / "worker").mkdir()
+    (tmp_path / "worker/hold").touch()
+    add_worker("worker", "--lifetime", "4s", "--lifetime-restart")
+    assert start("paperlib", "sweep", "s.yml", "--scheduler", address, log="log").wait(400) == 1
+    assert "FAILED toy seed=2\n  It lost its worker 4 times" in Path("log").read_text()
 
 
 def test_the_kdstm_chapter_survives_a_killed_worker(cluster, start, wait_until, root, tmp_path):

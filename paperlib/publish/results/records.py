@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from paperlib.publish.sources import shown_results
-from paperlib.runner.records import load_comparable
+from paperlib.runner.tables import load_comparable
 
 
 class NotRecorded(Exception):

@@ -13,7 +13,6 @@ from yaml import YAMLError
 from paperlib.core.messages import unknown
 from paperlib.publish.site.upgrade import upgrade
 from paperlib.publish.sources import BUILDING_VARIABLE, RESULTS_VARIABLE, shown_results, unpack
-from paperlib.runner.drift import find_notebooks
 from paperlib.runner.records import read_records
 
 SUFFIXES = (".py", ".md", ".ipynb", ".rst")  # of pages
@@ -43,7 +42,7 @@ def build_book(
     for notice in upgrade(folder):
         print(notice)
     build = folder / "_build"
-    gather_results(results or [shown_results(folder)], build / "results", folder)
+    gather_results(results or [shown_results(folder)], build / "results")
     if not only:
         shutil.rmtree(build / "html", ignore_errors=True)
 
@@ -75,17 +74,15 @@ def build_book(
     return status == 0
 
 
-def gather_results(folders: Sequence[Path], target: Path, book: Path) -> None:
+def gather_results(folders: Sequence[Path], target: Path) -> None:
     """Copy the records and tables of `folders` into `target`. A later folder wins for the same run."""
     if any(folder.resolve().is_relative_to(target) for folder in folders):
         raise ValueError(f"Each build replaces {target}. Keep records elsewhere.")
     found = [read_records(folder) for folder in folders]  # a damaged one is named here, not in a traceback
-    notebooks = find_notebooks((record for records in found for record in records.values()), book)
-    defaults = {name: notebook.defaults for name, notebook in notebooks.items()}
     sources = {}
     for folder, records in zip(folders, found, strict=True):
         for path, record in sorted(records.items(), key=lambda item: item[1].finished):
-            sources[target / record.notebook / f"{record.key(defaults.get(record.notebook))}.json"] = path
+            sources[target / record.notebook / f"{record.key}.json"] = path
         sources |= {target / path.relative_to(folder): path for path in folder.rglob("*.csv")}
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)

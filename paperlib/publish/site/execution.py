@@ -1,23 +1,25 @@
-"""Running a chapter for the book, unless nothing that it used has changed since it last ran."""
+"""Executing a chapter for the book, unless nothing that its last outputs came from has changed."""
 
 import json
 import os
 import sys
+import time
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError
 
+from paperlib.core.changes import changed
+from paperlib.core.changes.inputs import path_of, state
+from paperlib.core.changes.reach import code_of
 from paperlib.core.files import atomic_write, digest
 from paperlib.publish.sources import BUILDING_VARIABLE, RESULTS_VARIABLE
-from paperlib.runner.inputs import PACKAGE, state
-from paperlib.runner.kernels import LAST_CELL, kernel_manager, thread_limits
-from paperlib.runner.reporting import MIME_TYPE
-from paperlib.runner.runs import reported
+from paperlib.runner.execution import execute_cells
+from paperlib.runner.limits import THREAD_VARIABLES
+from paperlib.runner.notebooks import as_python, live_cells
+from paperlib.runner.report import Report, named_files
 
 _SETTINGS = ("PAPERLIB_DATA", RESULTS_VARIABLE, "CUDA_VISIBLE_DEVICES")
 
@@ -28,58 +30,55 @@ def fill_outputs(notebook: Any, folder: Path, stored: Path, **options: Any) -> s
     It runs in `folder`, unless the file `stored` holds outputs that are still good. `options` go to nbclient.
     """
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    if not cells:
+        return None
     # One thread each, so that a chapter's numbers do not depend on how many others are running.
-    threads = {name: os.environ.get(name, one) for name, one in thread_limits(1).items()}
-    environment = threads | {BUILDING_VARIABLE: "1", "TQDM_DISABLE": "1"}
-    code = [[cell.source, cell.metadata.get("tags")] for cell in cells]
+    environment = {name: os.environ.get(name, "1") for name in THREAD_VARIABLES}
+    environment |= {BUILDING_VARIABLE: "1", "TQDM_DISABLE": "1"}
+    if metadata.version("torch").endswith("+cpu"):  # chosen on purpose, and enough for the book
+        environment["CUDA_VISIBLE_DEVICES"] = ""
+    code = code_of([as_python(cell.source) for cell in cells], folder, shown=True)
+    layout = [[cell.source, cell.metadata.get("tags")] for cell in cells]
     settings = [os.environ.get(name) for name in _SETTINGS]
-    key = digest(code, str(folder), str(PACKAGE), environment, settings, options, _libraries())
+    key = digest(code.digest, layout, str(folder), environment, settings, options, _libraries())
 
-    if (outputs := _still_good(stored, key)) is not None:
+    if (outputs := _still_good(stored, key, folder)) is not None:
         for cell, shown in zip(cells, outputs, strict=True):
             cell.outputs = nbformat.from_dict(shown)
         return None
 
-    error = _execute(notebook, folder, environment, options) if cells else None
-    report = reported(notebook)
-    notebook.cells = [cell for cell in notebook.cells if cell.source != LAST_CELL]
-    for cell in cells:
-        cell.outputs = [output for output in cell.outputs if MIME_TYPE not in output.get("data", {})]
-    if not error and "inputs" in report:
-        content = {"key": key, "report": report, "outputs": [cell.outputs for cell in cells]}
-        with atomic_write(stored) as file:
-            file.write(json.dumps(content).encode())
-    return error
+    report = Report({cell.id for cell in live_cells(notebook)}, {cell.id for cell in cells})
+    started, named = time.time(), named_files(code.texts, folder)
+    where = {"metadata": {"path": str(folder)}}
+    ending = execute_cells(
+        notebook, folder, environment, report=report, resources=where, record_timing=False, **options
+    )
+    if not report.finished:
+        return ending.traceback or ending.error or "It was stopped."
+    inputs = report.inputs(code, named, started, folder)
+    measured = {"metrics": report.metrics, "tolerances": report.tolerances, "limits": report.limits}
+    content = {
+        "key": key,
+        "inputs": inputs,
+        "code": code.files,
+        "report": measured | report.finished,
+        "outputs": [cell.outputs for cell in cells],
+    }
+    with atomic_write(stored) as file:
+        file.write(json.dumps(content).encode())
+    return None
 
 
-def _still_good(stored: Path, key: str) -> list[Any] | None:
-    """Return the stored outputs if the key is theirs, and every file that their run used is as it was."""
+def _still_good(stored: Path, key: str, folder: Path) -> list[Any] | None:
+    """Return the stored outputs if the key is theirs, and every file that their run read is as it was."""
     try:
         content = json.loads(stored.read_bytes())
     except (OSError, ValueError):
         return None
-    if content["key"] != key or any(
-        state(Path(path)) != was for path, was in content["report"]["inputs"].items()
-    ):
+    if content["key"] != key:
         return None
-    return content["outputs"]
-
-
-def _execute(notebook: Any, folder: Path, environment: dict[str, str], options: dict[str, Any]) -> str | None:
-    notebook.cells.append(nbformat.v4.new_code_cell(LAST_CELL))
-    with kernel_manager(folder, environment) as manager:
-        client = NotebookClient(
-            notebook,
-            kernel_manager_class=manager,
-            resources={"metadata": {"path": str(folder)}},
-            record_timing=False,
-            **options,
-        )
-        try:
-            client.execute()
-        except (CellExecutionError, CellTimeoutError, RuntimeError) as error:  # the last: the kernel died
-            return str(error)
-    return None
+    today = {name: state(folder / path_of(name)) for name in content["inputs"]}
+    return None if changed(content["inputs"], today) else content["outputs"]
 
 
 @cache

@@ -9,10 +9,10 @@ from statistics import median
 
 from paperlib.core.messages import listed
 from paperlib.publish.results import NotRecorded, Results
-from paperlib.runner.drift import changed_code, find_notebooks
-from paperlib.runner.records import Record
+from paperlib.runner.notebooks import find_notebooks
+from paperlib.runner.old_records import correction
+from paperlib.runner.records import Record, run_key
 from paperlib.runner.runs import describe
-from paperlib.runner.superseded import superseded
 from paperlib.runner.sweep_files import Sweep, read_sweep
 
 Table = list[Sequence[object]]  # the first row is the header
@@ -52,13 +52,13 @@ def outdated(records: Sequence[Record], root: Path) -> Table:
     notebooks = find_notebooks(records, root)
     reasons: Counter[tuple[str, str]] = Counter()
     for run in records:
-        if reason := superseded(run):
+        if reason := correction(run):
             reasons[_group(run), f"Superseded: {reason}"] += 1
-        elif not run.code:
-            reasons[_group(run), "Not known: these records hold no digest"] += 1
+        elif not run.code_digest:
+            reasons[_group(run), "Not known: the record is of format 1 or 2"] += 1
         elif run.notebook not in notebooks:
             reasons[_group(run), "The notebook is gone"] += 1
-        elif changed := changed_code(run, notebooks[run.notebook]):
+        elif changed := notebooks[run.notebook].code.changed_since(run.code_digest, run.code):
             reasons[_group(run), listed((name.removeprefix("paperlib/") for name in changed), most=4)] += 1
     sizes = Counter(map(_group, records))
     rows = [(group, f"{runs} of {sizes[group]}", reason) for (group, reason), runs in sorted(reasons.items())]
@@ -103,14 +103,13 @@ def _sweeps(root: Path) -> dict[str, Sweep | ValueError]:
 def _not_run(sweep: Sweep, records: Sequence[Record], costs: dict[str, float]) -> dict[str, float]:
     """Return the core-hours of each point with no current record: its estimate, or a superseded run's."""
     notebook = sweep.notebook
-    runs = [(notebook.defaults | run.parameters, run) for run in records if run.notebook == notebook.name]
+    runs = {run.key: run for run in records if run.notebook == notebook.name}
     left = {}
     for point in sweep.points:
-        resolved = notebook.resolved(point)
-        same = [run for parameters, run in runs if parameters == resolved]
-        if all(superseded(run) for run in same):
+        run = runs.get(run_key(notebook.name, notebook.resolved(point)))
+        if not run or correction(run):
             name = describe(notebook.name, point)
-            before = same[0].seconds / 3600 if same else math.nan
+            before = run.seconds / 3600 if run else math.nan
             left[name] = costs.get(name, before)
     return left
 

@@ -44,7 +44,7 @@ def least_busy(gpus: Sequence[str]) -> Iterator[dict[str, str]]:
 
 def _free_place(gpus: Sequence[str]) -> tuple[str, FileLock]:
     folder = Path(tempfile.gettempdir(), f"paperlib-gpus-{getpass.getuser()}")
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
     with FileLock(folder / "choosing"):
         free = {gpu: _free_locks(folder, gpu) for gpu in gpus}
         gpu = max(gpus, key=lambda gpu: len(free[gpu]))

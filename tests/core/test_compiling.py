@@ -1,12 +1,13 @@
 """One seed must give one result, whichever process compiled a kernel and whatever a cache holds."""
 
-import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
+import numba
 import pytest
 
-from paperlib.core import code
+from paperlib.core.compiling import compiled
 
 PROGRAM = """
 import numpy as np
@@ -41,20 +42,14 @@ def test_no_kernel_lets_the_compiler_reorder_its_arithmetic(root):
     assert [path for path in root.glob("paperlib/**/*.py") if "fastmath=" in path.read_text("utf-8")] == []
 
 
-@pytest.mark.parametrize(
-    ("module", "edited", "changes"),
-    [
-        ("paperlib.text.word2vec", "text/word2vec.py", True),
-        ("paperlib.kdstm.stages", "text/word2vec.py", True),
-        ("paperlib.kdstm.stages", "kdstm/vmf.py", True),  # from a package, through another module
-        ("paperlib.experiments.recovery", "posterior/gibbs.py", True),
-        ("paperlib.kdstm.stages", "classify/em.py", False),
-    ],
-)
-def test_a_digest_follows_the_imports(root, tmp_path, monkeypatch, module, edited, changes):
-    shutil.copytree(root / "paperlib", tmp_path / "paperlib", ignore=shutil.ignore_patterns("__pycache__"))
-    with (tmp_path / "paperlib" / edited).open("a") as file:
-        file.write("EDIT = 1\n")
-    before = code.code_digest(module)
-    monkeypatch.setattr(code, "ROOT", tmp_path)
-    assert (code.code_digest.__wrapped__(module) != before) == changes
+def test_a_kernel_compiles_where_nothing_can_be_written(monkeypatch):
+    monkeypatch.setattr(
+        "numba.core.caching._CacheLocator.ensure_cache_path", Mock(side_effect=PermissionError)
+    )
+
+    def double(x):
+        return 2 * x
+
+    with pytest.raises(RuntimeError, match="no locator"):
+        numba.njit(cache=True)(double)
+    assert compiled(nogil=True)(double)(4) == 8

@@ -1,5 +1,6 @@
 """Records from before an experiment was corrected."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -8,12 +9,14 @@ from paperlib import __version__
 from paperlib.experiments import load_records
 from paperlib.publish.results import Results
 from paperlib.publish.site import status
-from paperlib.runner.drift import recheck
 from paperlib.runner.notebooks import read_notebook
+from paperlib.runner.old_records import correction
+from paperlib.runner.recheck import recheck
 from paperlib.runner.records import read_record, write_record
 from paperlib.runner.runs import Run
 from paperlib.runner.store import Store
-from paperlib.runner.superseded import superseded
+from paperlib.runner.sweep_files import read_sweep
+from paperlib.runner.sweeps import run_sweep
 
 CASES = [
     ("kdstm/experiments", {"profile": "paper", "methods": ["KDSTM"]}, "k-means start"),
@@ -52,13 +55,15 @@ def test_a_former_record_opens_says_so_and_is_not_done(released, root, tmp_path,
     write_record(old, path := tmp_path / name / f"{run.key}.json")
     assert reason in load_records(tmp_path)["superseded"].item()
     assert reason in Results(tmp_path).superseded(name)[0]
-    assert reason in recheck(old, root)[0]
+    assert reason in recheck(old)[0]
     assert reason in status.outdated([old], root)[1][2]
-    assert run not in Store(tmp_path, run.notebook)
+    point = "".join(f"{key}: [{json.dumps(value)}], " for key, value in parameters.items())
+    (tmp_path / "s.yml").write_text(f"notebook: {run.notebook.path}\ngrid: {{{point}}}")
+    assert run_sweep(read_sweep(tmp_path / "s.yml"), tmp_path, keep_outdated=True, dry_run=True).skipped == 0
 
     for _ in range(2):  # as with --force
-        Store(tmp_path, run.notebook).keep_record(run, corrected(old))
-    assert run in Store(tmp_path, run.notebook)
+        Store(tmp_path, run.notebook).keep_record(corrected(old))
+    assert Store(tmp_path, run.notebook).latest(run).metrics["score"] == 2
     assert read_record(path) == old and len(list(path.parent.iterdir())) == 2
 
 
@@ -70,6 +75,15 @@ def test_former_and_corrected_runs_are_not_pooled(released, tmp_path, name, para
     assert Results(tmp_path).runs(name, metric="score")["value"].tolist() == [2]
     with pytest.warns(UserWarning, match="1 of these runs predate"):
         assert set(load_records(tmp_path)["run"]) == {"old", "new"}
+
+
+def test_an_old_record_of_any_notebook_is_not_pooled_with_a_new_one_of_another_seed(root, tmp_path):
+    old = read_record(root / "tests/formats/record_v1.json")
+    write_record(old, tmp_path / "toy/old.json")
+    write_record(replace(old, parameters=old.parameters | {"rate": 9}), tmp_path / "toy/other.json")
+    new = replace(old, parameters=old.parameters | {"seed": 9}, code_digest="known", finished="2999")
+    write_record(new, tmp_path / "toy/new.json")
+    assert set(Results(tmp_path).runs("toy")["run"]) == {"new", "other"}
 
 
 def test_a_superseded_run_remains_at_its_former_cost(released, root):
@@ -91,4 +105,4 @@ def test_a_superseded_run_remains_at_its_former_cost(released, root):
     ],
 )
 def test_other_released_records_stand(released, name, parameters):
-    assert superseded(released(name, parameters)[1]) is None
+    assert correction(released(name, parameters)[1]) is None
