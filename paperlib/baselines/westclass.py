@@ -21,8 +21,7 @@ from paperlib.core.arrays import Array, Counts, check_integer, resolve_seed
 from paperlib.core.batches import shuffled_batches
 from paperlib.core.devices import training_device
 from paperlib.core.progress import progress
-from paperlib.core.reports import tell
-from paperlib.core.training import machine, seeded_torch
+from paperlib.core.training import announce, seeded_torch
 from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import read_all, stop_list
 
@@ -96,7 +95,7 @@ class WeSTClass(Baseline):
 
         with seeded_torch(rng, device):
             first = Convolutions(vectors, len(classes)).to(device)
-        tell(machines=[machine(device)])
+        announce(device)
         optimiser = torch.optim.SGD(first.parameters(), lr=0.1, momentum=0.9)
         batches = shuffled_batches(np.arange(len(examples)), BATCH, rng)
         steps = self.pretraining_epochs * -(-len(examples) // BATCH)

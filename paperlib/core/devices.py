@@ -1,7 +1,6 @@
 """Choosing where torch computes."""
 
 import os
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -36,8 +35,6 @@ def training_device(name: str) -> torch.device:
     device = resolve_device(name)
     if name == "auto" and device.type == "cpu" and (torch.cuda.is_available() or _has_gpu()):
         raise ValueError(f"This machine has an NVIDIA GPU, but {_fault('cuda')}. {_REMEDY}")
-    if device.type != "cpu" and not os.environ.get("TQDM_DISABLE"):
-        _announce(name_of(device))
     return device
 
 
@@ -46,11 +43,6 @@ def name_of(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device) if torch.cuda.device_count() else "CUDA"
     return "Apple MPS" if device.type == "mps" else "CPU"
-
-
-@cache
-def _announce(name: str) -> None:
-    print(f"Training on {name}.", file=sys.stderr)
 
 
 def _has_gpu() -> bool:

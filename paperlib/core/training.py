@@ -1,8 +1,11 @@
 """The training loop, seeded epoch by epoch so that it can resume."""
 
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,7 @@ from paperlib.core.changes.inputs import States
 from paperlib.core.checkpoints import Checkpoint
 from paperlib.core.devices import mixed_precision, name_of, uses_bfloat16
 from paperlib.core.progress import progress
-from paperlib.core.reports import tell
+from paperlib.core.reports import REPORT_VARIABLE, tell
 
 # Adam's averages decay to subnormal numbers where a gradient stays zero, as behind a dead ReLU. Intel's
 # processors then take several times as long over a step. An average this small no longer moves its weight,
@@ -56,9 +59,19 @@ def precision_of(network: nn.Module, asked: str = "auto") -> str:
     return "bfloat16" if allowed else "float32"
 
 
-def machine(device: torch.device, precision: str = "float32") -> dict[str, str]:
-    """Describe what does a training, as its record will."""
-    return {"device": device.type, "name": name_of(device), "precision": precision}
+def announce(device: torch.device, precision: str = "float32") -> dict[str, str]:
+    """Say what is about to do a training, and return that as the run's record will have it."""
+    machine = {"device": device.type, "name": name_of(device), "precision": precision}
+    sentence = f"Training on {machine['name']} in {precision}."
+    tell(machines=[machine], machine=sentence)
+    if device.type != "cpu" and not os.environ.get(REPORT_VARIABLE):  # a runner prints it
+        _print_once(sentence)
+    return machine
+
+
+@cache
+def _print_once(sentence: str) -> None:
+    print(sentence, file=sys.stderr)
 
 
 def train(
@@ -91,13 +104,10 @@ def train(
     stored = Checkpoint(checkpoint, network, schedule, inputs, machines) if checkpoint else None
     history = stored.resume() if stored else []
     if history:
-        tell(
-            progress=f"{description}: {len(history)} of {epochs} epochs come from a checkpoint.",
-            inputs=inputs,
-        )
-    if len(history) < epochs and machine(device, used) not in machines:
-        machines.append(machine(device, used))
-    tell(machines=machines)
+        resumed = f"{description}: {len(history)} of {epochs} epochs come from a checkpoint."
+        tell(progress=resumed, inputs=inputs, machines=machines)
+    if len(history) < epochs and (machine := announce(device, used)) not in machines:
+        machines.append(machine)
     told = time.monotonic()
     for epoch in progress(range(len(history), epochs), f"{description} on {name_of(device)}", shown=verbose):
         started = time.monotonic()

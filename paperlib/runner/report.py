@@ -59,11 +59,8 @@ class Report:
                 for name in content.keys() - self.written:
                     self.read.setdefault(name, content[name])
             elif kind == "machines" and self.cell in self.live:
-                for machine in content:
-                    if machine not in self.machines:
-                        self.machines.append(machine)
-                        yield "machine", f"Training on {machine['name']} in {machine['precision']}."
-            elif kind in ("progress", "saved"):
+                self.machines += [machine for machine in content if machine not in self.machines]
+            elif kind in ("machine", "progress", "saved"):
                 yield kind, content
 
     def inputs(self, code: Code, named: States, started: float, start: Path) -> States:
