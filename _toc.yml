@@ -4,6 +4,7 @@ parts:
   - caption: Overview
     chapters:
       - file: notebooks/start/first_look
+      - file: book/course
       - file: book/verdicts
       - file: book/notation
       - file: book/status
@@ -12,23 +13,32 @@ parts:
     chapters:
       - file: notebooks/ssl/topic_models
       - file: notebooks/ssl/reconstruction
+      - file: notebooks/ssl/robustness
       - file: notebooks/ssl/contrastive
+      - file: notebooks/ssl/counterexamples
       - file: notebooks/ssl/posteriors
       - file: notebooks/ssl/synthetic
+      - file: notebooks/ssl/table_1
+      - file: notebooks/ssl/wrong_priors
       - file: notebooks/ssl/ablations
       - file: notebooks/ssl/ag_news
+      - file: notebooks/ssl/ag_news_results
       - file: notebooks/ssl/own_prior
       - file: notebooks/ssl/representations
   - caption: KDSTM
     numbered: 1
     chapters:
       - file: notebooks/kdstm/building_blocks
+      - file: notebooks/kdstm/transport
       - file: notebooks/kdstm/method
       - file: notebooks/kdstm/experiments
+      - file: notebooks/kdstm/comparison
+      - file: notebooks/kdstm/parts
   - caption: Beyond the papers
     numbered: 1
     chapters:
       - file: notebooks/beyond/your_corpus
+      - file: notebooks/beyond/twelve_corpora
       - file: notebooks/beyond/trust
       - file: notebooks/beyond/no_labels
   - caption: Three new results
@@ -36,7 +46,9 @@ parts:
     chapters:
       - file: notebooks/beyond/word_order
       - file: notebooks/beyond/fitted_priors
+      - file: notebooks/beyond/contest
       - file: notebooks/beyond/random_landmarks
+      - file: notebooks/beyond/landmark_results
   - caption: Guide
     chapters:
       - file: book/guide/install

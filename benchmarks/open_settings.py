@@ -18,7 +18,7 @@ from torch import Tensor
 from paperlib import ReconstructionModel
 from paperlib.core.files import atomic_write
 from paperlib.experiments.recovery import TOLERANCE, Cell, clipped, total_variation
-from paperlib.publish.results.ablations import EPOCHS, OPEN_SETTINGS, WELL_BELOW
+from paperlib.publish.shared import shared_cells
 from paperlib.selfsupervised import reconstruction
 from paperlib.selfsupervised.bags import Bags
 from paperlib.selfsupervised.networks import FullyConnected
@@ -26,6 +26,12 @@ from paperlib.selfsupervised.networks import FullyConnected
 FOLDER = Path(__file__).parents[1] / "book/results/benchmarks"
 COLUMNS = ["setting", "layers", "epoch", "error"]
 WIDTH, SEED = 1024, 0
+EPOCHS, WELL_BELOW = map(shared_cells("ssl/ablations").names.get, ["EPOCHS", "WELL_BELOW"])
+OPEN_SETTINGS = {  # each adds to the last
+    "frequencies and random bias": {},
+    "also batches of 512": {"batch_size": 512},
+    "also a rate of 0.0001": {"batch_size": 512, "learning_rate": 0.0001},
+}
 
 
 class OnFrequencies(FullyConnected):

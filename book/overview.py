@@ -9,15 +9,18 @@ import seaborn as sns
 
 from paperlib.core.files import atomic_write
 from paperlib.publish.comparison import PRIOR_NAMES
-from paperlib.publish.display import PALETTE, PRIOR_COLOURS, set_style
-from paperlib.publish.results import Results, classifier, synthetic
-from paperlib.publish.results.headlines import HEADLINES
+from paperlib.publish.display import COLOURS, PALETTE, set_style
+from paperlib.publish.results import Results
+from paperlib.publish.shared import shared_cells
+from paperlib.publish.site.summaries import Summaries
+from paperlib.publish.verdicts import unlinked
 
 book = Path(__file__).parent
 results = Results(book / "results")
 
 if (readme := book.parent / "README.md").exists():  # an unpacked book has none
-    sentences = (re.sub(r"\[([^]]+)\]\([^)]+\)", r"\1", find(results)[0]) for find in HEADLINES.values())
+    findings = re.findall(r"\{finding\} (.+)", (book / "index.md").read_text("utf-8"))
+    sentences = (unlinked(Summaries(book.parent).finding(chapters)) for chapters in findings)
     bullets = (textwrap.fill(text, 116, initial_indent="- ", subsequent_indent="  ") for text in sentences)
     text = readme.read_text("utf-8")
     section = text.partition("## Findings")[2].partition("\n## ")[0]
@@ -28,9 +31,11 @@ if (readme := book.parent / "README.md").exists():  # an unpacked book has none
 set_style()
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.5), width_ratios=[2, 3])
 
-errors = synthetic.table_1(results).assign(documents=lambda cells: cells["prior"].map(PRIOR_NAMES))
-kinds = {"hue": "documents", "style": "documents", "hue_order": PRIOR_COLOURS, "style_order": PRIOR_COLOURS}
-sns.scatterplot(errors, x="value_theirs", y="value", palette=PRIOR_COLOURS, s=45, ax=left, **kinds)
+table_1 = shared_cells("ssl/table_1", book.parent).names["table_1"]
+errors = table_1(results).assign(documents=lambda cells: cells["prior"].map(PRIOR_NAMES))
+priors = list(PRIOR_NAMES.values())
+kinds = {"hue": "documents", "style": "documents", "hue_order": priors, "style_order": priors}
+sns.scatterplot(errors, x="value_theirs", y="value", palette=COLOURS, s=45, ax=left, **kinds)
 sns.move_legend(left, "upper left", frameon=True)
 left.axline((0, 0), slope=1, color="0.5", linewidth=0.8)
 left.text(0.135, 0.139, "equal", color="0.4", ha="right")
@@ -43,7 +48,8 @@ methods = {
     "EM naive Bayes": ("EM naive Bayes", 2, "^"),
     "n-gram regression": ("n-gram regression", 7, "D"),
 }
-accuracies = 100 * classifier.accuracies(results).sort_values("TopicClassifier")
+five_labels = shared_cells("beyond/twelve_corpora", book.parent).names["five_label_accuracies"]
+accuracies = 100 * five_labels(results).sort_values("TopicClassifier")
 accuracies = accuracies.reindex(columns=[column for column, _, _ in methods.values()])
 for name, (column, colour, marker) in methods.items():
     style = {"color": PALETTE[colour], "marker": marker, "alpha": 0.85}

@@ -31,6 +31,9 @@ jobs:
         run: .ci/run
         env:
           TORCH: cpu
+          # These give each chapter an "Open in Colab" link, to a notebook that installs this commit.
+          PAPERLIB_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+          PAPERLIB_COMMIT: ${{ github.sha }}
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html
@@ -41,6 +44,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
+      contents: write # for the branch `colab`
       pages: write
       id-token: write
     environment:
@@ -49,3 +53,17 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: github-pages
+      - name: Put the notebooks on the branch that Colab reads
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          tar --extract --file artifact.tar ./colab
+          cd colab
+          gh auth setup-git
+          git init --initial-branch colab
+          git add .
+          git -c user.name=github-actions -c user.email=github-actions@github.com commit --message "Notebooks of $GITHUB_SHA"
+          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" colab

@@ -17,12 +17,12 @@
 # - If you know the topics and the form of the prior, fit the prior. It is more accurate, from far
 #   fewer documents.
 # - If some topics go together in a way that you cannot write down, and documents are plentiful,
-#   use the network. How many it needs to draw ahead [depends on the model](#how-far-does-this-carry).
+#   use the network. How many it needs to draw ahead [depends on the model](contest.py#how-far-does-this-carry).
 # - If there are many documents to answer, the network is usually cheaper. It needs no sampler.
 #
 # We first prove that the two methods minimise the same kind of loss, and then hold a contest.
-# None of this is in the paper. The experiments run live on a small model, and the results at the
-# paper's size are from records of the same cells.
+# None of this is in the paper. It runs live on a small model here, and [the next chapter](contest.py)
+# has the results at the paper's size.
 
 # %% tags=["parameters"]
 seed = 0
@@ -37,16 +37,20 @@ from functools import cache, reduce
 from itertools import permutations, product
 from time import process_time
 
+import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import rel_entr, softmax
 from scipy.stats import sem
 
 from paperlib import ReconstructionModel, posterior_mean
 from paperlib.experiments import record
+from paperlib.experiments.protocols import mean_interval
 from paperlib.posterior.empirical_bayes import EmpiricalBayes, chain_means, guess_topics
 from paperlib.publish.chapter import Chapter, bounded, fails, holds
-from paperlib.publish.pages import fitted_priors as page
+from paperlib.publish.display import PALETTE, figure, table
+from paperlib.publish.numbers import plus_minus, span
 from paperlib.selfsupervised.known_topics import KnownTopicsModel
 from paperlib.synthetic import LDA, Discrete, TopicModel, paper_model
 from paperlib.theory.pocket import topic_matrix
@@ -86,7 +90,7 @@ rng = np.random.default_rng(seed)
 # $$
 #
 # The **error** of an estimate is its total variation from $\hat w^*$: half their $\ell_1$
-# distance. As in [Theorem 4](../ssl/reconstruction.py#an-imperfect-predictor), $\kappa$ is the
+# distance. As in [Theorem 4](../ssl/robustness.py#theorem-4), $\kappa$ is the
 # largest $\ell_1$ norm of a column of $A^\dagger$.
 #
 # :::{admonition} Theorem (fitting a prior is self-supervision)
@@ -118,7 +122,7 @@ rng = np.random.default_rng(seed)
 # 6. So $e_j \le \frac{\kappa}{2} \|f_\pi - f^*\|_1$, since $A^\dagger$ stretches an $\ell_1$ norm
 #    by at most $\kappa$.
 # 7. So $e_j^2 \le \frac{\kappa^2}{2} \mathrm{KL}(f^* \| f_\pi)$, by
-#    [Pinsker's inequality](../ssl/reconstruction.py#the-condition-number),
+#    [Pinsker's inequality](../ssl/robustness.py#the-condition-number),
 #    $\|p - q\|_1^2 \le 2\, \mathrm{KL}(p \| q)$.
 # 8. Averaging over $x$, adding over $j$ and using {eq}`fitted-sum` gives {eq}`fitted-bound`. ∎
 # :::
@@ -273,7 +277,39 @@ def small_errors(shares):
 
 
 small = {10**k: [small_errors(draw_shares(10**k)) for _ in range(6)] for k in range(2, 6)}
-page.small_figure(chapter, small, limit=small_errors(P(true, 4))["Dirichlet"])
+limit = small_errors(P(true, 4))["Dirichlet"]
+
+# %% tags=["hide-input"]
+# Plot the running example's errors against the number of documents. limit is the best Dirichlet's.
+means = {}
+looks = zip([*PALETTE[:2], "0.15"], ["o-", "s-", "x--"], strict=True)
+for name, (colour, style) in zip(small[100][0], looks, strict=True):
+    by_size = [mean_interval([draw[name] for draw in some]) for some in small.values()]
+    means[name], half = np.transpose(by_size)
+    plt.errorbar(list(small), means[name], half, fmt=style, color=colour, label=name)
+plt.axhline(limit, color="0.5", linestyle=":", label="Dirichlet, with unlimited documents")
+plt.gca().set(xscale="log", yscale="log", xlabel="training documents", ylabel="error")
+plt.legend()
+figure(
+    "The running example: mean errors, with 95% intervals over training sets. A wrong family stops "
+    "improving.",
+    alt="Two lines fall steadily as documents are added, the fitted weights below the table. "
+    "The Dirichlet's line levels off far above them.",
+)
+hidden, wrong, right = means.values()
+chapter.claim(
+    "The table and the fitted weights both keep improving, and the table has "
+    f"{span(pd.Series(hidden / right), '.1f')} times the error. "
+    f"The Dirichlet never gets much below {limit:.2f}. "
+    "So self-supervision comes second: behind a family that holds the truth, "
+    "and with enough documents ahead of one that does not.",
+    [
+        (hidden > right).all(),
+        hidden[-1] < hidden[0] / 10,
+        hidden[-1] < wrong[-1],
+        wrong.min() > 0.9 * limit,
+    ],
+)
 
 # %% [markdown]
 # ## The contest
@@ -416,7 +452,24 @@ for label, given in assumed.items():
     means = chain_means(test, model.topics, given, SWEEPS[-1], seed)
     measured[label] = variation(means, answers).mean()
 record(measured, tolerance=0.03)
-page.live_table(measured)
+
+# %% tags=["hide-input"]
+# Show one run's errors and times.
+scores = pd.Series({tuple(k.split("/")): v for k, v in measured.items() if "/" in k})
+rows = scores.unstack(sort=False).rename_axis(["topics", "documents", "learner"])
+shown = {
+    "error": rows["errors"].str[-1].combine(rows["error ±"], plus_minus),
+    "training, s": rows["fit seconds"].map("{:.1f}".format),
+    "a document, ms": rows["document seconds"].map(
+        lambda seconds: f"{1000 * seconds[-1]:.2f}"
+    ),
+}
+table(
+    pd.DataFrame(shown),
+    "This run, with 95% intervals over test documents, and CPU times. "
+    f"The true prior's error is {measured['true prior']:.3f}, "
+    f"and the fixed Dirichlet's {measured['fixed Dirichlet']:.3f}.",
+)
 
 # %% [markdown]
 # **A control.** The network's design already imitates inference, so perhaps it needs no prior
@@ -432,77 +485,23 @@ for source, given in {"real": model.prior, "alike": alike}.items():
         learner = learners(250, model.topics, False, 0.5)[label].fit(counts)
         control[f"control/{label}/{source}"] = errors_of(learner.predict_words(test)).mean()
 record(control, tolerance=0.05)
-page.control_table(chapter, control)
+
+# %% tags=["hide-input"]
+# Show what training on documents that are all alike does.
+frame = pd.Series({tuple(k.split("/")[1:]): v for k, v in control.items()}).unstack()
+names = {"real": "real documents", "alike": "documents all alike"}
+table(
+    frame[list(names)].rename(columns=names),
+    "Errors after training on a few documents, with the topics known.",
+    ".3f",
+)
+chapter.claim(
+    "Both do far worse, so both take their prior from the documents.",
+    frame["alike"] > 1.5 * frame["real"],
+)
 
 # %% [markdown]
-# ## With the topics known
-#
-# From here on the results are records of the cells above, at 20 topics and 5,000 words, with
-# $\alpha = 3$.
-
-# %% tags=["recorded", "remove-input"]
-page.recorded_errors("known")
-page.known_findings(chapter)
-
-# %% [markdown]
-# The flexible families level off well above the floor. The theorem does not force that on a large
-# enough family, and some of it is our fitting: EM finds only a local maximum, and short chains make
-# a fitted Gaussian too narrow. So this is a result about these fitters, and we spent more effort
-# on the network's design than on theirs. A better one may exist.
-#
-# ## With the topics learned
-#
-# Now every learner must also find 100,000 word probabilities, and a thousand documents hold only
-# 30,000 words. The floor in the figure still has the true topics.
-
-# %% tags=["recorded", "remove-input"]
-page.recorded_errors("learned")
-page.learned_findings(chapter)
-
-# %% [markdown]
-# The scores are for predicted words, read out through the true topics. So a learner's own topics
-# need not match the true ones, and a wrong prior can make up for itself by learning blended topics.
-#
-# Why might the right family lose? Under CTM and PAM, two paired topics nearly always occur in
-# equal shares, so the documents say little about how they differ. Our EM also fixes the pairs from
-# its first guess at the topics, and a bad guess stays. The network has no pairs to get wrong. We
-# have not tested this explanation.
-#
-# ## When has training paid for itself?
-#
-# Suppose that the network takes $T$ seconds to train and $t$ to answer a document, and that a
-# fitted prior takes $T'$ and $t'$. On $N$ new documents the network is cheaper if
-# $T + N t < T' + N t'$. So, if $t' > t$, it breaks even at
-#
-# $$
-# N = \frac{T - T'}{t' - t} .
-# $$ (fitted-payback)
-#
-# A long chain would flatter the network. So each fitted prior gets the *shortest* chain that
-# matches the network's error, which we interpolate between the five lengths. It may be of any
-# family, the right one included, and may save time by fitting fewer documents. We report the
-# largest $N$ over all those rivals, or 0 if the network also trains faster.
-
-# %% tags=["recorded", "remove-input"]
-page.recorded_times(chapter)
-
-# %% [markdown]
-# Each time was measured once, on a shared machine, so trust only the order of magnitude.
-#
-# ## How far does this carry?
-#
-# Each point above is one training run on one topic matrix, and its interval covers only the choice
-# of 200 test documents. As a check, we repeat the closest contest, at 10,000 documents, on two
-# more topic matrices. Their topics overlap less and more.
-
-# %% tags=["recorded", "remove-input"]
-page.recorded_others(chapter)
-
-# %% [markdown]
-# We did not try the paper's own networks, longer documents, a wrong $K$ or real texts. Nor did we
-# try variational inference, which is biased but may answer faster than a chain. And one could
-# train a network on documents simulated from a fitted prior, which might combine the accuracy of
-# one side with the speed of the other.
+# [The next chapter](contest.py) has the results of these cells at the paper's size.
 #
 # ## Who said it first
 #
@@ -553,11 +552,6 @@ chapter.claim(
 #
 # - Fitting a prior by maximum likelihood is also self-supervision. It predicts each word from those
 #   before, with predictors that are restricted to Bayes' rule in one family.
-# - With known topics and the right family, that restriction is worth a hundred times the
-#   documents, or more. But more documents did not rescue a Dirichlet on correlated topics.
-# - Self-supervision is the better choice when the prior has correlations of an unknown form and
-#   documents are plentiful. With a thousand documents and known topics, a flexible family does as well.
-# - When the topics must be learned too, finding them is most of the problem, and the right family
-#   loses its advantage once documents are plentiful.
-# - The network answers in one pass. Unless a closed form or a very short chain does as well, that
-#   repays its training once there are enough documents to answer.
+# - EM fits a prior by averaging posteriors, and never loses likelihood.
+# - On the running example, self-supervision comes second: behind a family that holds the truth, and
+#   ahead of one that does not. [At the paper's size](contest.py), much the same is true.

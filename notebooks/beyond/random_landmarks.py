@@ -12,17 +12,19 @@
 # # How many random landmarks are enough?
 #
 # **The first paper's Theorem 5 is false, and [our repair](../ssl/contrastive.py) chooses its
-# landmarks. What if we draw them at random, as is usual?** Then a small multiple of
-# $\mu \ln(d / \delta)$ landmarks is enough, with probability $1 - \delta$. Here $d$ is the
-# number of moments to be read out, and $\mu \ge d$ measures how unusual the most unusual
-# landmark is. A finer form of the bound asks for only a few times what simulations need.
+# landmarks. What should you do if you draw them at random, as is usual?**
 #
-# We then let the network be imperfect, and bound the read-out's error by its excess loss. That
-# second bound is true, but too loose to certify any network that we trained. Last, we ask
-# whether choosing landmarks beats drawing them.
+# - Count the posterior moments that you want: $K$ for landmarks of one word, and $K (K + 1) / 2$ for two.
+# - Draw about four times that many landmarks, and fit the read-out to labelled documents. In
+#   [our runs](landmark_results.py#chosen-landmarks-against-random-ones), choosing landmarks did no better.
+# - For a guarantee that they are well conditioned, you need many more. If you know the model,
+#   `LandmarkDistribution(model, t).enough(0.05, fine=True)` says how many.
+# - Past that, improve the network. More landmarks do not cure its consistent errors.
 #
-# None of this is in the paper {cite:p}`oneobjective`. The experiments run live on a small
-# model, and the results at the paper's size are from records of the same cells.
+# This chapter proves the guarantee, and then bounds the read-out's error by the network's excess loss.
+# That second bound is true, but too loose to certify any network that we trained. None of this is in
+# the paper {cite:p}`oneobjective`. The experiments run live on a small model, and
+# [the next chapter](landmark_results.py) has them at the paper's size.
 
 # %% tags=["parameters"]
 seed = 0
@@ -37,6 +39,7 @@ c = 0.5  # the floor that the landmarks must pass, between 0 and 1
 from itertools import combinations, combinations_with_replacement, product
 from math import comb
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import sympy as sp
@@ -48,12 +51,12 @@ from sklearn.linear_model import RidgeCV
 from paperlib import ContrastiveModel, infer
 from paperlib.experiments import record
 from paperlib.publish.chapter import Chapter, bounded, fails, holds
-from paperlib.publish.display import say, table
-from paperlib.publish.pages import random_landmarks as page
+from paperlib.publish.display import PALETTE, figure, say, table
+from paperlib.publish.numbers import plus_minus, two_digits
 from paperlib.synthetic import Discrete, Pure, TopicModel, paper_model
 from paperlib.theory.landmarks import spanning_landmarks
 from paperlib.theory.leverage import LandmarkDistribution
-from paperlib.theory.pocket import topic_matrix
+from paperlib.theory.pocket import TOPIC_NAMES, WORDS, topic_matrix
 
 chapter = Chapter(profile, device)
 rng = np.random.default_rng(seed)
@@ -71,23 +74,22 @@ if t not in (1, 2) or not 0 < c < 1:
 # probability that $t$ more words of $x$ would be $l$.
 #
 # The topics of $t$ words, with their order forgotten, form a **bag** $e$. There are
-# $d = \binom{K + t - 1}{t}$ bags. We define three vectors, each with an entry for every bag.
+# $d = \binom{K + t - 1}{t}$ bags. We define two vectors, each with an entry for every bag.
 #
 # | Symbol | Entry $e$ | Meaning |
 # |---|---|---|
-# | $\pi$ | $\mathbb{P}(e)$ | How often a landmark's topics are $e$ |
 # | $W(x)$ | $\mathbb{P}(e \mid x)$ | How often $t$ more words of $x$ would have those topics |
 # | $a(l)$ | $\mathbb{P}(l \mid e) / \mathbb{P}(l)$ | The landmark's **row**: how strongly it points to each bag |
 #
 # $W(x)$ is what we want to read out. For $t = 1$ it is the posterior mean of $w$. For $t = 2$
 # it holds the posterior means of $w_j^2$ and $2 w_j w_k$. So, as in Theorem 3, the posterior
 # mean of any polynomial $P(w)$ of degree at most $t$ is $\beta^\top W(x)$ for some vector
-# $\beta$. Throughout, $A$ has rank $K$ and every $\pi_e$ is positive. (That excludes the pure
+# $\beta$. Throughout, $A$ has rank $K$ and every bag has a positive probability $\mathbb{P}(e)$. (That excludes the pure
 # prior at $t = 2$, which never mixes topics.)
 #
 # :::{admonition} Lemma (the odds are a row times the moments)
 # :class: theorem
-# $g^*(x, l) = a(l)^\top W(x)$. Also $g^* \le G$, where $G = 1 / \min_e \pi_e$.
+# $g^*(x, l) = a(l)^\top W(x)$. Also $g^* \le G$, where $G = 1 / \min_e \mathbb{P}(e)$.
 # :::
 #
 # :::{admonition} Proof
@@ -99,7 +101,7 @@ if t not in (1, 2) or not 0 < c < 1:
 # 2. So $\mathbb{P}(l \mid e, x) = \mathbb{P}(l \mid e)$, since a word depends only on its topic.
 # 3. So $\mathbb{P}(l \mid x) = \sum_e \mathbb{P}(l \mid e)\, W_e(x)$. Dividing by
 #    $\mathbb{P}(l)$ gives the first claim.
-# 4. $\pi_e\, a_e(l) = \mathbb{P}(e \mid l) \le 1$ by Bayes' rule, so no entry of a row passes
+# 4. $\mathbb{P}(e)\, a_e(l) = \mathbb{P}(e \mid l) \le 1$ by Bayes' rule, so no entry of a row passes
 #    $G$.
 # 5. $g^*$ is an average of those entries, since $W$ sums to 1. ∎
 # :::
@@ -153,7 +155,7 @@ p_x, p_l, best_odds, moments, rows = listed[1]
 # If $W$ moves by a vector $v$, the odds move by $a^\top v$, whose mean square is
 # $v^\top \Sigma v$. The least eigenvalue $\sigma$ of $\Sigma$ says how visible the least visible
 # move is. It is never 0. In fact it is bounded by the number that governs
-# [Theorem 4](../ssl/reconstruction.py#an-imperfect-predictor): $\kappa$, the largest $\ell_1$
+# [Theorem 4](../ssl/robustness.py#theorem-4): $\kappa$, the largest $\ell_1$
 # norm of a column of the pseudo-inverse $A^\dagger$.
 #
 # :::{admonition} Lemma (all the landmarks together see everything)
@@ -196,14 +198,14 @@ bounded("Steps 1 and 5: σ is at least κ to the power -2t", ratios)
 # ### Floor and leverage
 #
 # A set of landmarks is good if it sees every direction nearly as well as all landmarks do. Its
-# **floor** $\lambda$ is the largest number with
+# **floor** is the largest number that can stand here:
 #
 # $$
-# v^\top \hat\Sigma\, v \ge \lambda\; v^\top \Sigma\, v \quad \text{for all } v .
+# v^\top \hat\Sigma\, v \ge \text{floor} \cdot v^\top \Sigma\, v \quad \text{for all } v .
 # $$ (landmark-floor)
 #
-# The landmarks span, in the sense of the corrected Theorem 5, exactly when $\lambda > 0$. We
-# call them **well conditioned** if $\lambda$ is above some fixed $c$, such as one half.
+# The landmarks span, in the sense of the corrected Theorem 5, exactly when the floor is
+# positive. We call them **well conditioned** if it is above some fixed $c$, such as one half.
 #
 # It helps to change coordinates so that $\Sigma$ becomes the identity. Put
 # $b(l) = \Sigma^{-1/2} a(l)$. Then $\mathbb{E}[b\, b^\top] = I$, and the floor is the least
@@ -217,9 +219,17 @@ small_sigma = rows.T * p_l @ rows
 b = rows @ np.linalg.inv(sqrtm(small_sigma))
 leverage = (b**2).sum(axis=1)
 small = LandmarkDistribution(running, 1)
-page.rows_table(p_l, rows, leverage)
 holds("The mean leverage is d", p_l @ leverage - 3)
 holds("The package finds the same coherence", small.coherence - leverage.max())
+
+# %% tags=["hide-input"]
+# Show the running example's landmarks of one word.
+frame = pd.DataFrame(rows, WORDS, [f"a, {name}" for name in TOPIC_NAMES])
+table(
+    frame.assign(**{"P(l)": p_l, "leverage": leverage}),
+    "The six landmarks of one word. A word that belongs to one topic has the highest leverage.",
+    ".2f",
+)
 
 # %% [markdown]
 # ## The bound
@@ -236,11 +246,11 @@ holds("The package finds the same coherence", small.coherence - leverage.max())
 #
 # :::{admonition} Theorem (enough random landmarks)
 # :class: theorem
-# Let $0 \le c < 1$, and put $h = 1 - c + c \ln c$, with $0 \ln 0 = 0$. The floor of $m$ random
+# Let $0 \le c < 1$, and take $0 \ln 0 = 0$. The floor of $m$ random
 # landmarks is above $c$, with probability at least $1 - \delta$, if
 #
 # $$
-# m \ge \frac{\mu}{h} \ln \frac{d}{\delta} .
+# m \ge \frac{\mu}{1 - c + c \ln c} \ln \frac{d}{\delta} .
 # $$ (simple-bound)
 #
 # It is also enough that some $s > 0$ has
@@ -250,8 +260,8 @@ holds("The package finds the same coherence", small.coherence - leverage.max())
 # $$ (fine-bound)
 # :::
 #
-# We call these the **simple** and the **fine** bound. For $c = \frac12$, $1/h$ is
-# $2 / (1 - \ln 2)$, about six and a half.
+# We call these the **simple** and the **fine** bound. For $c = \frac12$, the simple one is about
+# six and a half times $\mu \ln(d / \delta)$.
 #
 # The proof borrows one fact. The exponential $e^B$ of a symmetric matrix has the same
 # eigenvectors as $B$, and the exponentials of its eigenvalues. Matrices do not obey
@@ -264,11 +274,11 @@ holds("The package finds the same coherence", small.coherence - leverage.max())
 # :class: proof
 # The idea: a sum of exponentials of the eigenvalues is large if any eigenvalue is small, and
 # each new landmark shrinks its mean by a fixed factor. Put $Y_i = b(l_i)\, b(l_i)^\top$ and
-# $S_m = Y_1 + \dots + Y_m$, whose least eigenvalue is $m\lambda$.
+# $S_m = Y_1 + \dots + Y_m$, whose least eigenvalue is $m$ times the floor.
 #
-# 1. $\mathbb{P}(\lambda \le c) \le e^{scm}\, \mathbb{E}[e^{-sm\lambda}]$, by Markov's
+# 1. $\mathbb{P}(\text{floor} \le c) \le e^{scm}\, \mathbb{E}[e^{-sm \cdot \text{floor}}]$, by Markov's
 #    inequality: a positive variable reaches $y$ with probability at most its mean over $y$.
-# 2. $e^{-sm\lambda} \le \operatorname{tr} e^{-sS_m}$, since the left side is one of $d$
+# 2. $e^{-sm \cdot \text{floor}} \le \operatorname{tr} e^{-sS_m}$, since the left side is one of $d$
 #    positive eigenvalues.
 # 3. $\operatorname{tr} e^{-sS_m} \le \operatorname{tr}(e^{-sS_{m-1}} e^{-sY_m})$, by
 #    Golden–Thompson.
@@ -282,7 +292,7 @@ holds("The package finds the same coherence", small.coherence - leverage.max())
 #    {eq}`fine-bound`.
 # 7. $\gamma(s) \ge (1 - e^{-s\mu}) / \mu$, since $(1 - e^{-s\ell}) / \ell$ falls as $\ell$
 #    grows, $\ell \le \mu$, and $\mathbb{E}[Y] = I$.
-# 8. At $s = \ln(1/c) / \mu$ that gives $\gamma(s) - sc \ge h / \mu$, which proves
+# 8. At $s = \ln(1/c) / \mu$ that gives $\gamma(s) - sc \ge (1 - c + c \ln c) / \mu$, which proves
 #    {eq}`simple-bound`. For $c = 0$, let $s$ grow without limit. ∎
 # :::
 #
@@ -291,7 +301,6 @@ holds("The package finds the same coherence", small.coherence - leverage.max())
 # Twenty landmarks of one word are described by how often each of the six words was drawn. There
 # are few enough such counts to list them all. So we can compute the probability of failure
 # exactly, and the bound on it after each step. We take $c = 1/5$.
-
 
 # %%
 Y = b[:, :, None] * b[:, None]
@@ -335,7 +344,7 @@ bounded("Each step's left side against its right", (chain.shift() / chain).dropn
 # ### Neither the logarithm nor the coherence can go
 #
 # Let each topic have a single word, and let $t = 1$. Then a landmark names its topic $k$, its
-# leverage is $1 / \pi_k$, and the landmarks span once every topic has turned up. This is the
+# leverage is $1 / \mathbb{P}(k)$, and the landmarks span once every topic has turned up. This is the
 # *coupon collector's problem*, and it has exact answers.
 #
 # With 20 equally likely topics, the bound for $c = 0$ is $20 \ln(20 / \delta)$. We compare it
@@ -394,32 +403,25 @@ failures = sum(falls_short() for _ in range(sets))
 growth = {"d": d, "coherence": everyone.coherence, "simple": everyone.enough(delta, c)}
 growth |= {"fine": fine, "sets": sets, "sizes": sizes, "failures": failures}
 record(growth, tolerance=0.02)
-page.failure_figure({(t, alpha): growth}, delta)
 bounded("The fine bound is enough", failures[-1] / sets / delta)
 as_printed = np.mean([everyone.floor(draw(K**t)) <= c for _ in range(20)])
 fails("Control: the paper's Kᵗ landmarks", as_printed, delta, "share of sets that fail")
 
-# %% [markdown]
-# ### At the paper's size
-#
-# These runs have $K = 20$ topics and $V = 5000$ words, with $c = 1/2$ and $\delta = 0.05$. Each
-# has one topic matrix, and the intervals are over sets of landmarks. The number *needed* is the
-# first of the 30 lengths from which at most a share $\delta$ of the sets fail, so it and its
-# interval are only as fine as those lengths.
+# %% tags=["hide-input"]
+# Plot the share of sets that fail against their size, with the two bounds.
+plt.semilogx(sizes, failures / sets, color=PALETTE[0], label=f"of {sets} simulated sets")
+plt.axhline(delta, color="0.5", linestyle=":", label="δ")
+plt.axvline(growth["fine"], color=PALETTE[2], linestyle="--", label="fine bound")
+plt.axvline(growth["simple"], color=PALETTE[3], linestyle="-.", label="simple bound")
+plt.gca().set(xlabel="landmarks", ylabel="share of sets that fail")
+plt.legend()
+figure(
+    "How often random landmarks fail to pass the floor. A bound would be exact if it stood where the "
+    "curve crosses δ.",
+    alt="A curve falls from one to zero as landmarks are added, to the left of two vertical lines.",
+)
 
-# %% tags=["recorded", "remove-input"]
-page.recorded_tightness(chapter)
-
 # %% [markdown]
-# Why is the simple bound so loose when topics overlap, and at $t = 2$? The coherence is set by
-# the most extreme landmark, however seldom it is drawn. When most words are shared, a word that
-# belongs to one topic is extreme. And this prior seldom mixes topics, so a pair of such words
-# from two topics is more extreme still. The fine bound discounts them, and relies on the others.
-#
-# A floor of one half is a demanding target. The [earlier advice](../ssl/contrastive.py) to take
-# twice $d$ landmarks only gets past the worst conditioning. The last experiment shows the floors
-# and errors of such small sets.
-#
 # ## An imperfect network
 #
 # A trained network has odds $g \ne g^*$. Write $\epsilon$ for its **excess loss**, the amount
@@ -615,7 +617,7 @@ guessing = ((everyone.bag_probabilities - truth) ** 2).sum(axis=1).mean()
 # %% [markdown]
 # We estimate $\epsilon$ and $\eta$ on fresh landmarks, and then read out from as many others as
 # the fine bound asks for. From here on, every error is divided by `guessing`, the error of
-# answering $\pi$ for every document. So an error of 1 is no better than ignoring the text.
+# answering with the prior's $\mathbb{P}(e)$ for every document. So an error of 1 is no better than ignoring the text.
 
 # %%
 fresh = draw(chapter.size(quick=2000, cpu=20_000))
@@ -637,15 +639,17 @@ trained = {
     "square": errors["step 5"] * C_epsilon["square"] / C_epsilon["logistic"],
 }
 record(trained, tolerance=0.2)
-page.chain_table({(t, alpha): trained})
 steps = (errors.shift() / errors).dropna()
 holds("Every step, with a trained network", steps, 1, "largest ratio", drift=0.1)
 
-# %% [markdown]
-# At the paper's size, each network is trained once, on 900,000 documents.
-
-# %% tags=["recorded", "remove-input"]
-page.recorded_chain(chapter)
+# %% tags=["hide-input"]
+# Show the error, and its bound after each step of the proof.
+steps = pd.concat([errors, pd.Series({"step 5, square loss": trained["square"]})])
+table(
+    steps.map(two_digits).to_frame("error").T,
+    f"The read-out's error, and its bound after each step. The excess logistic loss is "
+    f"{plus_minus(trained['excess'], trained['excess ±'], '.4f')}, and that of g = 1 is {trained['excess of g = 1']:.4f}.",
+)
 
 # %% [markdown]
 # The bound does not fall to zero as $m$ grows, and for this read-out none can. A network
@@ -713,20 +717,16 @@ for _ in range(chapter.size(quick=6, cpu=40 if t == 1 else 12)):
         for measure, value in scores(chosen).items():
             choices.setdefault(f"{measure}/{method}", []).append(value)
 record(choices, tolerance=0.5)
-page.choices_table(choices)
+
+# %% tags=["hide-input"]
+# Show the medians of this run's ways to pick landmarks.
+medians = pd.Series({tuple(k.split("/")): np.median(v) for k, v in choices.items()})
+medians = medians.unstack(0, sort=False)
+for read_out in ("theorem", "fitted"):
+    medians[f"error, {read_out} read-out"] = 10 ** medians.pop(read_out)
+table(medians.map(two_digits), "Medians over draws, by method and number of landmarks.")
 
 # %% [markdown]
-# And at the paper's size:
-
-# %% tags=["recorded", "remove-input"]
-page.recorded_choices(chapter)
-
-# %% [markdown]
-# The second theorem does not cover chosen landmarks. Its step 4 needs the network to be as
-# accurate on them as on an average landmark, while QR seeks out extreme ones. On the learned
-# odds it takes the largest, right or wrong. That may be why it fails at $t = 2$, but we have not
-# tested this. Nor did we try other priors, other networks or real texts.
-#
 # ## Who said it first
 #
 # The first theorem is an application of known mathematics. Its method, the matrix Chernoff
@@ -751,7 +751,7 @@ much, some, hardly = (
 )
 chapter.claim(
     f"It falls from {much:.0f} to {some:.0f} and {hardly:.0f}. With no overlap each word names its topic, "
-    "so every leverage is 1/π = 20. That is the coupon collector, and no model has less, since the mean leverage is d.",
+    "so every leverage is 20. That is the coupon collector, and no model has less, since the mean leverage is d.",
     [much > some > hardly, hardly < 30],
 )
 
@@ -769,8 +769,8 @@ def timid_error(chosen):
 
 few, many = timid_error([0, 2, 4]), timid_error(rng.choice(6, 1000, p=p_l))
 chapter.claim(
-    f"Not at all, if they span: it is {few:.2g} with three and {many:.2g} with a thousand. Since a·π = 1, these are the optimal "
-    "odds of the moments 0.9 W + 0.1 π, which is what every set returns. That is a linear function of W, so a fitted read-out can undo it.",
+    f"Not at all, if they span: it is {few:.2g} with three and {many:.2g} with a thousand. Odds of 1 belong to the prior's moments, so these are the optimal "
+    "odds of 0.9 W plus a tenth of those, which is what every set returns. That is a linear function of W, so a fitted read-out can undo it.",
     np.isclose(few, many),
 )
 
@@ -804,6 +804,3 @@ chapter.claim(
 #   as in Theorem 4. The constant is too large to certify the networks that we trained.
 # - More landmarks cure bad conditioning. They do not cure a network's consistent errors, though a
 #   fitted read-out can undo some.
-# - Pivoted QR on the learned odds helped at $t = 1$ with room for only $d$ landmarks, and hurt at
-#   $t = 2$. The dependable course was to draw a few times $d$ at random and fit the read-out. That
-#   is far fewer than a floor of one half takes.

@@ -24,7 +24,7 @@
 seed = 0  # seeds the word vectors, the boilerplate and the corpus's sample
 profile = "quick"  # "quick" runs every check and one draw; "cpu" and "paper" run all draws
 device = "auto"  # this chapter always runs on the CPU
-corpus = "builtin"  # or "patient_feedback", "ag_news", ...; see the guide's data page
+corpus = "builtin"  # or "ag_news", "dblp", ...; see the guide's data page
 most_texts = 2000  # above 0, a larger corpus is sampled down to this
 sample_size = 200
 audits = 100  # random samples on which the intervals are tested; 0 leaves that out
@@ -34,20 +34,25 @@ import copy
 import warnings
 from itertools import combinations
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, cross_val_predict
 
 from paperlib import TopicClassifier
 from paperlib.classify import LabelWarning, audit, random_rows
-from paperlib.experiments import record, trust
-from paperlib.experiments.protocols import draw_up_to
-from paperlib.experiments.trials import Trial
+from paperlib.experiments import record
+from paperlib.experiments.measures import assess
+from paperlib.experiments.protocols import draw_at_random, draw_up_to
+from paperlib.experiments.trials import OURS, Trial
+from paperlib.experiments.trust import check_intervals, confident_mistakes
 from paperlib.publish.chapter import Chapter, fails, holds, if_recorded, recorded
-from paperlib.publish.display import say
-from paperlib.publish.pages import trust as page
-from paperlib.publish.results import Results
-from paperlib.text import load_corpus
+from paperlib.publish.display import figure, say, table
+from paperlib.publish.results import Results, split_metrics
+from paperlib.text import load_corpus, tokenize
 from paperlib.theory import pocket
 
 chapter = Chapter(profile, device)
@@ -153,7 +158,19 @@ coverages = {
     "Wilson's interval": coverage(wilson, grid, SMALL_SAMPLE),
     "the usual interval": coverage(usual, grid, SMALL_SAMPLE),
 }
-page.coverage_figure(grid, coverages, SMALL_SAMPLE)
+
+# %% tags=["hide-input"]
+# Show how often each kind of interval, from n draws, holds each of the true shares.
+_, axis = plt.subplots(figsize=(6.4, 2.8))
+for (name, coverage), style in zip(coverages.items(), ["-", "--"], strict=True):
+    axis.plot(100 * grid, 100 * coverage, style, label=name)
+axis.axhline(95, color="0.4", linestyle=":", label="95%")
+axis.set(xlabel="true share (%)", ylabel="coverage (%)")
+axis.legend(loc="lower center", ncol=3)
+figure(
+    f"How often each interval holds the truth, in samples of {SMALL_SAMPLE}. The usual one fails near 0 and 100%.",
+    alt="Wilson's coverage stays near 95% for every true share. The usual interval's drops at both ends.",
+)
 
 # %% [markdown]
 # ## Correcting the shares
@@ -241,7 +258,6 @@ def corrected(weight):
 
 best_weight = np.cov(is_sport, says_sport, ddof=0)[0, 1] / says_sport.var()
 estimates = {weight: corrected(weight) for weight in (0, best_weight, 1, 3)}
-page.estimators_table(estimates)
 
 if profile == "quick":
     biases, gaps = [], []
@@ -252,6 +268,12 @@ if profile == "quick":
     holds("The corrected share is unbiased", biases)
     holds("It has the theorem's variance", gaps)
     fails("The classifier's own count is unbiased", says_sport.mean() - is_sport.mean())
+
+# %% tags=["hide-input"]
+# Show the mean and the standard deviation over samples of each weight's estimates.
+rows = {f"λ = {tried:.2g}": (each.mean(), each.std()) for tried, each in estimates.items()}
+frame = pd.DataFrame(rows, ["mean", "standard deviation"]).T
+table(frame, "The corrected share of sport, over all possible samples.", ".3f")
 
 # %% [markdown]
 # ### On the real corpus
@@ -285,8 +307,8 @@ holds("These are audit's shares", shares - found.shares["share"])
 #
 # The usual interval would fail for a class that the sample hardly meets, as we saw for shares near
 # 0. So we ask how many independent draws a plain share would need to be as precise as ours. Its
-#    variance would be $\theta (1 - \theta) / n'$. Setting that equal to {eq}`corrected-variance`
-#    gives the *effective sample size*
+# variance would be $\theta (1 - \theta) / n'$. Setting that equal to {eq}`corrected-variance`
+# gives the *effective sample size*
 #
 # $$
 # n' = n \cdot \frac{\theta (1 - \theta)}{\operatorname{var} u} \cdot \frac{N - 1}{N - n} ,
@@ -308,10 +330,33 @@ if profile == "quick":
     holds("These are audit's intervals", ends - found.shares[["low", "high"]])
 
 # %% tags=["hide-input"]
+MOST_SHOWN = 20  # classes in a figure
+
 say(
     f"With the classifier's help, {n} labels are worth {effective.min():,.0f} to {effective.max():,.0f} independent draws, depending on the class."
 )
-page.shares_figure(found, truth)
+first = 100 * found.shares[:MOST_SHOWN]
+
+
+def percent(classes):
+    counted = pd.Series(classes).value_counts(normalize=True)
+    return 100 * counted.reindex(first.index, fill_value=0)
+
+
+places = np.arange(len(first))
+arms = [first["share"] - first["low"], first["high"] - first["share"]]
+_, axis = plt.subplots(figsize=(6.4, 1.2 + 0.3 * len(first)))
+axis.errorbar(first["share"], places, xerr=arms, fmt="o", label="corrected")
+axis.plot(percent(truth[found.sample]), places + 0.2, "^", label="sample alone")
+axis.plot(percent(truth), places, "|", color="0.1", markersize=16, label="true")
+axis.set(yticks=places, yticklabels=first.index, xlabel="share of the texts (%)")
+axis.invert_yaxis()
+axis.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3)
+figure(
+    "Each class's share, with its 95% interval. The corrected shares tend to lie nearer the truth than "
+    "the sample's own.",
+    alt="For each class, the corrected share with an interval, the sample's share and the true share.",
+)
 
 # %% [markdown]
 # ## Three tests, live
@@ -335,10 +380,87 @@ page.shares_figure(found, truth)
 # another copy, we add one automatic alert, from a single template, for every five texts. There are
 # five labels per class, and the rival is EM naive Bayes {cite:p}`nigam2000`.
 
+# %% tags=["hide-input"]
+FOOTERS = (
+    "This message is meant only for the person to whom it is addressed. If it reached you by mistake, tell "
+    "the sender and destroy it. We scan our mail for viruses, but cannot promise that it has none.",
+    "Kind regards\nThe Accounts Office\nExample Trading Company, 12 Market Street\nPhone {number}",
+    "Sent from my phone",
+)
+TEMPLATE = (
+    "Automatic alert: backup job {} failed on server {} after {} minutes. Reference INC{}"
+)
+
+
+def soil(texts, seed):
+    """Return `texts` as they are, with a footer on half of them, and followed by a fifth as many alerts."""
+    rng = np.random.default_rng(seed)
+    footers = [rng.choice(FOOTERS).format(number=rng.integers(10**6)) for _ in texts]
+    numbers = (rng.integers([10**5, 40, 90, 10**6]) for _ in range(len(texts) // 5))
+    alerts = [TEMPLATE.format(*each) for each in numbers]
+    pairs = zip(texts, footers, strict=True)
+    with_footers = [
+        f"{text}\n\n{footer}" if rng.random() < 0.5 else text for text, footer in pairs
+    ]
+    return {"clean": texts, "footers": with_footers, "templates": texts + alerts}
+
+
+def plant_mistakes(trial, truth, draw, n):
+    """Make a tenth of `n` random labels wrong, and return each finder's "precision" and "recall" of them."""
+    rng = np.random.default_rng([draw, 1])
+    shown = draw_at_random(truth, draw, n)
+    rows = np.flatnonzero(pd.notna(shown))
+    planted = rng.choice(rows, max(len(rows) // 10, 1), replace=False)
+    for row in planted:
+        shown[row] = rng.choice(np.array(sorted(set(truth) - {truth[row]}), dtype=object))
+    trial.chances(OURS, shown)
+
+    weights = TfidfVectorizer(analyzer=tokenize, sublinear_tf=True).fit(trial.texts)
+    features = weights.transform([trial.texts[row] for row in rows])
+    groups, _ = pd.factorize(shown[rows])
+    probabilities = cross_val_predict(
+        LogisticRegression(C=10, max_iter=1000),
+        features[:, features.getnnz(axis=0) > 0],
+        groups,
+        cv=KFold(5, shuffle=True, random_state=draw),
+        method="predict_proba",
+    )
+    named = {
+        OURS: trial.classifier.doubtful_rows_,
+        "confident learning": rows[confident_mistakes(probabilities, groups)],
+        "cross-validation": rows[probabilities.argmax(axis=1) != groups],
+    }
+    results = {}
+    for finder, found in named.items():
+        hits = np.isin(found, planted).sum()
+        results[f"precision/{finder}"] = hits / max(len(found), 1)
+        results[f"recall/{finder}"] = hits / len(planted)
+    return results
+
+
+def accuracy_when_soiled(trials, truth, draw):
+    """Return "FILE/METHOD", the accuracy on the original texts of each of `soil`'s files."""
+    shown = draw_up_to(truth, draw, 5)
+    results = {}
+    for name, trial in trials.items():
+        labels = np.append(shown, [None] * (len(trial.texts) - len(truth)))
+        for method in (OURS, "EM naive Bayes"):
+            chances = trial.chances(method, labels)[: len(truth)]
+            results[f"{name}/{method}"], _ = assess(chances, truth, shown)
+    return results
+
+
+def study_table(draws, caption):
+    """Show the mean over `draws` of each "COLUMN/ROW", in percent."""
+    means = 100 * draws.mean()
+    means.index = means.index.str.split("/", expand=True)
+    table(means.unstack(0, sort=False), caption, ".1f")
+
+
 # %%
 trial = Trial(texts, seed)  # fits any of the methods to any labels
 trial.classifier = copy.copy(model)  # reuses the word vectors, which no label affects
-soiled = {name: Trial(dirty, seed) for name, dirty in trust.soil(texts, seed).items()}
+soiled = {name: Trial(dirty, seed) for name, dirty in soil(texts, seed).items()}
 soiled["clean"] = trial
 
 
@@ -350,26 +472,53 @@ def repeat(study, n_draws, measure):
     return measured
 
 
-repeat("intervals", audits, lambda d: trust.check_intervals(trial, truth, d, sample_size))
-doubts = repeat("doubts", 5, lambda d: trust.plant_mistakes(trial, truth, d, 300))
-dirty = repeat("boilerplate", 3, lambda d: trust.accuracy_when_soiled(soiled, truth, d))
+repeat("intervals", audits, lambda d: check_intervals(trial, truth, d, sample_size))
+doubts = repeat("doubts", 5, lambda d: plant_mistakes(trial, truth, d, 300))
+dirty = repeat("boilerplate", 3, lambda d: accuracy_when_soiled(soiled, truth, d))
 
-page.study_table(doubts, f"Finding wrong labels on “{corpus}”, in percent.")
-page.study_table(dirty, f"Accuracy with boilerplate on “{corpus}”, in percent.")
+study_table(doubts, f"Finding wrong labels on “{corpus}”, in percent.")
+study_table(dirty, f"Accuracy with boilerplate on “{corpus}”, in percent.")
 
 # %% [markdown]
 # ## The intervals, on 100 samples
 #
-# These are three of [the twelve corpora](your_corpus.py#on-twelve-corpora), each cut to at most
+# These are three of [the twelve corpora](twelve_corpora.py#the-corpora), each cut to at most
 # 2,000 texts. Each sample has 200. The *error* is the share of texts that would have to change
 # class to make the estimated shares true, and "predicted counts" are the classifier's own, with no
 # correction.
 
+
 # %% tags=["recorded", "hide-input"]
+def trust_study(results, study):
+    """Return the means of the trust chapter's "intervals", "doubts" or "boilerplate", with a row a corpus."""
+    setting = {"seed": 0, "most_texts": 2000, "sample_size": 200}
+    runs = results.runs("beyond/trust", profile="cpu", **setting)
+    scores = split_metrics(runs, f"{study}/(?P<measure>[^/]+)/(?P<metric>.+)")
+    by_corpus = scores.pivot_table("value", "corpus", ["measure", "metric"], sort=False)
+    return by_corpus.sort_index().rename_axis(columns=[None, None])
+
+
 recorded("beyond/trust", profile="cpu")
 results = Results()
 with if_recorded():
-    page.share_intervals(chapter, results)
+    checked = 100 * trust_study(results, "intervals")
+    table(
+        checked[["coverage", "width", "error"]].T,
+        "The shares, in percent. Coverage and width are those of the 95% intervals, pooled over the classes.",
+        ".1f",
+    )
+    coverage = checked["coverage"]["corrected"]
+    narrower = 1 - checked["width"]["corrected"] / checked["width"]["sample alone"]
+    chapter.claim(
+        f"The intervals cover the true share at least {coverage.min():.0f}% of the time. They are "
+        f"{narrower.min():.0%} to {narrower.max():.0%} narrower than the sample's own, and gain most where "
+        "the classifier is most accurate.",
+        [
+            *(coverage >= 90),
+            *(narrower > 0),
+            narrower.idxmax() == checked["accuracy"]["true"].idxmax(),
+        ],
+    )
 
 # %% [markdown]
 # Where the classifier is accurate and the classes even, its raw counts can be nearer the truth than
@@ -382,8 +531,21 @@ with if_recorded():
 # samples after which under 90% of those texts were in fact right.
 
 # %% tags=["recorded", "hide-input"]
+# Show the recorded estimates of the accuracy, and how the threshold for 90% did.
 with if_recorded():
-    page.accuracy_intervals(chapter, results)
+    checked = trust_study(results, "intervals")
+    table(
+        100 * checked[["accuracy", "threshold"]].T,
+        "The accuracy and the threshold, in percent.",
+        ".1f",
+    )
+    covered = checked["accuracy"]["covered"]
+    chapter.claim(
+        f"The accuracy's interval covers the truth {covered.min():.0%} to {covered.max():.0%} of the time, "
+        "short of its 95%. It allows for the luck of the sample, but not for the final model differing from "
+        "the ten that were tested.",
+        covered < 0.95,
+    )
 
 # %% [markdown]
 # ## Doubts and boilerplate, on twelve corpora
@@ -391,10 +553,33 @@ with if_recorded():
 # F1 is the harmonic mean of precision and recall, so it is high only if both are.
 
 # %% tags=["recorded", "hide-input"]
+# Show how well each method finds planted wrong labels, over the recorded corpora.
 with if_recorded():
-    page.doubts(chapter, results)
-with if_recorded():
-    page.boilerplate(chapter, results)
+    finds = 100 * trust_study(results, "doubts")
+    f1 = 2 / (1 / finds["precision"] + 1 / finds["recall"])
+    summary = finds.mean().unstack(0, sort=False).assign(F1=f1.mean())
+    table(
+        summary,
+        "Finding planted wrong labels: the means over the corpora, in percent.",
+        ".1f",
+    )
+    wins = f1[OURS] >= f1.drop(columns=OURS).max(axis=1)
+    chapter.claim(
+        f"{OURS} has the best F1 on {wins.sum()} of the {len(wins)} corpora. Plain cross-validation finds "
+        "more of the wrong labels, but only by naming many right ones too. Precision counts only the planted "
+        "mistakes, and real corpora have their own.",
+        [wins.mean() > 0.5, summary["recall"].idxmax() == "cross-validation"],
+    )
+
+    scores = 100 * trust_study(results, "boilerplate")
+    change = scores[["footers", "templates"]].sub(scores["clean"], level=1)
+    table(change, "The change in accuracy that boilerplate brings, in points.", "+.1f")
+    ours = change.xs(OURS, axis=1, level=1)
+    chapter.claim(
+        f"{OURS} loses at most {-ours.min(axis=None):.1f} points. EM naive Bayes, which takes the texts as "
+        f"they come, loses up to {-change.min(axis=None):.0f}.",
+        ours > -3,
+    )
 
 # %% [markdown]
 # ## Exercises
@@ -441,7 +626,7 @@ chapter.claim(
 
 # %% [markdown]
 # **Going further.** Set `sample_size` to 50 and to 800, and compare the intervals' widths. Set
-# `corpus` to `patient_feedback`, where the classifier is weak and the correction matters most.
+# `corpus` to `dblp`, which is downloaded. The classifier is weaker on its short titles.
 #
 # ## What we learned
 #

@@ -32,6 +32,7 @@ learners = ["bag", "LSTM", "filter", "Baum-Welch"]
 import time
 from itertools import count, product
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import sympy as sp
@@ -40,14 +41,16 @@ from torch import nn
 
 from paperlib import NextWordModel
 from paperlib.experiments import record
-from paperlib.publish.chapter import Chapter, bounded, fails, holds, recorded
-from paperlib.publish.display import say, table
-from paperlib.publish.pages import word_order as page
+from paperlib.publish.chapter import Chapter, bounded, fails, holds, if_recorded, recorded
+from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, say, table
+from paperlib.publish.numbers import how_many, interval
+from paperlib.publish.results import NotRecorded, Results, complete, split_metrics, where
 from paperlib.selfsupervised import neighbour_topics
 from paperlib.synthetic import MarkovTopicModel, paper_model
 
 chapter = Chapter(profile, device)
-page.check_stay(stay)
+if not 0 <= stay <= 1:
+    raise ValueError(f"stay must be a probability, from 0 to 1, not {stay}.")
 rng, toy_rng = np.random.default_rng(seed).spawn(2)
 
 # %% [markdown]
@@ -65,8 +68,20 @@ rng, toy_rng = np.random.default_rng(seed).spawn(2)
 # This is a *hidden Markov model*. If $T$ is the identity $I$, the topic never changes, and we are
 # back at the paper's pure model.
 
-# %% tags=["remove-input"]
-page.chain_diagram()
+# %% tags=["hide-input"]
+# Draw a chain of topics, each with its word.
+diagram = Diagram(6.4, 1.9)
+names = ["sport", "sport", "weather", "next topic?"]
+chain = [diagram.box(0.7 + 1.6 * i, 1.5, name, PALETTE[2]) for i, name in enumerate(names)]
+diagram.arrow(*chain, label="T")
+for place, word in enumerate(["goal", "field", "rain", "next word?"]):
+    colour = PALETTE[0] if place < 3 else COLOURS["ours"]
+    said = diagram.box(0.7 + 1.6 * place, 0.35, word, colour)
+    diagram.arrow(chain[place], said, label="     A")
+figure(
+    "The topics, above, are hidden. Each draws a word by A, and the next topic by T.",
+    alt="Four topics joined by arrows from left to right, each with an arrow down to its word.",
+)
 
 # %% [markdown]
 # A document no longer has fixed proportions $w$. What takes their place is the **belief** $b(x)$:
@@ -210,8 +225,10 @@ fails("The same bag of words gives the same belief", beliefs[0] - beliefs[1], be
 #    the same prediction. This is (c). ∎
 # :::
 #
-# Part (a) never uses the Markov property. It holds however the topics follow one another, and its
-# read-out needs only $A$. That is the sense in which *one objective* survives. Part (b) asks for
+# Part (a) never uses the Markov property. It holds however the topics follow one another, provided
+# that for $t \ge 2$ they do not react to the words that were said: step 2 needs a word to say nothing
+# more about later topics than its own topic does. Its read-out needs only $A$.
+# That is the sense in which *one objective* survives. Part (b) asks for
 # less rank, but its read-out needs $T$ as well.
 #
 # To compute $O_t$, split off the first word $v$ of a sequence $(v, y)$. Topic $k$ says $v$, and
@@ -307,7 +324,8 @@ holds("News follows them with 1/9 and 5/9", 9 * news - [1, 5], within=0)
 # :class: theorem
 # Let $A$ have rank $r$.
 #
-# **(a)** The rank of $O_t$ is at most $r^t$. So rank $K$ needs $t \ge \log K / \log r$.
+# **(a)** The rank of $O_t$ is at most $r^t$. So if $r \ge 2$, rank $K$ needs
+# $t \ge \log K / \log r$. If $r = 1$, the rank is 1 for every $t$.
 #
 # **(b)** The rank of $O_t$ rises with $t$ until it first stands still, and then never rises
 # again. So if any $t$ gives rank $K$, then $t = K - r + 1$ does.
@@ -367,7 +385,7 @@ holds("The cycle needs K − r + 1 = 4 words", ranks.iloc[2] - [2, 3, 4, 5, 5], 
 #
 # Rank is a matter of yes or no, but a trained predictor is never exact. We measure an estimate's
 # *error* as its total variation from $b(x)$, which is half the sum of the absolute differences.
-# The [condition number](../ssl/reconstruction.py#the-condition-number) $\kappa(B)$ is the largest
+# The [condition number](../ssl/robustness.py#the-condition-number) $\kappa(B)$ is the largest
 # sum of absolute values in a column of $B$.
 #
 # :::{admonition} Corollary
@@ -381,7 +399,7 @@ holds("The cycle needs K − r + 1 = 4 words", ranks.iloc[2] - [2, 3, 4, 5, 5], 
 # Bound each document's error by its own excess loss $\epsilon_x$, and then average.
 #
 # 1. The error at $x$ is at most $\kappa(O_t^\dagger) \sqrt{\epsilon_x / 2}$, by part (b) of the
-#    next-words theorem and [Lemma A.4](../ssl/reconstruction.py#the-condition-number).
+#    next-words theorem and [Lemma A.4](../ssl/robustness.py#the-condition-number).
 # 2. The mean of $\sqrt{\epsilon_x}$ is at most the root of the mean of $\epsilon_x$, because the
 #    root is concave.
 # 3. That mean is at most $\epsilon$, by step 3 of the proof of Lemma A.3. ∎
@@ -412,7 +430,35 @@ def words_needed(r, K=20):
 
 needed = {r: np.array([words_needed(r) for _ in range(20)]) for r in (2, 3, 5, 10)}
 main_topics = paper_model("lda", alpha=5, random_state=seed).topics
-page.price_table(chapter, needed, condition_number(main_topics))
+full_rank = condition_number(main_topics)
+
+# %% tags=["hide-input"]
+# Show the words that 20 topics of each rank need. needed has t and two condition numbers a draw.
+rows = {
+    f"r = {r}": [
+        int(np.ceil(np.log(20) / np.log(r))),
+        ", ".join(f"{t:.0f}" for t in np.unique(draws[:, 0])),
+        *np.median(draws[:, 1:], axis=0),
+    ]
+    for r, draws in needed.items()
+}
+frame = pd.DataFrame(rows, ["least possible t", "t found", "κ there", "κ at t + 2"]).T
+table(
+    frame,
+    "Twenty topics of rank r: the t that gives rank 20, and the median κ over 20 draws.",
+    ",.0f",
+)
+lowest = frame["κ there"].iloc[0]
+chapter.claim(
+    "These random chains need no more words than part (a) demands. But a low rank magnifies a "
+    f"predictor's mistakes: κ is {lowest:,.0f} in the first row, against {full_rank:.0f} for the paper's "
+    "topics at α = 5, which have full rank. Two more words do not close that gap.",
+    [
+        *(frame["t found"] == frame["least possible t"].astype(str)),
+        *(frame["κ at t + 2"] > full_rank),
+        lowest > 10 * full_rank,
+    ],
+)
 
 # %% [markdown]
 # ## A network that reads in order
@@ -698,7 +744,15 @@ if "bag" in learners:
     errors["floor for bags"] = total_variation(model.next_topic(reordered), truth) / 2
 
 record({f"{name}/error": each.mean() for name, each in errors.items()}, tolerance=0.02)
-page.live_errors(errors, f"{K} topics, {V:,} words and {documents:,} training documents")
+setting = f"{K} topics, {V:,} words and {documents:,} training documents"
+
+# %% tags=["hide-input"]
+# Show each learner's mean error over the test documents.
+means = pd.DataFrame(errors).agg(interval, form=".3f")
+table(
+    means.to_frame("error"),
+    f"This run, with {setting}. Intervals are over the test documents.",
+)
 
 # %% [markdown]
 # ### As the chain's memory varies
@@ -706,9 +760,76 @@ page.live_errors(errors, f"{K} topics, {V:,} words and {documents:,} training do
 # Now at full size, with 20 topics and 5,000 words. Each seed draws its own topics, chain and
 # documents. We chose the learners' settings on another seed, and mostly at `stay = 0.8`.
 
+# %% tags=["recorded", "shared", "hide-input"]
+MAIN_DOCUMENTS, LSTM_DOCUMENTS, MEMORY_DOCUMENTS = 1_000_000, 250_000, 100_000
+FLOOR, CONTROL = "floor for bags", "mean belief"
+# The main setting, and the error to reach in so much CPU time.
+STAY, TARGET, MINUTES = (0.8, 0.03, 10)
+
+
+def recorded_scores(results, **conditions):
+    runs = results.runs("beyond/word_order", profile="cpu", **conditions)
+    parts = split_metrics(runs, "(?P<learner>[^/]+)/(?P<metric>error|seconds)")
+    return parts.pivot_table("value", ["learner", "stay", "seed"], "metric").reset_index()
+
+
+def memory_errors(results):
+    """Return the error of each learner and the floor (columns), by the probability of staying and seed."""
+    scores = recorded_scores(results, documents=MEMORY_DOCUMENTS)
+    if FLOOR not in set(scores["learner"]):
+        raise NotRecorded
+    return scores.pivot_table("error", ["stay", "seed"], "learner")
+
+
 # %% tags=["recorded", "hide-input"]
+STYLES = {
+    CONTROL: ("0.6", ":"),
+    "bag": (PALETTE[0], "s-"),
+    FLOOR: (PALETTE[0], "--"),
+    "filter": (COLOURS["ours"], "o-"),
+    "Baum-Welch": (PALETTE[2], "^-"),
+}
+
 recorded("beyond/word_order", profile="cpu")
-page.memory(chapter)
+with if_recorded():
+    by_seed = memory_errors(Results())
+    by_seed = by_seed[[name for name in STYLES if name in by_seed]]
+    means = by_seed.groupby("stay").mean()
+    _, axis = plt.subplots(figsize=(6.4, 3.4))
+    for name, values in means.items():
+        colour, form = STYLES[str(name)]
+        axis.plot(values, form, color=colour, label=name)
+    axis.set(xlabel="probability that the topic stays", ylabel="error", ylim=(0, 1))
+    axis.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3)
+    figure(
+        "No function of the bag of words can get below the dashed line. Reading in order does.",
+        alt="Five lines of error against the probability of staying. The table below has the numbers.",
+    )
+    summary = by_seed.groupby("stay").agg(interval, ".3f").rename(index="{:g}".format)
+    table(
+        summary.T.rename_axis(None),
+        f"The error after {MEMORY_DOCUMENTS:,} documents. Intervals are over "
+        f"{len(by_seed.index.unique('seed'))} seeds.",
+    )
+    by_stay = complete(means.reindex([STAY, 1, 0]))
+    usual, still, restless = (row for _, row in by_stay.iterrows())
+    chapter.claim(
+        f"At stay = {STAY} the bag network's error is {usual['bag']:.2f}, and ignoring the document gives "
+        f"{usual[CONTROL]:.2f}. No training could take it below {usual[FLOOR]:.2f}, while the filter network "
+        f"has {usual['filter']:.3f}. When the topic never moves, the floor vanishes and the same bag network "
+        f"has {still['bag']:.3f}. So what it lacks is the order.",
+        [
+            usual["bag"] > usual[FLOOR] > usual["filter"],
+            still[FLOOR] < 1e-6,
+            still["bag"] < 0.1,
+        ],
+    )
+    chapter.claim(
+        f"A short memory is harder. At stay = 0 the filter network has {restless['filter']:.2f} "
+        f"and Baum-Welch {restless['Baum-Welch']:.2f}. We suspect their first guess at the topics, which "
+        "needs a transition matrix that is far from singular.",
+        restless[["filter", "Baum-Welch"]] > usual[["filter", "Baum-Welch"]],
+    )
 
 # %% [markdown]
 # ### How near can a network get?
@@ -717,9 +838,65 @@ page.memory(chapter)
 # core's time. The times below include the first guess at the topics, and not the drawing of the
 # documents.
 
+
+# %% tags=["recorded", "shared", "hide-input"]
+def main_scores(results, documents=MAIN_DOCUMENTS):
+    """Return the "error", the CPU "minutes" and whether the target was "met", by learner and seed."""
+    scores = recorded_scores(results, documents=documents, stay=STAY)
+    scores = scores.set_index(["learner", "seed"]).dropna()
+    minutes = scores["seconds"] / 60
+    met = (scores["error"] <= TARGET) & (minutes <= MINUTES)
+    return scores[["error"]].assign(minutes=minutes, met=met)
+
+
 # %% tags=["recorded", "hide-input"]
-page.main_setting(chapter)
-page.general_network(chapter)
+# Show the recorded errors and times beside the target.
+with if_recorded():
+    scores = main_scores(Results())
+    groups = scores.groupby("learner")
+    frame = groups["error"].agg(interval, ".3f").to_frame()
+    frame["CPU minutes"] = groups["minutes"].mean()
+    frame["seeds on target"] = groups["met"].agg(how_many)
+    caption = f"Two passes over {MAIN_DOCUMENTS:,} documents. Intervals are over the seeds."
+    table(frame.rename_axis(None), caption, ".1f")
+    rows = scores.reset_index()
+    network = where(rows, learner="filter").set_index("seed")
+    fitted = where(rows, learner="Baum-Welch").set_index("seed")
+    ratios = (fitted[["error", "minutes"]] / network[["error", "minutes"]]).dropna()
+    chapter.claim(
+        "The filter network meets the target on every seed. Baum-Welch does better on each, with "
+        f"{ratios['error'].mean():.0%} of the network's error in {ratios['minutes'].mean():.0%} of its time.",
+        [*network["met"], *(ratios < 1).all(axis=1)],
+    )
+
+    runs = where(main_scores(Results(), LSTM_DOCUMENTS).reset_index(), learner="LSTM")
+    floor = where(memory_errors(Results()).reset_index(), stay=STAY)[FLOOR]
+    run = runs.iloc[0]
+    chapter.claim(
+        "The LSTM knows nothing of chains, and is slower, so we ran it on one seed and "
+        f"{LSTM_DOCUMENTS:,} documents. Its error is {run['error']:.3f} after "
+        f"{run['minutes']:.1f} minutes. That is far below the floor for bags, and "
+        f"{'meets' if run['met'] else 'misses'} the target. We have not given it the whole ten minutes.",
+        [*(run["error"] < floor / 2), run["minutes"] < 0.8 * MINUTES],
+    )
+
+
+# %% tags=["recorded", "shared", "hide-input"]
+def headline(results):
+    """The front page quotes this."""
+    scores = main_scores(results).reset_index()
+    network = where(scores, learner="filter")[["error", "minutes"]].mean()
+    fitted = where(scores, learner="Baum-Welch")[["error", "minutes"]].mean()
+    usual = where(memory_errors(results).reset_index(), stay=STAY).mean()
+    text = (
+        "[Does one objective survive word order?](../notebooks/beyond/word_order.py) Yes, and we prove it. "
+        "When the topic moves from word to word, a network that reads in order, shaped like the exact "
+        f"inference, recovers the next word's topic with an error of {network['error']:.3f} in "
+        f"{network['minutes']:.1f} CPU minutes. Fitting the true model gives {fitted['error']:.3f} in "
+        f"{fitted['minutes']:.1f}, and no function of the bag of words can get below {usual[FLOOR]:.2f}."
+    )
+    return text, usual["filter"] < usual[FLOOR]
+
 
 # %% [markdown]
 # We have not tried a transformer, real text, or topics that follow anything but a Markov chain.

@@ -18,15 +18,15 @@
 # whose themes overlap.
 #
 # We first run the classifier. Then we derive the algorithm at its heart, expectation-maximisation
-# (EM), on fifteen sentences, and build our version of it on real texts. Last come [recorded runs on
-# twelve corpora](#on-twelve-corpora). [Another chapter](trust.py) tests what the classifier says of
+# (EM), on fifteen sentences, and build our version of it on real texts. The next chapter has [recorded runs on
+# twelve corpora](twelve_corpora.py). [Another chapter](trust.py) tests what the classifier says of
 # its own accuracy.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and the samples
 profile = "quick"  # "quick" runs the checks and 2 draws; "cpu" and "paper" run `draws`
 device = "auto"  # this chapter always runs on the CPU
-corpus = "builtin"  # or "ag_news", "yoruba_news", ...; see the guide's data page
+corpus = "builtin"  # or "ag_news", "dblp", ...; see the guide's data page
 file = ""  # your own CSV, xlsx, JSON or Parquet file, in place of `corpus`
 text_column = ""  # needed only if the file's columns are not obvious
 label_column = ""
@@ -39,25 +39,25 @@ budgets = [100, 300]  # numbers of random labels; 300 is also tried with suggest
 # %% tags=["hide-input"]
 import copy
 import warnings
+from collections import Counter
 from functools import partial
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from scipy.special import logsumexp, rel_entr, softmax
 
 from paperlib import TopicClassifier
 from paperlib.baselines.tfidf import EMNaiveBayes
-from paperlib.classify import LabelWarning, anchor, em, rules, sizes, suggest_rows
+from paperlib.classify import LabelWarning, suggest_rows
 from paperlib.experiments import record
-from paperlib.experiments.few_labels import compare_fully, label_in_rounds, skewed_rows
+from paperlib.experiments.excerpt import Excerpt
+from paperlib.experiments.few_labels import compare_methods, label_in_rounds, skewed_rows
 from paperlib.experiments.protocols import draw_at_random, draw_up_to
 from paperlib.experiments.trials import ABLATIONS, OURS, RIVALS, Trial
-from paperlib.publish.chapter import Chapter, fails, holds, if_recorded, recorded
-from paperlib.publish.display import note, say
-from paperlib.publish.pages import mixture
-from paperlib.publish.pages import your_corpus as page
-from paperlib.publish.pages import your_corpus_records as records
-from paperlib.publish.results import Results
+from paperlib.publish.chapter import Chapter, fails, holds
+from paperlib.publish.display import PALETTE, Diagram, figure, note, say, table
 from paperlib.text import load_corpus
 from paperlib.text.corpora import sample_rows
 from paperlib.text.tables import read_labelled
@@ -87,12 +87,51 @@ labels = draw_up_to(truth, 0, labels_per_class) if scored else truth  # None whe
 with warnings.catch_warnings(record=True, action="always", category=LabelWarning) as caught:
     model = TopicClassifier(random_state=seed).fit(texts, labels)
 
+
 # %% tags=["hide-input"]
-outcome = page.outcome(model, labels, truth)
-page.classes_table(model, labels, truth, file or corpus)
-page.show_warnings(caught)
-page.commonest_mistake(outcome)
-page.confidence_figure(outcome)
+def show_warnings(caught):
+    """Show the warnings that a fit gave."""
+    for warning in caught:
+        note("Warning:", str(warning.message))
+
+
+judged = pd.isna(labels) & pd.notna(model.transduction_) if scored else slice(None)
+confidence = model.label_distributions_.max(axis=1)[judged]
+wrong = (model.transduction_ != truth)[judged] if scored else None
+source = file or corpus
+
+columns = {"labelled": labels, "predicted": model.transduction_}
+if pd.notna(truth).all():
+    columns["true"] = truth
+sizes = pd.DataFrame(columns).apply(pd.Series.value_counts)
+sizes = sizes.reindex(model.classes_).fillna(0).astype(int)
+words = pd.Series(model.top_words(7)).str.join(", ")
+table(
+    sizes.assign(words=words),
+    f"The classes of “{source}”: how many texts each has, and its words.",
+)
+show_warnings(caught)
+if wrong is not None and wrong.any():
+    pairs = zip(truth[judged][wrong], model.transduction_[judged][wrong], strict=True)
+    mistakes = Counter(pairs)
+    (true, taken), times = mistakes.most_common(1)[0]
+    say(
+        f"It sorts {np.mean(~wrong):.0%} of the unlabelled texts rightly. Its commonest mistake is to "
+        f"take “{true}” for “{taken}”, {times} times. With no true labels to compare, a surprising size or a "
+        "stray word in this table is the sign of such a mistake."
+    )
+
+split = {}
+if wrong is not None:
+    hue = np.where(wrong, "wrong", "right")
+    split = {"hue": hue, "hue_order": ["right", "wrong"], "multiple": "dodge"}
+axis = sns.histplot(x=confidence, bins=np.linspace(0, 1, 21), **split)
+axis.set(xlabel="confidence", ylabel="texts", yscale="log")
+figure(
+    "The model's confidence in each text's class, which is the probability that it gives that class. "
+    "The texts on the left are the ones to check.",
+    alt="A histogram of confidence, split into right and wrong where the truth is known.",
+)
 
 # %% [markdown]
 # ## EM for a mixture of topics
@@ -259,7 +298,13 @@ history = plain_em(counts, allowed, rounds=30)
 guesses = [e_step(counts, allowed, *parameters) for parameters in history]
 
 # %% tags=["hide-input"]
-mixture.responsibilities_table(sentences, allowed, guesses[0], guesses[-1])
+# Show the running example's responsibilities after the first and the last E step.
+pairs = zip(sentences, allowed, strict=True)
+names = [text + " (labelled)" * (classes.sum() == 1) for text, classes in pairs]
+stages = {"first E step": guesses[0], "last E step": guesses[-1]}
+frames = {k: pd.DataFrame(guess, names, pocket.TOPIC_NAMES) for k, guess in stages.items()}
+caption = "Each sentence's responsibilities. The first five are on sport, then five each on the others."
+table(pd.concat(frames, axis=1), caption, ".2f")
 chapter.claim(
     f"The labelled sentences alone leave {np.sum(guesses[0].max(axis=1) < 0.51)} sentences tied between two classes. After EM, every sentence leans to its true class.",
     guesses[-1].argmax(axis=1) == np.repeat(range(3), 5),
@@ -304,7 +349,19 @@ if profile == "quick":
     fails("F cannot fall when each word counts twice", max(fall, 0), measure="fall")
 
 # %% tags=["hide-input"]
-mixture.climb_figure(values, raised)
+# Show the objective's values at the start and after the first rounds, and their bounds.
+rounds = 6
+numbers = np.arange(rounds + 1)
+_, axis = plt.subplots(figsize=(6, 2.8))
+axis.plot(numbers, values[: rounds + 1], "o-", color=PALETTE[0], label="objective F")
+axis.plot(numbers[1:], raised[:rounds], "^", label="bound B, after the M step")
+axis.set(xlabel="rounds of EM", ylabel="log-probability")
+axis.legend(loc="lower right")
+figure(
+    "Each triangle lies above the last round's dot, because the M step raises the bound. It lies below "
+    "its own round's dot, because it is a bound.",
+    alt="The objective rises each round and levels off. The bound is always between two of its values.",
+)
 
 # %% [markdown]
 # The theorem promises less than it may seem to. EM can stop at a local maximum. And a higher $F$
@@ -329,12 +386,41 @@ if profile == "quick":
 #
 # On real texts, plain EM can let a topic drift away from its few labelled texts, or let one class
 # swallow its neighbours. `TopicClassifier` keeps EM's loop and adds the parts in the diagram.
-# **They are heuristics.** We chose them and their constants by their accuracy on the corpora at the
-# end of this chapter. The loop that results has no objective that we know of, so the theorem does
+# **They are heuristics.** We chose them and their constants by their accuracy on the corpora of
+# [the next chapter](twelve_corpora.py). The loop that results has no objective that we know of, so the theorem does
 # not cover it, and it simply stops after ten rounds.
 
 # %% tags=["hide-input"]
-mixture.method_diagram()
+# Show how the classifier's six steps fit together.
+diagram = Diagram(7.2, 4.1)
+plain, ours, loop = "0.6", PALETTE[1], PALETTE[0]
+texts_box = diagram.box(0.95, 3.85, "all the texts", plain)
+labels_box = diagram.box(3.4, 3.85, "a few labels", plain)
+views = diagram.box(
+    0.95, 2.85, "1. Three views\nterms $x$, spelling $g$,\nvectors $d$", ours
+)
+anchor = diagram.box(
+    3.4, 2.85, "2. The anchor\na regression on the\nlabelled texts alone", ours
+)
+sizes = diagram.box(6.0, 2.85, "3. Class sizes\nan estimate of\neach class's share", ours)
+refit_box = diagram.box(
+    0.95, 1.45, "4. M step\nrefit topics $A$\nand centroids $\\mu$", loop
+)
+share_box = diagram.box(4.3, 1.45, "4. E step\nshare each text\namong the classes", loop)
+check = diagram.box(2.6, 0.3, "5. Hidden labels set\neach part's weight", ours)
+doubt = diagram.box(4.65, 0.3, "6. Leave room\nfor doubt", ours)
+result = diagram.box(6.45, 0.3, "probabilities", plain)
+diagram.arrow(texts_box, views, anchor, sizes, share_box)
+diagram.arrow(labels_box, anchor, share_box)
+diagram.arrow(views, refit_box, check, doubt, result)
+diagram.arrow(share_box, refit_box, bend=0.2)
+diagram.arrow(refit_box, share_box, bend=0.2)
+diagram.axis.text(2.6, 1.45, "ten rounds", ha="center", va="center", size="small")
+figure(
+    "The classifier. The loop of step 4 is EM, and the other steps are what we put around it.",
+    alt="The texts become three views. These and the labels give the anchor, and the anchor the class "
+    "sizes. Both feed a loop of E and M steps, whose result is weighted and softened into probabilities.",
+)
 
 # %% [markdown]
 # ### Step 1: three views of a text
@@ -359,13 +445,13 @@ mixture.method_diagram()
 # package also gives each labelled text more weight.
 
 # %%
-excerpt = mixture.excerpt(model, texts, labels, seed)
-terms = excerpt.features.weights  # x, sparse (texts, terms)
-spelling = excerpt.features.words @ excerpt.features.grams  # g, sparse (texts, n-grams)
-vectors = excerpt.features.vectors  # d (texts, dimensions)
+excerpt = Excerpt(model, texts, labels, seed)
+terms = excerpt.terms  # x, sparse (texts, terms)
+spelling = excerpt.spelling  # g, sparse (texts, n-grams)
+vectors = excerpt.vectors  # d (texts, dimensions)
 
-labelled = excerpt.labels.rows
-given = excerpt.labels.given  # their classes, one-hot (labelled texts, classes)
+labelled = excerpt.labelled
+given = excerpt.given  # their classes, one-hot (labelled texts, classes)
 per_class = len(labelled) / given.shape[1]
 
 # %% [markdown]
@@ -428,9 +514,8 @@ anchor_scores = similarities @ coefficients  # a (texts, classes)
 
 # %%
 if profile == "quick":
-    their_anchor = anchor.fit_anchor(excerpt.features[labelled], given)
-    their_scores = their_anchor.rule().scores(excerpt.features)
-    same_weights = similarities @ their_anchor.coefficients
+    their_coefficients, their_scores = excerpt.anchor()
+    same_weights = similarities @ their_coefficients
     holds("The package has these similarities", same_weights - their_scores, 1e-4)
     gaps = softmax(anchor_scores, axis=1) - softmax(their_scores, axis=1)
     moved = np.abs(gaps).sum(axis=1).mean() / 2
@@ -471,7 +556,7 @@ if profile == "quick":
 # apart by how even the numbers of labels are.
 
 # %%
-settings = mixture.size_settings(excerpt, anchor_scores)
+settings = excerpt.size_settings(anchor_scores)
 
 
 def reweighted(probabilities, factors):
@@ -490,14 +575,23 @@ def estimate_shares(trust):
 
 
 estimate = estimate_shares(settings.trust)
-mixture.sizes_table(settings, estimate, model.classes_, truth)
+
+# %% tags=["hide-input"]
+# Show the first classes' shares before and after the estimate, and the true ones if they are known.
+MOST_SHOWN = 20  # classes in a table
+
+by_class = pd.DataFrame({"start": settings.start, "estimate": estimate}, model.classes_)
+if pd.notna(truth).all():
+    by_class["true"] = pd.Series(truth).value_counts(normalize=True)
+caption = f"The classes' shares in percent. Here t is {settings.trust:.2f}."
+table(100 * by_class.head(MOST_SHOWN).T, caption, ".1f")
 
 # %% [markdown]
 # **In each round**, the new shares are a compromise between the texts and that estimate. They are
 # in proportion to $T_c(\pi)^{\eta}\, \hat\pi_c^{\,1 - \eta}$, where $\eta$ falls from 1 towards 0
 # as labels are added. Each class's probabilities are then multiplied by a factor, which is
 # corrected a few times, so that their mean comes near the class's new share. This is [Sinkhorn's
-# iteration](../kdstm/building_blocks.py), stopped early so that it moves undecided texts and leaves
+# iteration](../kdstm/transport.py), stopped early so that it moves undecided texts and leaves
 # clear ones alone.
 
 # %%
@@ -596,22 +690,21 @@ responsibilities, shares, topics = anchored_em(estimate)
 
 # %%
 if profile == "quick":
-    features = excerpt.features
     start = softmax(anchor_scores, axis=1)
     balanced, new_shares = balance(start, estimate, estimate)
-    factors, their_shares = sizes.balance(start, estimate, estimate, per_class)
+    factors, their_shares, their_topics, their_centroids = excerpt.round(start, estimate)
     differences = {
         "estimate": estimate - settings.shares,
         "new shares": new_shares - their_shares,
         "responsibilities": balanced - reweighted(start, factors),
-        "topics": fit_topics(start) - rules.topics(features, start),
-        "centroids": fit_centroids(start) - rules.centroids(features, start),
+        "topics": fit_topics(start) - their_topics,
+        "centroids": fit_centroids(start) - their_centroids,
     }
     for name, difference in differences.items():
         holds(f"We get the package's {name}", difference, 1e-8)
 
-    grown = em.anchored_em(features, excerpt.labels, estimate, anchor_scores=anchor_scores)
-    ratios = np.vstack([topics / grown.topics, shares / grown.shares])
+    grown_topics, grown_shares = excerpt.grow(estimate, anchor_scores)
+    ratios = np.vstack([topics / grown_topics, shares / grown_shares])
     holds(
         "Ten rounds give its topics and shares", ratios - 1, 1e-6, "largest relative error"
     )
@@ -620,7 +713,7 @@ if profile == "quick":
 # And does it sort well? We compare the anchor alone, plain EM on the same tf-idf, our *anchored
 # EM*, and the whole `TopicClassifier` from the top of the page. This is one choice of labels on one
 # corpus, so it shows that the code works. Ranking the methods takes [many
-# corpora](#on-twelve-corpora).
+# corpora](twelve_corpora.py).
 
 # %%
 permitted = np.ones(anchor_scores.shape, dtype=bool)
@@ -632,8 +725,30 @@ built = {
     "anchored EM": responsibilities,
 }
 
+
 # %% tags=["hide-input"]
-accuracies = mixture.compare(built, excerpt, model, truth)
+def compare_built(built, part, model, truth):
+    """Show how the `built` scores (texts, classes) sort `part`'s unlabelled texts, beside `model`.
+
+    Returns each method's accuracy in percent, which is NaN if the corpus's `truth` has gaps.
+    """
+    best = {name: scores.argmax(axis=1) for name, scores in built.items()}
+    predicted = pd.DataFrame(best).map(model.classes_.item)
+    predicted[OURS] = model.transduction_[part.rows]
+    predicted = predicted.drop(part.labelled)
+    shares = pd.DataFrame(np.nan, predicted.columns, ["accuracy"])
+    if pd.notna(truth).all():
+        right = predicted.eq(truth[part.rows[predicted.index]], axis=0)
+        shares["accuracy"] = 100 * right.mean()
+    shares[f"agrees with {OURS}"] = 100 * predicted.eq(predicted[OURS], axis=0).mean()
+    caption = f"In percent of {len(predicted):,} unlabelled texts. All but the last were built on this page."
+    if len(part.rows) < len(truth):
+        caption += f" They saw only {len(part.rows):,} of the texts, and at most five labels per class."
+    table(shares.dropna(axis=1), caption, ".1f")
+    return shares["accuracy"]
+
+
+accuracies = compare_built(built, excerpt, model, truth)
 if scored and len(excerpt.rows) == len(texts):
     gap = abs(accuracies["anchored EM"] - accuracies[OURS])
     chapter.claim(
@@ -669,6 +784,27 @@ if scored and len(excerpt.rows) == len(texts):
 # bins of confidence, and averages the gap between a bin's confidence and its accuracy. Lower is
 # better.
 
+# %% tags=["hide-input"]
+# How far a rerun may move a mean: one of the `MEASURES`, or one that rests on the few sure texts.
+TOLERANCE, LOOSE_TOLERANCE = 0.03, 0.2
+MEASURES = ["accuracy", "calibration"]
+
+
+def record_study(study, draws):
+    """Record each draw's "MEASURE/METHOD", and return the means in percent (methods, measures)."""
+    results = pd.DataFrame(draws)
+    for name, values in results.items():
+        tolerance = TOLERANCE if name.split("/")[0] in MEASURES else LOOSE_TOLERANCE
+        record({f"{study}/{name}": values}, tolerance=tolerance)
+    means = 100 * results.mean()
+    return means.set_axis(means.index.str.split("/", expand=True)).unstack(0, sort=False)
+
+
+def methods_table(means, methods, caption):
+    """Show the accuracy and the calibration error of `methods`, from the result of `record_study`."""
+    table(means.loc[list(methods), MEASURES], caption, ".1f")
+
+
 # %%
 METHODS = [OURS, *RIVALS]
 n_draws = chapter.size(quick=2, cpu=draws)
@@ -679,8 +815,8 @@ def compare(study, trial, truth, draw_labels, n, methods=METHODS, most_draws=n_d
     results = []
     for draw in range(min(n_draws, most_draws)):
         shown = draw_labels(truth, draw, n)
-        results.append(compare_fully(trial, truth, shown, methods))
-    return page.record_study(study, results)
+        results.append(compare_methods(trial, truth, shown, methods))
+    return record_study(study, results)
 
 
 if scored:
@@ -690,21 +826,20 @@ if scored:
     methods = [*METHODS, *ABLATIONS] if studies else METHODS
     compared = compare("all", trial, truth, draw_up_to, labels_per_class, methods)
     caption = f"Accuracy and calibration error in percent, over {n_draws} draws."
-    page.methods_table(compared, METHODS, caption)
+    methods_table(compared, METHODS, caption)
 
 # %% [markdown]
 # ## What each part buys
 #
-# An *ablation* switches one part off, to see what it was worth. "Fixed weights" leaves out steps 5
-# and
-# 6. Each row below it also leaves out the one part that it names. "Even sizes" makes the estimate
-#    $\hat\pi$ equal for all classes. "No anchor" still starts EM from the anchor, "no vectors"
-#    drops the view $d$, and "no EM" is the anchor alone. A few draws on one corpus cannot rank the
-#    parts; [the recorded studies](#the-studies-on-eight-corpora) have eight corpora.
+# An *ablation* switches one part off, to see what it was worth. "Fixed weights" leaves out steps
+# 5 and 6. Each row below it also leaves out the one part that it names. "Even sizes" makes the estimate
+# $\hat\pi$ equal for all classes. "No anchor" still starts EM from the anchor, "no vectors"
+# drops the view $d$, and "no EM" is the anchor alone. A few draws on one corpus cannot rank the
+# parts; [the recorded studies](twelve_corpora.py#the-studies-on-eight-corpora) have eight corpora.
 
 # %% tags=["hide-input"]
 if scored and studies:
-    page.methods_table(compared, [OURS, *ABLATIONS], "The ablation, in percent.")
+    methods_table(compared, [OURS, *ABLATIONS], "The ablation, in percent.")
 
 # %% [markdown]
 # To test step 3, we make the classes uneven. We throw texts away, so that one class keeps all of
@@ -716,7 +851,7 @@ if scored and studies:
     uneven = Trial([texts[row] for row in kept], seed)
     tested = [*METHODS, "even sizes"]
     means = compare("skewed", uneven, truth[kept], draw_up_to, labels_per_class, tested)
-    page.methods_table(means, tested, "With very uneven classes, in percent.")
+    methods_table(means, tested, "With very uneven classes, in percent.")
 
 # %% [markdown]
 # ## More labels, and better ones
@@ -736,7 +871,9 @@ if scored and 300 in budgets:
     in_rounds = partial(label_in_rounds, trial)
     curve[study] = compare(study, trial, truth, in_rounds, 300, [OURS], most_draws=5)
 if curve:
-    page.budgets_table(curve)
+    accuracies = pd.DataFrame({name: means["accuracy"] for name, means in curve.items()})
+    caption = "Accuracy in percent on the rows that are left, by the number of labels."
+    table(accuracies.loc[METHODS], caption, ".1f")
 
 if not scored:
     next_rows = rows[suggest_rows(texts, labels, 10, random_state=seed, model=model)]
@@ -745,86 +882,8 @@ if not scored:
 # %% [markdown]
 # ## On twelve corpora
 #
-# The first eight are news, titles and queries:
-#
-# - posts to newsgroups, in 20 classes (`20news`) and in four (`20news4`) {cite:p}`lang1995`;
-# - news in English (`ag_news`) {cite:p}`zhang2015` and in Yoruba (`yoruba_news`)
-#   {cite:p}`adelani2023`, and Chinese headlines (`chinese_titles`) {cite:p}`thucnews`;
-# - titles of computer science papers (`dblp`) {cite:p}`tang2008,pan2016,terragni2021` and of
-#   programmers' questions (`stackoverflow`) {cite:p}`xu2015`;
-# - questions to a bank (`banking77`) {cite:p}`casanueva2020`.
-#
-# The other four are a patient survey (`patient_feedback`) {cite:p}`pxtextmining`, a newswire with
-# very uneven classes (`reuters_r8`) {cite:p}`lewis1997,yao2019`, a thousand Korean sentences
-# (`korean_sentences`) {cite:p}`adelani2024`, and requests of 150 kinds (`clinc150`)
-# {cite:p}`larson2019`.
-#
-# The method was designed on all twelve, with other draws, so expect somewhat less on a new corpus.
-# Our copy of AG News has only 63% of the training set.
-#
-# ### Five labels per class
-#
-# These runs use draws 0 to 9. KDSTM {cite:p}`xu2023` has our defaults, and ran only on its paper's
-# corpora. The column "largest class" is the accuracy of giving every text the commonest class.
-
-# %% tags=["recorded", "hide-input"]
-whole = records.USUAL | {"most_texts": 0}
-recorded("beyond/your_corpus", whole, profile="cpu", studies=False)
-results = Results()
-with if_recorded():
-    records.five_labels(results)
-with if_recorded():
-    records.too_few_labels(chapter, results)
-with if_recorded():
-    records.against_kdstm(chapter, results)
-
-# %% [markdown]
-# ### Learning curves
-#
-# The random and suggested labels use draws 0 to 4.
-
-# %% tags=["recorded", "hide-input"]
-with if_recorded():
-    records.curves(results)
-    records.lead_over_baselines(chapter, results)
-with if_recorded():
-    records.suggested_rows(chapter, results)
-
-# %% [markdown]
-# ### Can the confidence be believed?
-#
-# Call a text *sure* if its confidence is 0.95 or more. A method could get all of those right by
-# having none, so the table also gives how many there are. With five labels per class there are
-# none, because of the ceiling of step 6. With suggested labels there are fewer than with random
-# ones: suggested texts are hard ones, so step 5 misses more of them and the model grows modest.
-# Below 0.95 the confidence still ranks the texts.
-#
-# The ceiling of step 6 was added after these draws had shown that it was needed. Its constants were
-# chosen on draws 100 and up.
-
-# %% tags=["recorded", "hide-input"]
-with if_recorded():
-    records.sure_texts(chapter, results)
-    records.weak_classes(results)
-    records.log_loss(results)
-
-# %% [markdown]
-# Nothing in `TopicClassifier` reads word order, so expect classes that turn on tone or negation to
-# be hard too.
-#
-# ## The studies on eight corpora
-#
-# Here are the ablation and the uneven classes again, on the first eight corpora. To keep them
-# affordable, the larger corpora are sampled down and there are few draws. Trust the means more than
-# any one corpus. The intervals are over corpora.
-
-# %% tags=["recorded", "hide-input"]
-setting = {"profile": "cpu", "studies": True, "most_texts": 5000, "draws": 2}
-studied = recorded("beyond/your_corpus", records.USUAL, **setting)
-if not studied.empty:
-    records.ablation(studied)
-    records.what_parts_buy(chapter, studied)
-    records.uneven_classes(chapter, studied)
+# One corpus cannot rank the methods. [The next chapter](twelve_corpora.py) has recorded runs of this page on
+# twelve, with their learning curves.
 
 # %% [markdown]
 # ## Exercises
@@ -846,14 +905,14 @@ chapter.claim(
 
 # %% [markdown]
 # **Exercise 2.** Suppose that you can check a fifth of the texts yourself. Take the fifth in which
-# `model` is least confident; `outcome.confidence` and `outcome.wrong` have what you need. What
+# `model` is least confident; `confidence` and `wrong` have what you need. What
 # share of the mistakes is in it?
 
 # %% tags=["solution", "hide-cell"]
-cut = np.quantile(outcome.confidence, 0.2)
-doubtful = outcome.confidence <= cut
-say(f"That fifth has a confidence of {outcome.confidence[doubtful].max():.2f} or less.")
-if scored and (wrong := outcome.wrong).any():
+cut = np.quantile(confidence, 0.2)
+doubtful = confidence <= cut
+say(f"That fifth has a confidence of {confidence[doubtful].max():.2f} or less.")
+if scored and wrong.any():
     chapter.claim(
         f"It holds {doubtful[wrong].mean():.0%} of the {wrong.sum()} mistakes, more than the 20% that a random fifth would. "
         f"The other texts are {1 - wrong[~doubtful].mean():.1%} right.",
@@ -877,7 +936,7 @@ say(
     f"With text {row} labelled “{slipped[row]}” in place of “{labels[row]}”, {np.mean(misled.transduction_ != model.transduction_):.1%} of the texts change class. "
     "The topics grow from all the texts, so a class's other labels can outvote a wrong one."
 )
-page.show_warnings(warned)
+show_warnings(warned)
 
 # %% [markdown]
 # **Exercise 4.** What is step 3's trust worth here? Run `anchored_em` from the estimates for
@@ -887,7 +946,7 @@ page.show_warnings(warned)
 by_trust = {}
 for t in (0, 0.5, 1):
     by_trust[f"t = {t}"], _, _ = anchored_em(estimate_shares(t))
-mixture.compare(by_trust, excerpt, model, truth)
+compare_built(by_trust, excerpt, model, truth)
 say(
     "At t = 0 the estimate stays at the labels' own shares, which is wrong if the classes are uneven. "
     f"At t = 1 nothing holds back the anchor's errors, and the smallest estimated share is {estimate_shares(1).min():.1%}. "
@@ -910,8 +969,3 @@ say(
 # - `TopicClassifier` adds a regression that stays tied to the labels, word vectors with a centroid
 #   for each class, and a cautious estimate of the classes' sizes. These are heuristics, and give up
 #   the guarantee. The only evidence for them is how they do on corpora.
-# - In the ablation, the word vectors and the topics raise the accuracy, the sizes pay when the
-#   classes are uneven, and hidden labels mend the confidence. Keeping the anchor and the centroids
-#   made no clear difference.
-# - Five labels per class can be far too few, and they cannot tell you so. [A random sample
-#   can](trust.py).

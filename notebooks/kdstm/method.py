@@ -19,8 +19,8 @@
 #
 # This chapter writes KDSTM {cite:p}`xu2023` in PyTorch, trains it live, and checks it against
 # the package's version, `paperlib.KDSTM`. Its losses are derived in
-# [the previous chapter](building_blocks.py), and [the next](experiments.py) has the recorded
-# runs on the paper's corpora. Training has three stages.
+# the previous [two](building_blocks.py) [chapters](transport.py), and [a later one](comparison.py)
+# has the recorded runs on the paper's corpora. Training has three stages.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the word vectors and all training
@@ -40,33 +40,104 @@ scale = 10.0  # the decoder's topic proportions are softmax(scale * z)
 import copy
 import time
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 import torch
-from scipy import optimize, sparse, special
+from scipy import optimize, special
 from sklearn.cluster import KMeans
 from torch import nn
 from torch.nn.functional import cross_entropy, normalize, softplus
 from torch.optim.lr_scheduler import OneCycleLR
 
 from paperlib import KDSTM
-from paperlib.core.batches import DeviceCounts
 from paperlib.core.files import cache_folder
 from paperlib.experiments import draw_labels, record
-from paperlib.experiments.kdstm_studies import AS_PRINTED, teacher_chances
+from paperlib.experiments.kdstm import (
+    AS_PRINTED,
+    frozen_vectors,
+    run_packaged,
+    teacher_chances,
+)
 from paperlib.experiments.measures import classification_scores
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.kdstm import losses, vmf
+from paperlib.publish import explore
 from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import say, table
-from paperlib.publish.explore.stages import stages
-from paperlib.publish.pages import method as page
+from paperlib.publish.display import PALETTE, Diagram, figure, say, table
+from paperlib.publish.explore import Control, Figure, View
 from paperlib.text import load_corpus
 
 chapter = Chapter(profile, device)
 
-# %% tags=["remove-input"]
-page.stages_diagram()
+
+def words_table(topics, caption):
+    """Show each topic's likeliest words."""
+    table(pd.Series(topics).str.join(", ").to_frame("likeliest words"), caption)
+
+
+def plan_table(plan, matched, classes, caption):
+    """Show a transport plan, and the topic that each class keeps."""
+    table(
+        pd.DataFrame(plan, index=classes).add_prefix("topic ").assign(matched=matched),
+        caption,
+        ".2f",
+    )
+
+
+# %% tags=["hide-input"]
+# Draw what each stage computes, and the loss that it adds.
+TRAINED, LOSS = PALETTE[0], PALETTE[1]
+
+
+def draw_row(diagram, y, *texts):
+    colours = [TRAINED if text in ("encoder", "decoder") else "0.6" for text in texts]
+    boxes = [
+        diagram.box(0.55 + 1.25 * i, y, text, colours[i]) for i, text in enumerate(texts)
+    ]
+    diagram.arrow(*boxes)
+    return boxes
+
+
+def draw_loss(diagram, y, name, *sources):
+    end = diagram.box(6.85, y, rf"$L_\mathrm{{{name}}}$", LOSS)
+    for source in sources:
+        diagram.arrow(source, end)
+
+
+diagram = Diagram(7.4, 5.1)
+
+diagram.axis.text(0.1, 4.9, "Stage 1: find topics, without labels", weight="bold")
+top_row = draw_row(
+    diagram, 4.4, "any text", "encoder", r"$\mu,\ \kappa$", "sample $z$", "decoder"
+)
+draw_loss(diagram, 4.4, "Recon", top_row[-1])
+guess = diagram.box(3.05, 3.75, "against the prior")
+diagram.arrow(top_row[2], guess)
+draw_loss(diagram, 3.75, "KL", guess)
+
+diagram.axis.text(0.1, 3.15, "Stage 2: also match each class to a topic", weight="bold")
+middle_row = draw_row(
+    diagram, 2.6, "labelled\ntexts", "encoder", r"topics $\phi$", "costs $M$", "plan $P$"
+)
+draw_loss(diagram, 2.6, "OT", middle_row[-1])
+
+diagram.axis.text(0.1, 1.85, "Stage 3: also copy the teacher", weight="bold")
+student = draw_row(
+    diagram, 1.3, "any text", "encoder", r"topics $\phi$", "matched\ntopics", "student"
+)
+steps = ["the same\ntext", "stage 1's\nencoder", r"$\mu$", "cosines with\nlabelled texts"]
+bottom_row = draw_row(diagram, 0.45, *steps)
+teacher_box = diagram.box(5.55, 0.45, r"teacher $\hat y$")
+diagram.arrow(bottom_row[-1], teacher_box)
+draw_loss(diagram, 0.88, "KD", student[-1], teacher_box)
+figure(
+    "One encoder and one decoder, in blue, are trained throughout. Each stage keeps the losses of the "
+    "stages before it and adds its own, in orange. The teacher uses a frozen copy of stage 1's encoder.",
+    alt="Three rows of boxes. Stage 1 encodes and decodes a text, stage 2 turns labelled texts into a "
+    "transport plan, and stage 3 compares a student with a teacher.",
+)
 
 # %% [markdown]
 # ## The texts and the labels
@@ -80,7 +151,11 @@ truth = data.labels
 labels = draw_labels(truth, draw, labels_per_class)  # None where hidden
 classes = np.array(sorted(set(truth)), dtype=object)
 n_topics = len(classes) + extra_topics
-page.sizes_table(truth, labels, corpus)
+
+# %% tags=["hide-input"]
+# Show how many texts each class has, and how many of them are labelled.
+sizes = pd.DataFrame({"texts": truth, "labelled": labels}).apply(pd.Series.value_counts)
+table(sizes.sort_index(), f"The corpus “{corpus}”.")
 
 # %% [markdown]
 # We first let the package run as far as stage 1. That shows what we are aiming for. It also
@@ -102,7 +177,7 @@ model = KDSTM(
 if profile == "paper":
     model.set_params(**AS_PRINTED)
 model.fit_topics(data.texts)
-page.words_table(model.top_words(10), "The package's topics, before any label.")
+words_table(model.top_words(10), "The package's topics, before any label.")
 
 # %% [markdown]
 # KDSTM ignores the order of words, so a text is a row $x$ of word counts. To train in seconds
@@ -120,9 +195,8 @@ sampled = np.random.default_rng(seed).permutation(long_enough)[:MOST_TEXTS]
 kept = np.union1d(sampled, np.flatnonzero(pd.notna(labels)))
 
 X = torch.tensor(common[kept].toarray(), dtype=torch.float32)  # (texts, words)
-word_vectors = page.word_vectors(model)[:MOST_WORDS]  # (words, 50)
+word_vectors = frozen_vectors(model)[:MOST_WORDS]  # (words, 50)
 members = [np.flatnonzero(labels[kept] == name) for name in classes]  # labelled rows of X
-
 
 # %% [markdown]
 # ## Stage 1: topics without labels
@@ -139,7 +213,8 @@ members = [np.flatnonzero(labels[kept] == name) for name in classes]  # labelled
 # $$
 #
 # The function $\log(1 + e^b)$, the *softplus*, is always positive. The layers are the paper's.
-# It does not say how they give $\kappa$, so this formula is our choice.
+# It does not say how they give $\kappa$, so we take this formula from the code of its first author's
+# related models, `vONTSS` among them.
 
 
 # %%
@@ -211,7 +286,7 @@ class Decoder(nn.Module):
 # \end{aligned}
 # $$ (kdstm-stage-1)
 #
-# The previous chapter wrote the sampler and the divergence, and checked the package's versions
+# An earlier chapter wrote the sampler and the divergence, and checked the package's versions
 # against them, so we call those. In all three stages, the paper prints $L_{\mathrm{KD}}$ where
 # it means $L_{\mathrm{KL}}$.
 
@@ -252,7 +327,7 @@ def train(net, loss, steps, peak_rate):
 # ### Where to start
 #
 # The paper does not say how the weights start. From random ones, topics often merge or go
-# unused, and [it takes long training to recover](experiments.py#where-stage-1-starts). So we
+# unused, and [it takes long training to recover](parts.py#where-stage-1-starts). So we
 # add a step of our own, which needs no labels. We describe each text by the direction of its
 # summed word vectors, and let k-means split the texts into one cluster for each topic. Each
 # topic's vector starts out pointing at a cluster's centre, and the encoder briefly learns which
@@ -280,10 +355,15 @@ untrained = nn.ModuleDict({"encoder": encoder, "decoder": decoder})
 
 start = train(untrained, cluster_loss, steps=30, peak_rate=0.01)
 first = train(start, stage_1_loss, steps=120, peak_rate=0.01)
-page.topics_table(
-    first.decoder.topics(), model.vocabulary_.words, "Our topics after stage 1."
-)
+first_topics = first.decoder.topics()
 
+# %% tags=["hide-input"]
+# Show the likeliest words of each row of topics.
+TOP_WORDS = 10
+
+ranked = first_topics.topk(min(TOP_WORDS, first_topics.shape[1])).indices.tolist()
+likeliest = np.take(model.vocabulary_.words, ranked).tolist()
+words_table(dict(enumerate(likeliest)), "Our topics after stage 1.")
 
 # %% [markdown]
 # ## Stage 2: naming the topics
@@ -292,7 +372,7 @@ page.topics_table(
 # distribution over topics. The paper does not say how to get one from $\mu$ and
 # $\kappa$, and we take $\mathrm{softmax}(\mu)$.
 # Giving topic $t$ to class $g$ costs little if the class's labelled texts use that topic.
-# [Optimal transport](building_blocks.py#optimal-transport) finds the plan $P$ that shares the
+# [Optimal transport](transport.py#optimal-transport) finds the plan $P$ that shares the
 # topics out at the least cost, with a reward for its entropy $h(P)$ that shrinks as the
 # *sharpness* $\lambda$ grows:
 #
@@ -327,7 +407,6 @@ def stage_2_loss(net, rows, rng):
 
 second = train(first, stage_2_loss, steps=25, peak_rate=0.002)
 
-
 # %% [markdown]
 # A plan may split a class between topics, but a classifier must decide. So we round the plan to
 # the one-to-one matching that keeps the most of its mass, and write $\pi(g)$ for the topic
@@ -344,14 +423,13 @@ def match(net, members):
 
 
 plan, matched = match(second, members)
-page.plan_table(plan, matched, classes, "Our plan after stage 2, and the matching.")
-
+plan_table(plan, matched, classes, "Our plan after stage 2, and the matching.")
 
 # %% [markdown]
 # ## Stage 3: learning from the teacher
 #
 # So far the labels have touched only the labelled texts. Stage 3 passes them on to the others by
-# [distillation](building_blocks.py#distillation). The *teacher* is computed once, from stage 1's
+# [distillation](transport.py#distillation). The *teacher* is computed once, from stage 1's
 # directions. It scores class $g$ by $s_g(x)$, the largest cosine between $x$ and a labelled text
 # of that class. The encoder is the *student*, and learns to put the teacher's probabilities
 # $\hat y$ on the matched topics:
@@ -389,7 +467,6 @@ def stage_3_loss(net, rows, rng):
 
 third = train(second, stage_3_loss, steps=25, peak_rate=0.002)
 
-
 # %% [markdown]
 # That is all of KDSTM. To classify a text we draw no sample: it goes to the class whose topic
 # has the largest entry in its direction $\mu$.
@@ -417,10 +494,8 @@ our_classes = {
 # network and compare all three. As a control, we hand it the wrong matching.
 
 # %%
-network = page.as_packaged(third.encoder, third.decoder, scale)
 every_row = np.arange(len(X))
-batch = DeviceCounts(sparse.csr_array(X.numpy()), torch.device("cpu"))[every_row]
-their_mu, their_kappa = network.encode(batch)
+their_mu, their_loss = run_packaged(third.encoder, third.decoder, scale, X.numpy(), seed)
 
 
 def mismatch(ours, theirs):
@@ -429,8 +504,7 @@ def mismatch(ours, theirs):
 
 measure = "relative difference"
 ours = stage_1_loss(third, every_row, np.random.default_rng(seed))
-theirs = network.topic_loss(batch, their_mu, their_kappa, np.random.default_rng(seed))
-holds("Stage 1's loss is the package's", mismatch(ours, theirs), 1e-4, measure)
+holds("Stage 1's loss is the package's", mismatch(ours, their_loss), 1e-4, measure)
 
 their_cost = losses.transport_cost([their_mu[rows].softmax(dim=1) for rows in members])
 ours = transport_loss(third)
@@ -456,10 +530,10 @@ fails("Control: the wrong matching", mismatch(ours, theirs), 1e-4, measure, drif
 started = time.perf_counter()
 model.relabel(counts, labels)
 record({"relabel seconds": time.perf_counter() - started})
-page.plan_table(
+plan_table(
     model.plans_[1], model.class_topics_, classes, "The package's plan after stage 2."
 )
-page.words_table(model.top_words(10), "Each class's topic in the package, after stage 3.")
+words_table(model.top_words(10), "Each class's topic in the package, after stage 3.")
 
 # %% [markdown]
 # ## What each stage buys
@@ -474,6 +548,9 @@ accuracy = {
 }
 teacher = teacher_chances(model, counts, labels)  # ŷ, (texts, classes)
 accuracy["teacher"] = classification_scores(truth, labels, teacher)["accuracy"]
+record(accuracy, tolerance=0.03)
+if profile == "quick":  # one labelled text near a border can swing a short run's teacher
+    record({"teacher": accuracy["teacher"]}, tolerance=0.2)
 
 our_accuracy = {
     name: hidden_accuracy(truth[kept], labels[kept], found)
@@ -485,10 +562,7 @@ table(
     ".1%",
 )
 
-# %% tags=["remove-input"]
-record(accuracy, tolerance=0.03)
-if profile == "quick":  # one labelled text near a border can swing a short run's teacher
-    record({"teacher": accuracy["teacher"]}, tolerance=0.2)
+# %% tags=["hide-input"]
 apart = 100 * abs(our_accuracy["stage 3"] - accuracy["stage 3"])
 chapter.claim(
     f"After stage 3 the two models are comparable: they are {apart:.1f} points apart. They start from different clusters and train for different lengths, so they need not agree.",
@@ -506,11 +580,105 @@ say(
 # the corner of its true class is one that the model gets wrong.
 
 # %% tags=["explore", "hide-input"]
+STAGES = {"1: topics": 1, "2: transport": 2, "3: distillation": 3}
+SHOWN = 1500  # texts at most, besides the labelled ones
+# The palette's three oranges, kept apart.
+CLASS_COLOURS = [PALETTE[i] for i in (0, 1, 2, 4, 7, 9, 3, 8, 5, 6)]
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down")
+
+
+def hover(name, words):
+    lines = [", ".join(words[start : start + 4]) for start in range(0, len(words), 4)]
+    lines = map(explore.literal, lines)
+    return "<br>".join([f"<b>{explore.literal(name)}</b>", *lines])
+
+
+def stages(model, texts, truth, labels):
+    """Place the texts among a fitted KDSTM's classes. The page gets their coordinates, and no text."""
+    classes, words, labelled = model.classes_, model.top_words(8), pd.notna(labels)
+    angles = 2 * np.pi * np.arange(len(classes)) / len(classes)
+    corners = np.column_stack([np.sin(angles), np.cos(angles)])
+    predicted = {stage: model.predict(texts, stage=stage) for stage in STAGES.values()}
+    rng = np.random.default_rng(0)
+    shown = ((rng.permutation(len(truth)) < SHOWN) | labelled) & pd.notna(predicted[3])
+    places, jitter = {}, rng.normal(scale=0.06, size=(len(truth), 2))
+    for stage in STAGES.values():
+        # This is softmax(3μ). The model's own scale would heap the texts in the corners.
+        shares = model.predict_proba(texts, stage=stage) ** (3 / model.scale)
+        shares /= shares.sum(axis=1, keepdims=True)
+        places[stage] = 0.9 * shares @ corners + jitter
+    names = [
+        {
+            "x": x,
+            "y": y,
+            "text": explore.literal(name),
+            "showarrow": False,
+            "hovertext": hover(name, words[name]),
+        }
+        for name, (x, y) in zip(classes, 1.1 * corners, strict=True)
+    ]
+    layout = explore.plane([-1.25, 1.25], [min(corners[:, 1]) - 0.2, 1.2])
+    layout["annotations"] = names
+    layout["legend"] = {"itemsizing": "constant"}
+    # A longer one would leave no room to draw.
+    layout["showlegend"] = len(classes) <= len(CLASS_COLOURS)
+
+    def view(label, colouring):
+        stage = STAGES[label]
+        data = [explore.outline(*np.vstack([corners, corners[:1]]).T)]
+        stars = []
+        groups = truth if colouring == "true class" else predicted[stage]
+        for number, name in enumerate(classes):
+            members = shown & (groups == name)
+            colour = CLASS_COLOURS[number % len(CLASS_COLOURS)]
+            tip = {"hoverinfo": "text", "hovertext": hover(name, words[name])}
+            tip["legendgroup"] = str(number)
+            dots = places[stage][members & ~labelled].T
+            given = places[stage][members & labelled].T
+            symbol = SYMBOLS[number % len(SYMBOLS)]
+            edge = {"color": explore.INK, "width": 1}
+            marks = explore.points(
+                dots, colour, str(name), symbol=symbol, size=5, opacity=0.8
+            )
+            data.append(marks | tip)
+            marks = explore.points(given, colour, symbol="star", size=11, line=edge)
+            stars.append(marks | tip)
+        accuracy = hidden_accuracy(truth, labels, predicted[stage])
+        return View(data + stars, layout, f"Accuracy after stage {stage}: {accuracy:.1%}.")
+
+    return Figure(
+        [
+            Control("Stage", list(STAGES)),
+            Control("Colour by", ["true class", "predicted class"]),
+        ],
+        view,
+        f"{shown.sum():,} texts, each drawn towards the corners of the classes whose topics it holds, plus a "
+        "small random offset that is the same at every stage. Stars are the labelled texts, which the "
+        "accuracy leaves out. Point at a text or a corner for its class’s likeliest words after stage 3.",
+        "A polygon with a class at each corner, and texts as points that move from stage to stage.",
+        height=460,
+    )
+
+
 stages(model, counts, truth, labels)
 
-# %% tags=["remove-input"]
-page.confusion_figure(truth, predicted["stage 3"], classes)
+# %% tags=["hide-input"]
+FEW_CLASSES = 10  # a confusion matrix with more has no room for its numbers
 
+last_stage = predicted["stage 3"]
+few = len(classes) <= FEW_CLASSES
+shares = pd.crosstab(truth, last_stage, normalize="index")
+shares = shares.reindex(columns=classes, fill_value=0)
+plt.figure(figsize=(6, 3.8) if few else (9, 8))
+bar = {"label": "share of the true class"}
+axis = sns.heatmap(shares, vmin=0, vmax=1, annot=few, fmt=".2f", cmap="Blues", cbar_kws=bar)
+axis.set(xlabel="predicted class", ylabel="true class")
+axis.tick_params(axis="y", rotation=0)
+worst = shares.index[np.diag(shares).argmin()]
+figure(
+    f"Where each class's texts go after stage 3. The class recovered least well is “{worst}”.",
+    alt="A confusion matrix of true class against predicted class.",
+)
 
 # %% [markdown]
 # Read this matrix beside the package's topics. Topics follow the words, not the classes: stage 1
@@ -528,7 +696,7 @@ page.confusion_figure(truth, predicted["stage 3"], classes)
 # | Word vectors | JoSE, trained on the corpus, frozen | 50 dimensions, 10 passes |
 # | Encoder | Layers of 256 and 64, ReLU, dropout 0.5 | Raw counts in; $\kappa = 1 + \mathrm{softplus}$ |
 # | Decoder | Topics are $\mathrm{softmax}(e_T\, e_W^\top)$ | Proportions are $\mathrm{softmax}(10 z)$ |
-# | Topics | | One per class. They and the encoder start at k-means clusters of the texts' mean word vectors, which [saves epochs](experiments.py#where-stage-1-starts) |
+# | Topics | | One per class. They and the encoder start at k-means clusters of the texts' mean word vectors, which [saves epochs](parts.py#where-stage-1-starts) |
 # | Optimiser | Adam at 0.002; one-cycle to 0.01; batches of 256 | One cycle per stage, peaking at 0.01 in stage 1 and 0.002 later |
 # | Length | At most 50 iterations; stage 1 to convergence, the others "few epochs" | 8, 1 and 1 epochs, each of at least 50 batches |
 # | Label losses | $\lambda = 50$, $\alpha = \beta = 10$, $\tau = 1$, $\mathit{thresh} = 0$ | $\phi(x) = \mathrm{softmax}(\mu)$; the plan is rounded to a matching, which is frozen after stage 2 |

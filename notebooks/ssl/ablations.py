@@ -37,7 +37,12 @@ depth = 3
 epochs = 200  # under the "paper" profile; the others train for 6
 
 # %% tags=["hide-input"]
+from contextlib import suppress
+from itertools import cycle
+
+import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import torch
 from torch import nn
 
@@ -45,13 +50,14 @@ from paperlib import ReconstructionModel
 from paperlib.core.files import cache_folder
 from paperlib.experiments import record
 from paperlib.experiments.recovery import Cell, clipped, record_scores, total_variation
-from paperlib.publish.chapter import Chapter, holds, verdicts
-from paperlib.publish.comparison import printed
-from paperlib.publish.display import note, say
-from paperlib.publish.pages import ablations as page
-from paperlib.publish.results import Results, ablations
-from paperlib.selfsupervised import networks
-from paperlib.selfsupervised.bags import Bags
+from paperlib.publish.chapter import Chapter, holds, if_recorded
+from paperlib.publish.comparison import cells, mean_ratio, printed, side_by_side, versus
+from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, note, say, table
+from paperlib.publish.numbers import how_many, plus_minus, span
+from paperlib.publish.quoted import training_curves
+from paperlib.publish.results import NotRecorded, Results, complete, where
+from paperlib.publish.verdicts import Verdict, by_cases, by_table, verdict
+from paperlib.selfsupervised import Bags, networks
 from paperlib.theory import pocket
 
 chapter = Chapter(profile, device)
@@ -134,7 +140,19 @@ spreads = {
     "plain": [spread(n_layers, residual=False) for n_layers in range(9)],
     "residual": [spread(n_layers, residual=True) for n_layers in range(9)],
 }
-page.spreads(spreads)
+
+# %% tags=["hide-input"]
+# Draw how far apart untrained "plain" and "residual" networks keep documents, from depth 0 up.
+_, axis = plt.subplots(figsize=(6, 2.8))
+axis.semilogy(spreads["residual"], "o-", color=PALETTE[0], label="residual")
+axis.semilogy(spreads["plain"], "s--", color=PALETTE[1], label="plain")
+axis.set(xlabel="depth", ylabel="spread between documents")
+axis.legend()
+figure(
+    "Before any training, plain layers bring different documents closer together. Residual layers "
+    "keep them apart. The scale is logarithmic.",
+    alt="The spread falls steeply with depth for plain layers, and stays level for residual ones.",
+)
 
 # %% [markdown]
 # A deep plain network starts out giving nearly the same answer for every document, and has
@@ -169,8 +187,22 @@ page.spreads(spreads)
 # documents, and after training is a fixed scale and shift. The document's vector $h$ is the
 # mean of the last block's $h_i$.
 
-# %% tags=["remove-input"]
-page.attention_diagram()
+# %% tags=["hide-input"]
+# Draw Figure C.3.
+block = ["one-head\nattention", "add, then\nbatch norm", "feed\nforward"]
+labels = ["word\nvectors", *block, block[1], "mean over\nwords", "linear,\nsoftmax"]
+diagram = Diagram(8.2, 1.9)
+diagram.axis.fill_between([1.08, 5.88], 0.35, 1.85, color="0.95", zorder=0)
+diagram.axis.text(3.5, 0.12, "one block, repeated as many times as the depth", ha="center")
+steps = [diagram.box(0.5 + 1.19 * place, 0.8, label) for place, label in enumerate(labels)]
+diagram.arrow(*steps)
+diagram.arrow(steps[0], steps[2], bend=-0.6)
+diagram.arrow(steps[2], steps[4], bend=-0.6)
+figure(
+    "Our version of the paper's Figure C.3, drawn from its description. Curved arrows are residual "
+    "connections.",
+    alt="A flow chart from word vectors through repeated attention blocks to a softmax over words.",
+)
 
 
 # %%
@@ -288,7 +320,7 @@ network = ReconstructionModel(
 # %% [markdown]
 # ## One network, trained and scored
 #
-# The experiment is [the last chapter's](synthetic.py#the-experiment). Documents come from a
+# The experiment is [that of Table 1](synthetic.py#the-experiment). Documents come from a
 # topic model with a known topic matrix $A$, and the network sees only their words. For a test
 # document $x$, we estimate its topic proportions by $\hat w = A^\dagger f(x)$, with negative
 # entries clipped to zero. The *error* is the total variation from the posterior mean,
@@ -321,13 +353,20 @@ curve = {
     epoch: total_variation(clipped(cell.snapshot(network, epoch)), reference).mean()
     for epoch in watched
 }
-
-# %% tags=["hide-input"]
 record({f"error at epoch {n}": error for n, error in curve.items()}, tolerance=0.1)
 record_scores("unclipped error", total_variation(estimates, reference), 0.1)
 record({"trained width": network.shape_["width"]})
 record({"bfloat16": network.bfloat16_}, tolerance=1)  # it depends on the machine
-page.training_curve(curve, f"{depth} {layers} layers, {network.shape_['width']} wide")
+
+# %% tags=["hide-input"]
+described = f"{depth} {layers} layers, {network.shape_['width']} wide"
+_, axis = plt.subplots()
+axis.plot(list(curve), list(curve.values()), "o-", color=COLOURS["ours"])
+axis.set(xlabel="epoch", ylabel="total variation from the posterior", ylim=(0, None))
+figure(
+    f"The live run: {described}. If the curve still falls at the end, longer training would help.",
+    alt="The network's error after each epoch.",
+)
 
 # %% [markdown]
 # ## Tables C.5 to C.8
@@ -340,9 +379,31 @@ page.training_curve(curve, f"{depth} {layers} layers, {network.shape_['width']} 
 # We train each network once, and the 95% intervals cover the test documents only. So a small
 # difference between two of our cells may be the luck of training.
 
-# %% tags=["recorded", "remove-input"]
-recorded_errors = page.recorded_errors()
+# %% tags=["recorded", "shared", "hide-input"]
+EPOCHS = 200
+DESIGN = ["prior", "alpha", "method", "depth", "width"]  # the method is the kind of layers
+
+
+def lengths(runs):
+    """Return the length of `paper` runs. Older records have no parameter for it."""
+    return runs.reindex(columns=["epochs"])["epochs"].fillna(EPOCHS)
+
+
+def network_errors(results):
+    """Return the error of each network that was trained."""
+    runs = results.runs("ssl/ablations", profile=results.profile)
+    if results.profile == "paper":
+        runs = where(runs[lengths(runs) == EPOCHS])
+    return cells(runs.rename(columns={"layers": "method"}), "error", DESIGN)
+
+
+# %% tags=["recorded", "hide-input"]
 results = Results(profile="cpu")
+errors_by_size = {}
+for name, size in {"ours, 1/32 as wide": "cpu", "ours, full size": "paper"}.items():
+    with if_recorded():
+        results.cite("ssl/ablations", profile=size)
+        errors_by_size[name] = network_errors(results.at(size))
 
 # %% [markdown]
 # ### Does depth need residual connections?
@@ -350,9 +411,35 @@ results = Results(profile="cpu")
 # In the paper's Table C.5, going from three plain layers to six ruins the network. With
 # residual connections it does no harm.
 
-# %% tags=["recorded", "remove-input"]
-page.beside_paper("C.5", recorded_errors)
-page.depth_on_lda(chapter, results)
+
+# %% tags=["recorded", "hide-input"]
+def beside_paper(number, index, columns, subject):
+    """Show one of the paper's four tables, with our errors in the cells that we ran."""
+    paper = printed(number, DESIGN)
+    ours = {name: rows.merge(paper[DESIGN]) for name, rows in errors_by_size.items()}
+    sources = {"paper": paper} | ours
+    sources = {k: rows.rename(columns={"method": "layers"}) for k, rows in sources.items()}
+    table(side_by_side(sources, index, columns), f"Table {number}: {subject}")
+
+
+def deeper(networks, prior, method):
+    """Return the error of each of the `networks` divided by that of its twin of half the depth."""
+    chosen = where(networks, prior=prior, method=method)
+    return versus(chosen, chosen.assign(depth=2 * chosen["depth"]))["ratio"]
+
+
+subject = "fully connected networks on LDA documents, α = 1."
+beside_paper("C.5", ["layers", "depth"], "width", subject)
+with if_recorded():
+    errors = network_errors(results)
+    plain = deeper(errors, "lda", "plain").min()
+    change = (deeper(errors, "lda", "residual") - 1).abs().max()
+    chapter.claim(
+        "Our narrow networks, after a few epochs, show the same pattern. Six plain layers have at least "
+        f"{plain:.1f} times the error of three. With residual connections the two depths are within "
+        f"{change:.0%} of each other.",
+        [plain > 1.5, change < 0.1],
+    )
 
 # %% [markdown]
 # ### Do the printed numbers reproduce?
@@ -360,12 +447,105 @@ page.depth_on_lda(chapter, results)
 # Only a network of the printed width, trained with the printed recipe, can say. Each takes hours on
 # a processor, so we have few of them.
 
-# %% tags=["recorded", "remove-input"]
-page.full_size_table(results)
-page.residual_at_full_size(chapter, results)
-page.plain_at_full_size(chapter, results)
-page.six_plain_at_full_size(chapter, results)
-page.full_size_curves(results)
+# %% tags=["recorded", "shared", "hide-input"]
+NETWORK = ["method", "width", "depth"]
+LATER = ["unclipped error", "unclipped error ±", "bfloat16"]  # older runs lack these
+
+
+def long_runs(results, prior):
+    """Return a row for each named `network` and length of the `paper` runs at α = 1, from its first seed."""
+    runs = results.runs("ssl/ablations", profile="paper", prior=prior, alpha=1)
+    runs = runs.assign(method=runs["layers"], epochs=lengths(runs))
+    index = [*NETWORK, "epochs", "seed", "seconds"]
+    scores = runs.pivot_table("value", index, "metric").reset_index()
+    scores = scores.assign(**{name: None for name in LATER if name not in scores})
+    scores = scores.drop_duplicates([*NETWORK, "epochs"])  # sorted, so the first seed stays
+    names = [f"{run.method} {run.width:g}×{run.depth:g}" for run in scores.itertuples()]
+    return scores.assign(network=names, hours=scores["seconds"] / 3600)
+
+
+# %% tags=["recorded", "hide-input"]
+# Show each full-size network on LDA documents beside the paper's, and compare them.
+def printed_on_lda():
+    """Return the paper's errors on LDA documents at α = 1, by network and number of `epochs`."""
+    widest = printed("C.4", prior="lda", alpha=1)
+    widest = widest.assign(method="residual", width=4096, depth=6)
+    both = pd.concat([widest, printed("C.5").assign(epochs=EPOCHS)])
+    return both[[*NETWORK, "epochs", "value"]].drop_duplicates()
+
+
+def full_size_on_lda(results):
+    """Return the scores of each of those networks' longest run, and the `paper`'s error after as long."""
+    theirs = printed_on_lda().rename(columns={"value": "paper"})
+    both = where(long_runs(results, "lda").merge(theirs))
+    longest = both.drop_duplicates(NETWORK, keep="last")
+    return longest.set_index("network")
+
+
+def runs_table(networks, caption):
+    """Show a row for each long run."""
+    columns = {
+        "epochs": networks["epochs"].map("{:g}".format),
+        "hours": networks["hours"].map("{:.1f}".format),
+        "products": networks["bfloat16"].map({0: "float32", 1: "bfloat16"}),
+        "paper": networks["paper"],
+    }
+    for name, metric in {"ours": "error", "ours, unclipped": "unclipped error"}.items():
+        columns[name] = networks[metric].combine(networks[f"{metric} ±"], plus_minus)
+    table(pd.DataFrame(columns).rename_axis(None), caption, ".3f")
+
+
+with if_recorded():
+    full = full_size_on_lda(results)
+    caption = "The error at full size. The paper does not say whether it clips negative estimates."
+    runs_table(full, caption)
+    names = ["residual 1024×3", "residual 4096×6", "plain 1024×3", "plain 1024×6"]
+    small, wide, three, six = (where(full.reset_index(), network=n).iloc[0] for n in names)
+    chapter.claim(
+        "The residual networks reproduce: the smaller does better than the paper reports, and Table 1's "
+        "own, after 25 of its 200 epochs, is level with Table C.4 if it is not clipped. The plain ones do "
+        "not. Three plain layers are level with three residual ones, and six do not fail. Each row is "
+        "one run, and they multiplied in different precisions, so we cannot rule out a small gain from "
+        "residual connections.",
+        [
+            *(run["unclipped error"] < run["paper"] for run in (small, three)),
+            wide["epochs"] == 25,
+            abs(wide["unclipped error"] - wide["paper"]) < wide["unclipped error ±"],
+            abs(three["error"] - small["error"]) < small["error ±"],
+            three["bfloat16"] != small["bfloat16"],
+            six["unclipped error"] < six["paper"] / 2,
+            six["error"] < 1.5 * three["error"],
+        ],
+    )
+
+# %% tags=["recorded", "hide-input"]
+# Draw the error of each full-size network on LDA documents by epoch, with the paper's for the same.
+EPOCH_TICKS, ERROR_TICKS = (1, 2, 5, 10, 25, 50, 100, 200), (0.05, 0.1, 0.2, 0.4, 0.8)
+
+
+def label_curves(axis):
+    axis.set(xlabel="epoch", ylabel="total variation from the posterior")
+    axis.set_xticks(EPOCH_TICKS, map(str, EPOCH_TICKS))
+    axis.set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
+    axis.minorticks_off()
+
+
+with if_recorded():
+    theirs = printed_on_lda()
+    ours = where(training_curves(results), prior="lda", alpha=1).sort_values("epochs")
+    _, axis = plt.subplots(figsize=(7, 3.6))
+    for colour, (design, run) in zip(cycle(PALETTE), ours.groupby(NETWORK)):
+        label = "{} {}×{}".format(*design)
+        axis.loglog(run["epochs"], run["value"], ".-", color=colour, label=label)
+        same = theirs[(theirs[NETWORK] == design).all(axis=1)]
+        axis.loglog(same["epochs"], same["value"], "x", color=colour)
+    label_curves(axis)
+    plt.figlegend(loc="outside right center")
+    figure(
+        "The networks that we trained at full size, on LDA documents at α = 1. A cross is the paper's error "
+        "for the network of the same colour. Both scales are logarithmic.",
+        alt="The error of each full-size network by epoch, beside the errors that the paper reports.",
+    )
 
 # %% [markdown]
 # ### Does an open setting explain the plain networks?
@@ -380,9 +560,65 @@ page.full_size_curves(results)
 #
 # We did not try weight decay, which the paper mentions only for real text.
 
-# %% tags=["recorded", "remove-input"]
-page.open_settings(results)
-page.open_settings_claims(chapter, results)
+# %% tags=["recorded", "hide-input"]
+# Draw the errors of both plain networks under our guesses at the paper's settings.
+# By depth, an error well below that of Table C.5's plain network.
+WELL_BELOW = {3: 0.12, 6: 0.6}
+
+
+def errors_by_setting(results, depth):
+    """Return a plain network's error on LDA by epoch, under our settings and each of the others."""
+    plain = {"method": "plain", "width": 1024, "depth": depth}
+    ours = where(training_curves(results), prior="lda", alpha=1, **plain)
+    tried = where(results.benchmark(f"open_settings_{depth}"), layers="plain")
+    others = tried.pivot_table("error", "epoch", "setting")
+    ours = ours.set_index("epochs")["value"].rename("our settings")
+    return pd.concat([ours, others[tried["setting"].unique()]], axis=1).sort_index()
+
+
+with if_recorded():
+    curves = {n: errors_by_setting(results, n) for n in WELL_BELOW}
+    _, axes = plt.subplots(1, len(curves), figsize=(7.5, 4), sharex=True, sharey=True)
+    for axis, (n, errors) in zip(axes, curves.items(), strict=True):
+        for colour, setting in zip(PALETTE, errors, strict=False):
+            axis.loglog(errors[setting].dropna(), color=colour, label=setting)
+        theirs = printed("C.5", method="plain", width=1024, depth=n)["value"]
+        axis.loglog(EPOCHS, theirs, "x", color=COLOURS["paper"], label="the paper")
+        axis.set_title(f"plain 1024×{n}")
+        label_curves(axis)
+        axis.label_outer()
+    plt.figlegend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure(
+        f"We stopped each changed run well below the paper's error: at {WELL_BELOW[3]} with three "
+        f"layers, and at {WELL_BELOW[6]} with six. Both scales are logarithmic.",
+        alt="The error stays level for some epochs and then falls, later with each further change.",
+    )
+
+# %% tags=["recorded", "hide-input"]
+# Show when each of those runs passed the paper's error.
+with if_recorded():
+    passed = {}
+    for n, low in WELL_BELOW.items():
+        tried = errors_by_setting(results, n).drop(columns="our settings")
+        first_epochs = (tried < low).idxmax().where(tried.min() < low)
+        passed[f"{n} layers, below {low}"] = first_epochs
+    table(
+        pd.DataFrame(passed),
+        "The epochs that each run took to get well below the paper's error.",
+        "g",
+    )
+    three, six = passed.values()
+    chapter.claim(
+        "Each change makes both networks slower, and yet they pass the paper's error every time. Six "
+        "layers first stall at about that error, so the paper's may have been stuck at their start, "
+        "though none of these settings keeps them there for 200 epochs. For three layers, a somewhat "
+        "slower setting than these might end at the paper's number.",
+        [
+            three.is_monotonic_increasing,
+            six.is_monotonic_increasing,
+            three.iloc[-1] > EPOCHS / 2,
+        ],
+    )
 
 # %% [markdown]
 # ### Do correlated topics need attention?
@@ -391,9 +627,32 @@ page.open_settings_claims(chapter, results)
 # topics. The paper finds that fully connected networks do poorly there, and turns to
 # attention.
 
-# %% tags=["recorded", "remove-input"]
-page.beside_paper("C.6", recorded_errors)
-page.depth_on_ctm(chapter, results)
+
+# %% tags=["recorded", "shared", "hide-input"]
+def against_paper(results, table):
+    """Compare the errors with one of the four tables."""
+    return versus(network_errors(results), printed(table, DESIGN))
+
+
+# %% tags=["recorded", "hide-input"]
+# The error of the paper's attention network in its Table 1.
+ATTENTION = printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
+
+subject = "fully connected networks of width 4,096 on CTM documents, α = 1."
+beside_paper("C.6", ["depth"], "layers", subject)
+with if_recorded():
+    plain = deeper(network_errors(results), "ctm", "plain").min()
+    their_plain = deeper(printed("C.6", DESIGN), "ctm", "plain")
+    residual = where(against_paper(results, "C.6"), method="residual")
+    from_paper = (residual["ratio"] - 1).abs().max()
+    factor = residual["value"].min() / ATTENTION
+    chapter.claim(
+        f"On CTM documents our narrow residual networks, after a few epochs, are within {from_paper:.0%} of "
+        f"the paper's wide ones, and have at least {factor:.1f} times the error of its attention network in "
+        f"Table 1. Unlike the paper's, our six plain layers fail there too, with {plain:.1f} times the error "
+        "of three.",
+        [from_paper < 0.15, factor > 2, plain > 1.5, their_plain.max() < 1],
+    )
 
 # %% [markdown]
 # Those networks are too small to test the claim, and a full-size pair
@@ -402,35 +661,239 @@ page.depth_on_ctm(chapter, results)
 # Each trained with the paper's recipe for about two hours, on one core and from one seed.
 # `notebooks/sweeps/ablations_attention.yml` repeats both runs.
 
-# %% tags=["recorded", "remove-input"]
-page.quarter_width(results)
-page.quarter_width_claims(chapter, results)
+# %% tags=["recorded", "shared", "hide-input"]
+QUARTER_WIDTH = pd.DataFrame(  # of ablations_attention.yml
+    [("attention", 192, 4, 50), ("residual", 1024, 3, 150)], columns=[*NETWORK, "epochs"]
+)
+
+
+def quarter_width_on_ctm(results):
+    """Return the scores of both `QUARTER_WIDTH` networks, by method, and the `paper`'s at full size."""
+    theirs = pd.concat(printed(table, DESIGN, alpha=1) for table in ("C.6", "C.7"))
+    theirs = theirs[NETWORK].assign(width=theirs["width"] // 4, paper=theirs["value"])
+    pair = long_runs(results, "ctm").merge(QUARTER_WIDTH).merge(theirs)
+    if len(pair) < len(QUARTER_WIDTH):
+        raise NotRecorded
+    return pair.set_index("method")
+
+
+# %% tags=["recorded", "hide-input"]
+# Show attention against the residual network on CTM documents, at a quarter of the paper's widths.
+def curve_on_ctm(results, run):
+    network = {"method": run.name, "width": run["width"], "depth": run["depth"]}
+    curve = where(training_curves(results), prior="ctm", alpha=1, **network)
+    return curve.set_index("epochs")["value"].sort_index().loc[: run["epochs"]]
+
+
+with if_recorded():
+    pair = quarter_width_on_ctm(results)
+    runs_table(
+        pair.set_index("network"),
+        "The error on CTM documents at α = 1. The paper's networks are four times as wide, and train for "
+        f"{EPOCHS} epochs.",
+    )
+    _, axis = plt.subplots(figsize=(7, 3.6))
+    for colour, (_, run) in zip(PALETTE, pair.iterrows(), strict=False):
+        axis.loglog(curve_on_ctm(results, run), ".-", color=colour, label=run["network"])
+        axis.loglog(EPOCHS, run["paper"], "x", color=colour)
+    label_curves(axis)
+    plt.figlegend(loc="outside right center")
+    figure(
+        "The same two runs by epoch. A cross is the paper's error for that kind of network at full size. "
+        "Both scales are logarithmic.",
+        alt="The errors of the attention network and the residual network on CTM documents, by epoch.",
+    )
+
+# %% tags=["recorded", "hide-input"]
+# Say which of those two networks is the better, and what that leaves of the paper's claim.
+with if_recorded():
+    pair = quarter_width_on_ctm(results)
+    attention, residual = pair.loc["attention"], pair.loc["residual"]
+    attention_curve = curve_on_ctm(results, attention)
+    residual_curve = curve_on_ctm(results, residual)
+    best_printed = printed("C.6")["value"].min()
+    passed = residual_curve.index[residual_curve < best_printed].min()
+    chapter.claim(
+        "Our fully connected network does not do poorly on correlated topics. It passes the best error in "
+        f"Table C.6, {best_printed:.3f}, by epoch {passed}, and ends at {residual['error']:.3f}. Attention "
+        f"ends at {attention['error']:.3f}, and is behind after equal numbers of epochs too.",
+        [
+            residual["unclipped error"] + residual["unclipped error ±"] < best_printed,
+            residual["error"] + residual["error ±"]
+            < attention["error"] - attention["error ±"],
+            *(residual_curve[attention_curve.index] < attention_curve),
+        ],
+    )
+    chapter.claim(
+        "That does not show that attention is the worse at full size. Both errors were still falling, and "
+        f"neither has reached the {ATTENTION:.3f} of the attention network in the paper's "
+        "Table 1. We do not know why the paper's fully connected networks do worse than ours. They may "
+        "differ in a setting that it leaves open, and our CTM documents are a reconstruction.",
+        [
+            each.iloc[-2] > each.iloc[-1] > ATTENTION
+            for each in (attention_curve, residual_curve)
+        ],
+    )
 
 # %% [markdown]
 # ### How large should the attention network be?
 #
 # In the paper's tables, more blocks help a little, and a width of 2,048 is worse than 768.
 
-# %% tags=["recorded", "remove-input"]
-page.beside_paper("C.7", recorded_errors)
-page.beside_paper("C.8", recorded_errors)
-page.narrow_attention(chapter, results)
+# %% tags=["recorded", "hide-input"]
+beside_paper("C.7", ["alpha", "width"], "depth", "attention on CTM documents.")
+beside_paper("C.8", ["alpha"], "width", "four layers of attention on CTM documents.")
+with if_recorded():
+    factor = min(against_paper(results, number)["ratio"].min() for number in ("C.7", "C.8"))
+    eight = deeper(network_errors(results), "ctm", "attention")
+    chapter.claim(
+        f"Our narrow attention networks have at least {factor:.1f} times the paper's errors, and "
+        "eight layers do worse than four. These cells neither confirm nor contradict Tables C.7 and C.8.",
+        [factor > 1.5, eight.min() > 1],
+    )
 
 # %% [markdown]
 # ### Two cautions, and the verdicts
 
-# %% tags=["recorded", "remove-input"]
-page.cautions(chapter)
-verdicts(
-    {
-        "Table C.5": ablations.table_c5,
-        "Table C.6": ablations.table_c6,
-        "Table C.7": ablations.table_c7,
-        "Table C.8": ablations.table_c8,
-        "Correlated topics need attention": ablations.needs_attention,
-    },
-    results,
+# %% tags=["recorded", "hide-input"]
+# Say what the paper's own tables reveal about its reference and its choice of network.
+coarse = printed("C.7", alpha=1, depth=8, width=768)["value"].item()
+say(
+    "The paper scored Table C.7 against a coarser reference than its other tables. One network appears "
+    "in both C.7 and Table 1 (attention, 768 wide, 8 deep, α = 1), with the paper's errors of "
+    f"{coarse:.3f} and {ATTENTION:.3f}, so the reference's own error may be a large part "
+    "of the entries in C.7, and in C.8, which repeats some of them."
 )
+best = printed("C.5")["value"].min()
+chapter.claim(
+    f"Table C.5's best cell, {best:.4f}, is also Table C.4's result for LDA. So the reported network may "
+    "have been picked from this grid by its test error; the paper does not say.",
+    best == printed("C.4", prior="lda", alpha=1, epochs=200)["value"].item(),
+)
+
+# %% tags=["recorded", "shared", "hide-input"]
+NARROW = "What follows is from networks of 1/32 the width, trained for a few epochs."
+
+
+def describe_excess(compared, evidence):
+    higher, ratio = how_many(compared["higher"]), mean_ratio(compared)
+    return f"Our error is higher in {higher} cells, and {ratio:.1f} times the paper's on average."
+
+
+def judge_table(results, number, describe):
+    """Judge a table if all of it ran at full size. Or list the cells that did, and describe narrow ones.
+
+    `describe` words a comparison, and may add tables to the evidence.
+    """
+    text, evidence = "No cell ran at full size.", {}
+    with suppress(NotRecorded):
+        evidence["At full size."] = full = against_paper(results, number)
+        if not full["missing"].any():
+            text = describe(full, evidence)
+            return by_table(full, "lower"), f"Every cell ran at full size. {text}", evidence
+        listed = "; ".join(
+            f"{cell.method} {cell.width}×{cell.depth} has {cell.value:.3f} ± {cell.half_width:.3f}, against the "
+            f"paper's {cell.value_theirs:.3f}"
+            for cell in full.sort_values(DESIGN).itertuples()
+        )
+        text = f"At full size, {listed}."
+    with suppress(NotRecorded):
+        narrow = against_paper(results.at("cpu"), number)
+        text += f" {NARROW} {describe(narrow, evidence)}"
+        evidence["At 1/32 of the width."] = narrow
+    if not evidence:
+        raise NotRecorded
+    return Verdict.REDUCED, text, evidence
+
+
+@verdict("Table C.5")
+def table_c5(results):
+    def describe(compared, evidence):
+        ours = compared[[*DESIGN, "value", "half_width"]]
+        residual = where(ours, depth=6, method="residual").drop(columns="method")
+        helped = versus(residual, where(ours, method="plain"))
+        text = f"Residual connections lower the error of six layers at {how_many(helped['lower'])} widths."
+        evidence["Six residual layers against plain ones."] = helped
+        return f"{text} {describe_excess(compared, evidence)}"
+
+    return judge_table(results, "C.5", describe)
+
+
+@verdict("Table C.6")
+def table_c6(results):
+    def describe(compared, evidence):
+        ours, theirs = (span(compared[name], ".2f") for name in ("value", "value_theirs"))
+        return (
+            f"Our errors run from {ours}, and the paper's in the same cells from {theirs}."
+        )
+
+    return judge_table(results, "C.6", describe)
+
+
+@verdict("Table C.7")
+def table_c7(results):
+    return judge_table(results, "C.7", describe_excess)
+
+
+@verdict("Table C.8")
+def table_c8(results):
+    def describe(compared, evidence):
+        means = compared.groupby("width")["value"].agg(["mean"])
+        evidence["The mean by width."] = means = complete(means.reindex([2048, 768]))
+        widest, narrowest = means["mean"]
+        text = (
+            f"Our errors are {mean_ratio(compared):.1f} times the paper's on average. At the widest they are "
+            f"{widest:.2f}, and at 768 they are {narrowest:.2f}."
+        )
+        return text
+
+    return judge_table(results, "C.8", describe)
+
+
+@verdict("Correlated topics need attention")
+def needs_attention(results):
+    def best(attention, connected):
+        return f"On CTM documents at α = 1, the best error is {attention:.3f} with attention and {connected:.3f} without."
+
+    with suppress(NotRecorded):
+        both = {n: where(against_paper(results, n), alpha=1) for n in ("C.7", "C.6")}
+        attention, connected = (part["value"].min() for part in both.values())
+        text = f"{best(attention, connected)} That is at full size."
+        return by_cases(attention < connected), text, both
+    with suppress(NotRecorded):
+        pair = quarter_width_on_ctm(results)
+        scores = " and ".join(
+            f"{run['network']} has {run['error']:.3f} ± {run['error ±']:.3f} after {run['epochs']:g} epochs"
+            for _, run in pair.iterrows()
+        )
+        text = (
+            "No pair ran at full size. With the paper's recipe at a quarter of its widths, on CTM documents "
+            f"at α = 1, {scores}. The paper's errors at full size are {pair['paper']['attention']:.3f} and "
+            f"{pair['paper']['residual']:.3f}. We did not run the pair on PAM documents."
+        )
+        evidence = {"The pair.": pair[["epochs", "error", "error ±", "paper"]]}
+        return Verdict.REDUCED, text, evidence
+    narrow = where(network_errors(results.at("cpu")), prior="ctm", alpha=1)
+    kinds = ["attention", ["plain", "residual"]]
+    text = best(*(where(narrow, method=kind)["value"].min() for kind in kinds))
+    evidence = {"Errors.": narrow}
+    return Verdict.REDUCED, f"No pair ran at full size. {NARROW} {text}", evidence
+
+
+# %% tags=["recorded", "shared", "hide-input"]
+def headline(results):
+    """The front page quotes this."""
+    full_size = against_paper(results, "C.5")
+    cell = full_size.loc[full_size["value_theirs"].idxmin()]  # the paper's best
+    deep = where(full_size, method="plain", depth=6).iloc[0]
+    text = (
+        f"At full size, its {cell['method']} {cell['width']}×{cell['depth']} network has "
+        f"[an error of {cell['value']:.3f}](../notebooks/ssl/ablations.py#do-the-printed-numbers-reproduce), against "
+        f"the paper's {cell['value_theirs']:.3f}. Six layers with no residual connections have "
+        f"{deep['value']:.3f}, against its {deep['value_theirs']:.3f}."
+    )
+    return text, True  # it makes no comparison in words
+
 
 # %% [markdown]
 # ## Exercises

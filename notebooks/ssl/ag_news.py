@@ -22,8 +22,8 @@
 # with it, and with 40 labels word2vec wins. The paper's own recipe, which we could run only
 # at 1/32 of its width, beats the word counts when labels are few, but loses to them at 4,000.
 #
-# This chapter runs each method on a small corpus, then shows [the recorded runs](#figure-2) on
-# the news.
+# This chapter runs each method on a small corpus, and [the next](ag_news_results.py) shows the
+# recorded runs on the news.
 
 # %% tags=["parameters"]
 seed = 0  # seeds the split and all training
@@ -36,6 +36,8 @@ depth = 3  # of the paper's network
 epochs = 0  # 0 leaves each method at its profile's number
 
 # %% tags=["hide-input"]
+import time
+from contextlib import contextmanager
 from itertools import product
 
 import numpy as np
@@ -46,18 +48,14 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-import paperlib
+from paperlib import ContrastiveModel, ReconstructionModel
 from paperlib.core.arrays import check_choice
 from paperlib.core.files import cache_folder
 from paperlib.experiments import record
 from paperlib.experiments.probes import paired_gain, probe
 from paperlib.experiments.splits import Split
-from paperlib.publish.chapter import Chapter, fails, holds, verdicts
-from paperlib.publish.display import say, table
-from paperlib.publish.pages import ag_news as page
-from paperlib.publish.pages import ag_news_recipe
-from paperlib.publish.pages.ag_news import timed
-from paperlib.publish.results import Results, ag_news
+from paperlib.publish.chapter import Chapter, fails, holds
+from paperlib.publish.display import COLOURS, Diagram, figure, say, table
 from paperlib.selfsupervised.networks import Softmax
 from paperlib.text import load_corpus
 from paperlib.text.word2vec import word_vectors
@@ -68,6 +66,17 @@ methods = ("all", "counts", "word2vec", "reconstruction", "paper recipe", "contr
 check_choice("method", method, methods)
 shared = {"device": device, "random_state": seed}
 
+
+@contextmanager
+def timed(name):
+    """Record the wall and CPU seconds that the block takes."""
+    wall = time.perf_counter()
+    cpu = time.process_time()
+    yield
+    record({f"{name} wall seconds": time.perf_counter() - wall})
+    record({f"{name} CPU seconds": time.process_time() - cpu})
+
+
 # %% [markdown]
 # ## The protocol
 #
@@ -76,8 +85,23 @@ shared = {"device": device, "random_state": seed}
 # method turns a text's word counts $x$ into a vector $r(x)$, its *representation*, and is
 # judged by how well a linear classifier can tell the class from that vector.
 
-# %% tags=["remove-input"]
-page.protocol()
+# %% tags=["hide-input"]
+# Draw what each of the three sets of texts is used for.
+diagram = Diagram(7, 1.9)
+texts = ["many texts,\nno labels", "a few texts,\nwith labels", "test texts,\nwith labels"]
+steps = [
+    "1. learn a\nrepresentation $r(x)$",
+    "2. fit a linear\nclassifier to $r(x)$",
+    "3. measure\nits accuracy",
+]
+stages = [diagram.box(1 + 2.5 * i, 0.4, s, COLOURS["ours"]) for i, s in enumerate(steps)]
+for place, text in enumerate(texts):
+    diagram.arrow(diagram.box(1 + 2.5 * place, 1.5, text), stages[place])
+diagram.arrow(*stages)
+figure(
+    "The protocol. The methods differ only in step 1, which sees no label.",
+    alt="Unlabelled texts train a representation, labelled ones a classifier, and test texts score it.",
+)
 
 # %% [markdown]
 # The paper removes punctuation, and words that occur in fewer than ten texts. It labels 1,000
@@ -226,7 +250,7 @@ if method in ("all", "word2vec"):
 if method in ("all", "paper recipe"):
     narrow = {"width": max(width // 32, 1), "learning_rate": 0.005, "epochs": epochs or 3}
     full_size = {"width": width, "epochs": epochs or 150}
-    theirs = paperlib.ReconstructionModel(
+    theirs = ReconstructionModel(
         architecture="residual",
         recipe="paper",
         depth=depth,
@@ -354,7 +378,7 @@ holds("The sampled loss on the page is the package's", differences, 1e-6)
 
 # %%
 if method in ("all", "reconstruction"):
-    ours = paperlib.ReconstructionModel(architecture="residual", **shared)
+    ours = ReconstructionModel(architecture="residual", **shared)
     ours.set_params(epochs=epochs or chapter.size(quick=3, cpu=None))
     with timed("reconstruction"):
         ours.fit(split.unlabelled)
@@ -390,7 +414,7 @@ if method in ("all", "contrastive"):
         cpu=larger | {"epochs": epochs or 20, "dimension": 128, "weight_decay": 0.3},
         paper=larger | wide | {"epochs": epochs or 100},
     )
-    pairs = paperlib.ContrastiveModel(**shared, **settings)
+    pairs = ContrastiveModel(**shared, **settings)
     with timed("contrastive"):
         pairs.fit(split.unlabelled)
     record({"contrastive epochs": len(pairs.losses_)})
@@ -400,81 +424,15 @@ if method in ("all", "contrastive"):
 # %% [markdown]
 # That completes the live run. A blank in its table is a probe that we did not fit.
 
-# %% tags=["remove-input"]
-page.live_accuracies(curves, sizes["test rows"], corpus)
-
-# %% [markdown]
-# ## Figure 2
-#
-# From here on, the numbers are from recorded runs of this page on AG News. Our copy has the
-# whole test set but only 63% of the training set, and some training texts lack their title.
-# Each representation was trained once. We chose the networks' settings from a few trials with
-# seed 100, scored on 8,000 training texts set aside for that, never on the test texts. The
-# baselines were not tuned beyond the probe, but word2vec also had a longer run.
-#
-# In the figure and tables, *paper recipe* is reconstruction the paper's way, and
-# *reconstruction* is our way.
-
-# %% tags=["recorded", "remove-input"]
-shown_profile = chapter.shown_profile("ssl/ag_news")
-results = Results()
-runs = page.figure_2_runs(results, shown_profile)
-page.their_recipe(runs)
-page.our_recipe(chapter, runs)
-page.figure_2(runs)
-
-# %% [markdown]
-# All methods meet the same test texts and the same draws. So the intervals of their
-# differences, taken text by text or draw by draw, can be narrower than those above suggest.
-
-# %% tags=["recorded", "remove-input"]
-page.paired_leads(runs)
-page.few_labels(chapter, runs)
-page.landmarks_or_direct(chapter, runs)
-page.longer_word2vec(chapter, runs)
-page.edge_of_grid(runs)
-
-# %% [markdown]
-# ### Beside the paper
-#
-# Our copy of the paper lacks its figures, so we compare only the numbers in its text.
-
-# %% tags=["recorded", "remove-input"]
-page.beside_paper(runs)
-verdicts(
-    {
-        "Figure 2": ag_news.figure_2,
-        "It beats bags of words": ag_news.beats_bags_of_words,
-        "It beats word2vec": ag_news.beats_word2vec,
-        "Section 6, reconstruction": ag_news.reconstruction,
-        "Section 6, contrastive": ag_news.contrastive,
-    },
-    results,
+# %% tags=["hide-input"]
+# Show each representation's mean accuracy for each number of labels.
+test_rows = sizes["test rows"]
+means = 100 * pd.DataFrame(curves).map(np.mean)
+table(
+    means.sort_index().T.add_suffix(" labels"),
+    f"The live run: accuracy in percent on {test_rows:,} test texts of “{corpus}”.",
+    ".1f",
 )
-
-# %% [markdown]
-# ### A misprint in appendix D.1
-#
-# The paper gives the test set 19,000 texts in each class.
-
-# %% tags=["recorded", "remove-input"]
-page.misprint(chapter, runs)
-
-# %% [markdown]
-# ## Table D.1 and Figure D.1
-#
-# Which of the paper's representations is best, and do the network's width and depth matter?
-# These runs follow the paper's recipe at 1/32 of its widths, for 3 epochs against its 150.
-# The full-size grid is `notebooks/sweeps/ag_news_paper.yml`. It needs a GPU, and we have
-# not run it.
-
-# %% tags=["recorded", "remove-input"]
-grids = ag_news_recipe.recorded_grids()
-ag_news_recipe.table_d1(grids)
-ag_news_recipe.figure_d1(grids)
-if shown_profile == "cpu":
-    ag_news_recipe.narrow_findings(chapter, runs)
-verdicts({"Table D.1": ag_news.table_d1, "Figure D.1": ag_news.figure_d1}, results)
 
 # %% [markdown]
 # ## Exercises
@@ -527,10 +485,6 @@ say(
 #
 # - With no true posterior to compare with, a representation is judged by the accuracy of a
 #   linear classifier on it.
-# - With 4,000 labels, the paper's recipe at 1/32 of its width does worse than the word counts.
-#   That neither confirms nor refutes its result at full size.
-# - Our recipe has a wider network than that, trains for longer, hides half of each text, and
-#   puts no softmax on the representation. It beats the word counts at every number of labels,
-#   and most when labels are few.
-# - It has close rivals. Contrastive learning ties with it at 4,000 labels, and word2vec beats
-#   it at 40.
+# - Hiding half of each text, and sampling the softmax's denominator, make reconstruction affordable on
+#   a CPU. The sampled loss is a little too low on average.
+# - [The next chapter](ag_news_results.py) has each method's results on the news.

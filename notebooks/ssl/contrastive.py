@@ -20,6 +20,7 @@
 # corrected theorem. At the paper's size the real obstacle turns out to be noise, which too
 # few landmarks amplify.
 #
+# [The next chapter](counterexamples.py) shows that the repair's conditions are all needed.
 # Every cell runs live, but for one table and the verdicts, which are from records. Our copy
 # of the paper is extracted text, so a slip in a formula may be the extraction's.
 
@@ -33,8 +34,9 @@ noise = 0.01  # the relative error put on g at full size
 # %% tags=["hide-input"]
 from functools import cache
 from itertools import combinations, combinations_with_replacement, permutations, product
-from math import prod
+from math import comb, prod
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import sympy as sp
@@ -42,19 +44,21 @@ import torch
 from torch import nn
 
 from paperlib import ContrastiveModel
-from paperlib.posterior.exact import moment_tensor, multisets, sequences
-from paperlib.publish.chapter import Chapter, fails, holds, verdicts
-from paperlib.publish.display import table
-from paperlib.publish.explore.errors import landmark_errors
-from paperlib.publish.explore.landmarks import pick_landmarks
-from paperlib.publish.pages import contrastive as page
-from paperlib.publish.results import theory
+from paperlib.experiments import record
+from paperlib.posterior.exact import likelihood_polynomials, moment_tensor, multisets
+from paperlib.publish import explore
+from paperlib.publish.chapter import Chapter, fails, holds, if_recorded
+from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, matrix_table, table
+from paperlib.publish.explore import Control, Figure, View
+from paperlib.publish.results import Results
+from paperlib.publish.verdicts import Verdict, verdict_from_checks
 from paperlib.synthetic import LDA, TopicModel, paper_model
-from paperlib.theory import objectives, pocket, polynomials
-from paperlib.theory.examples import TOPICS, tiny_models
+from paperlib.theory import pocket
+from paperlib.theory.fractions import ExactModel, bags, exact_residual, tabulate
 from paperlib.theory.landmarks import noisy_recovery, random_landmarks, spanning_landmarks
-from paperlib.theory.objectives import kernel, minimise_contrastive, training_pairs
-from paperlib.theory.polynomials import least_squares, linear_residual
+from paperlib.theory.objectives import kernel
+from paperlib.theory.pocket import MIXED, TOPIC_NAMES, WORDS
+from paperlib.theory.polynomials import least_squares
 
 chapter = Chapter(profile, device)
 rng = np.random.default_rng(seed)
@@ -66,7 +70,7 @@ rng = np.random.default_rng(seed)
 # proportions $w$ from a prior, and then draws each word from the distribution $Aw$. The
 # topic matrix $A$ has a row for each of $V$ words and a column for each of $K$ topics.
 #
-# [The previous chapter](reconstruction.py) hid some words and asked a network what they
+# [An earlier chapter](reconstruction.py) hid some words and asked a network what they
 # were. *Contrastive* learning asks a yes-or-no question instead: do these words belong with
 # this document? For topic models the idea is due to {cite:t}`tosh2020`. One example is made
 # in three steps.
@@ -76,8 +80,28 @@ rng = np.random.default_rng(seed)
 # 3. If $y = 1$, draw $t$ more words $x'$ from the same $w$, which makes a **true pair**. If
 #    $y = 0$, draw them from fresh proportions $w'$, which makes a **false pair**.
 
-# %% tags=["remove-input"]
-page.task_diagram()
+# %% tags=["hide-input"]
+# Draw how true and false pairs are made, and what the network is asked.
+diagram = Diagram(7.6, 3.1)
+same = diagram.box(0.85, 2.2, "proportions $w$\nmostly sport", PALETTE[0])
+fresh = diagram.box(0.85, 0.45, "fresh $w'$\nmostly cooking", PALETTE[1])
+document = diagram.box(3.0, 2.7, "document $x$\ngoal cup goal field", PALETTE[0])
+true = diagram.box(3.0, 1.55, "true partner\ncup", PALETTE[0])
+false = diagram.box(3.0, 0.45, "false partner\nsoup", PALETTE[1])
+coin = diagram.box(4.95, 1.0, "coin $y$\npicks $x'$")
+guesser = diagram.box(6.55, 2.15, "network $f(x, x')$\nguesses $y$", PALETTE[2])
+diagram.arrow(same, document, guesser)
+diagram.arrow(same, true)
+diagram.arrow(fresh, false)
+diagram.arrow(coin, guesser)
+diagram.arrow(true, coin, label="$y = 1$")
+diagram.arrow(false, coin, label="$y = 0$")
+figure(
+    "The contrastive task, with partners of t = 1 word. The network sees only the words: never the "
+    "proportions, and not the coin until it has guessed.",
+    alt="One set of proportions makes a document and its true partner, and another makes a false "
+    "partner. A coin picks one partner, which goes with the document into a network.",
+)
 
 # %% [markdown]
 # The network's guess $f(x, x')$ is a number between 0 and 1, and it is trained with the
@@ -94,7 +118,7 @@ page.task_diagram()
 # ### A topic model in fractions
 #
 # We are going to contradict a theorem, and rounding should have no part in that. So we
-# first write a topic model in exact arithmetic. It needs two definitions. The
+# work in exact arithmetic. It needs two definitions. The
 # **likelihood** of a document with the words $x_1, \dots, x_n$ is a polynomial in $w$, and
 # the document's probability is the mean of that polynomial under the prior:
 #
@@ -106,64 +130,23 @@ page.task_diagram()
 # length does not depend on $w$, so the probability of the length cancels from every ratio
 # below. To average a polynomial we need only the prior's **moments**, the means of the
 # monomials $\prod_k w_k^{e_k}$.
-
-
-# %%
-class ExactModel:
-    """A topic model in fractions. A document is a string of words."""
-
-    def __init__(self, word_counts, moment):
-        counts = sp.Matrix(list(word_counts.values()))  # (words, topics)
-        totals = sp.ones(1, counts.rows) @ counts
-        self.A = counts @ sp.diag(*totals).inv()
-        self.words = list(word_counts)
-        self.moment = moment
-        self.w = sp.ring(f"w:{counts.cols}", sp.QQ)[1:]  # the variables of our polynomials
-        self.Aw = dict(zip(self.words, np.dot(self.w, self.A.T.tolist()), strict=True))
-
-    def likelihood(self, x):
-        return prod(self.Aw[word] for word in x.split())
-
-    def mean(self, polynomial):
-        return sum(self.moment(powers) * factor for powers, factor in polynomial.items())
-
-    def probability(self, x):
-        return self.mean(self.likelihood(x))
-
-    def posterior_mean(self, polynomial, x):
-        return self.mean(polynomial * self.likelihood(x)) / self.probability(x)
-
-
-# %% [markdown]
-# Two priors will do. Under the **uniform** prior, which is LDA {cite:p}`blei2003` with
-# every parameter 1, all proportions are equally likely. Under the **pure** prior one topic,
-# chosen at random, takes the whole document. Our running example has three topics and six
-# words, and in this chapter it has the uniform prior.
-
+#
+# The package's `ExactModel` does these sums in fractions, as in [the reconstruction
+# chapter](reconstruction.py#the-proofs-steps-in-exact-arithmetic). Our running example has three
+# topics and six words. In this chapter it has the **uniform** prior, which is LDA
+# {cite:p}`blei2003` with every parameter 1, so that all proportions are equally likely.
 
 # %%
-@cache
-def uniform_moment(powers):
-    """Return (K - 1)! e₀! e₁! … / (K - 1 + e₀ + e₁ + …)!, by Dirichlet's integral."""
-    K = len(powers)
-    numerator = sp.factorial(K - 1) * prod(map(sp.factorial, powers))
-    return numerator / sp.factorial(K - 1 + sum(powers))
-
-
-def pure_moment(powers):
-    """Return the share of the K topics at which the monomial is 1 and not 0."""
-    return sp.Rational(powers.count(sum(powers)), len(powers))
-
-
 pocket_counts = dict(zip(pocket.WORDS, pocket.topic_counts().tolist(), strict=True))
-running = ExactModel(pocket_counts, uniform_moment)
-page.matrix_table(running.A.T, pocket.TOPIC_NAMES, pocket.WORDS, "A, transposed.")
+running = ExactModel(pocket_counts, concentration=1)
+matrix_table(running.A.T, pocket.TOPIC_NAMES, pocket.WORDS, "A, transposed.")
 
 # %% [markdown]
 # ## The optimal odds
 #
 # What does a perfect network say? Here and below, we consider only documents and pairs that
-# have a probability above zero.
+# have a probability above zero. A landmark of probability zero is never drawn, so the loss says nothing
+# of its odds. We take them to be 0.
 #
 # :::{admonition} Lemma B.1 (the optimal odds)
 # :class: theorem
@@ -228,24 +211,10 @@ page.matrix_table(running.A.T, pocket.TOPIC_NAMES, pocket.WORDS, "A, transposed.
 # So each $x'$ reveals the posterior mean of one polynomial of degree $t$: its own
 # likelihood. Here are the odds in the running example.
 
-
 # %%
-def tabulate(function, rows, columns):
-    return sp.Matrix([[function(row, column) for column in columns] for row in rows])
-
-
-def exact_odds(model, documents, partners):
-    P = cache(model.probability)
-    return tabulate(lambda x, z: P(f"{x} {z}") / (P(x) * P(z)), documents, partners)
-
-
 examples = ["goal", "goal cup goal field", "hot soup", "rain field"]
-page.matrix_table(
-    exact_odds(running, examples, pocket.WORDS),
-    examples,
-    pocket.WORDS,
-    "g(x, x′) for four documents x and every partner x′ of one word.",
-)
+caption = "g(x, x′) for four documents x and every partner x′ of one word."
+matrix_table(running.odds(examples, WORDS), examples, WORDS, caption)
 
 # %% [markdown]
 # Odds above 1 mean that the word is likelier in this document than in a random one. Only
@@ -253,116 +222,7 @@ page.matrix_table(
 # {eq}`odds`, the first column is then exactly three times the posterior mean of sport's
 # share $w_0$. The network is never told of topics, and yet its best answer contains them.
 #
-# Now a check that does not use the proofs. We take a model of three topics and four words
-# under each of [the paper's four priors](topic_models.py), and list every document of up to
-# five words. `training_pairs` gives the probability of each true and each false pair.
-# `minimise_contrastive` then descends the loss over a table with a free entry for each
-# pair. The result should be `kernel`, which is {eq}`odds` in floating point.
-
-# %%
-models = tiny_models()
-lda = models["LDA"]
-documents = objectives.all_documents(lda, 5)
-cases = list(product(models, (1, 2, 3)))  # a prior and a value of t
-
-
-def to_odds(f):
-    return f / (1 - f)
-
-
-# No entry affects another, so one run of the optimiser serves all twelve cases.
-pairs = [training_pairs(documents, models[name], t) for name, t in cases]
-side_by_side = to_odds(minimise_contrastive(*np.concatenate(pairs, axis=2)))
-ends = np.cumsum([4**t for _, t in cases])
-trained = dict(zip(cases, np.hsplit(side_by_side, ends[:-1]), strict=True))
-exact = {(name, t): kernel(documents, sequences(4, t), models[name]) for name, t in cases}
-holds("Lemma B.1", side_by_side - np.hstack(list(exact.values())), within=1e-6)
-
-logistic = minimise_contrastive(*training_pairs(documents, lda, 2), "logistic")
-holds("Lemma B.1 with the logistic loss", to_odds(logistic) - exact["LDA", 2], within=1e-6)
-absolute = minimise_contrastive(*training_pairs(documents, lda, 2), "absolute")
-fails("Control: absolute loss", absolute - exact["LDA", 2] / (1 + exact["LDA", 2]))
-
-# %% [markdown]
-# ### False pairs must be independent
-#
-# The paper draws $w'$ from the prior "so that $w \neq w'$". Those words should go. Under
-# the pure prior an independent $w'$ often equals $w$, and forbidding that breaks step 3 of
-# the odds lemma.
-#
-# The damage is that the posterior mean no longer has a **linear read-out**: a vector
-# $\theta$, the same for all documents, whose dot product with a document's odds is the
-# wanted number. To test for one, we find the best $\theta$ by least squares. The
-# **residual**, its largest error, is zero if and only if a read-out exists.
-
-
-# %%
-def bags(words, *lengths):
-    """List the documents of these lengths, leaving out reorderings."""
-    return [" ".join(x) for n in lengths for x in combinations_with_replacement(words, n)]
-
-
-def exact_moments(model, documents, t=1):
-    """Return the posterior mean of each product of t proportions (documents, K**t)."""
-    monomials = [prod(factors) for factors in product(model.w, repeat=t)]
-    return tabulate(model.posterior_mean, monomials, documents).T
-
-
-def exact_residual(features, targets):
-    _, independent_columns = (features.T @ features).rref()
-    basis = features[:, list(independent_columns)]
-    theta = (basis.T @ basis).inv() @ (basis.T @ targets)
-    return max(map(abs, basis @ theta - targets))
-
-
-# %% [markdown]
-# :::{admonition} Counterexample (enforcing $w' \neq w$)
-# :class: theorem
-# Take the pure prior, and two topics. Sport says "goal" three times in four and otherwise
-# "soup", and cooking does the reverse. If $w'$ is always the other topic, the posterior mean
-# of sport's share has no linear read-out from the odds with both words.
-# :::
-#
-# We let SymPy minimise one pair's loss, given how likely it is to be drawn as a true pair
-# and as a false one.
-
-# %%
-guess, if_true, if_false = sp.symbols("guess if_true if_false")
-pair_loss = if_true * (guess - 1) ** 2 + if_false * guess**2
-(best_guess,) = sp.solve(pair_loss.diff(guess), guess)
-best_odds = sp.lambdify([if_true, if_false], to_odds(best_guess), "sympy")
-
-mirror = ExactModel({"goal": (3, 1), "soup": (1, 3)}, pure_moment)
-two_words = bags(mirror.words, 2)
-
-
-def odds_with_other_topic(x, z):
-    own, partner = mirror.likelihood(x), mirror.likelihood(z)
-    false = (own(1, 0) * partner(0, 1) + own(0, 1) * partner(1, 0)) / 2
-    return best_odds(mirror.probability(f"{x} {z}"), false)
-
-
-enforced = tabulate(odds_with_other_topic, two_words, mirror.words)
-sport = exact_moments(mirror, two_words)[:, 0]
-headings = ["g(x, goal)", "g(x, soup)", "E[w₀ | x]"]
-page.matrix_table(enforced.row_join(sport), two_words, headings, "With w′ ≠ w enforced.")
-fails("Equation 2 with w′ ≠ w", exact_residual(enforced, sport), beyond=0)
-independent = exact_odds(mirror, two_words, mirror.words)
-holds("Equation 2 with an independent w′", exact_residual(independent, sport), within=0)
-
-# %% [markdown]
-# :::{admonition} Proof
-# :class: proof
-# The idea: the table's three rows ask two different things of $\theta_1 + \theta_2$.
-#
-# 1. The middle row asks for $\theta_1 + \theta_2 = 1/2$.
-# 2. The sum of the other two asks for $(7/3 + 3/7)(\theta_1 + \theta_2) = 1$, which makes
-#    $\theta_1 + \theta_2 = 21/58$.
-# 3. No $\theta$ does both. ∎
-# :::
-
-# %% tags=["recorded", "remove-input"]
-verdicts({"Equation 3 and Lemma B.1": theory.lemma_b1, "Equation 2": theory.equation_2})
+# [The next chapter](counterexamples.py#under-the-papers-four-priors) checks the lemmas by minimising the loss.
 
 # %% [markdown]
 # ## A contrastive network
@@ -484,13 +344,33 @@ found = {
 }
 
 # %%
-page.training_figure(losses, optimum, found)
 close = {"measure": "mean error in g", "drift": 0.03}
 ours, theirs = found.values()
 holds("The network on this page finds the odds", abs(ours - optimum).mean(), 0.12, **close)
 holds("ContrastiveModel finds the odds", abs(theirs - optimum).mean(), 0.12, **close)
 holds("The two networks agree", abs(ours - theirs).mean(), 0.12, **close)
 fails("Control: odds that ignore the document", abs(1 - optimum).mean(), 0.12, **close)
+
+# %% tags=["hide-input"]
+# Plot the training loss, and each network's odds against the exact ones.
+_, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.1))
+window = 25
+smooth = pd.Series(losses).rolling(window, min_periods=1).mean()
+left.plot(smooth, color=PALETTE[2], label="training")
+left.axhline(0.25, color="0.4", linestyle="--", label="always guessing one half")
+left.set(xlabel="step", ylabel="square loss")
+left.legend()
+right.axline((1, 1), slope=1, color="0.7", linewidth=1, zorder=0)
+for (name, odds), colour, marker in zip(found.items(), (2, 4), ".x", strict=True):
+    pair = optimum.ravel(), odds.ravel()
+    right.plot(*pair, marker, color=PALETTE[colour], markersize=3, label=name)
+right.set(xlabel="exact odds", ylabel="learned odds")
+right.legend(markerscale=2)
+figure(
+    f"Left: the loss, averaged over {window} steps. It cannot fall far, because one word is weak "
+    "evidence. Right: one mark for each test document and each of the six words.",
+    alt="A loss that falls a little below a dashed line, and a scatter plot that follows the diagonal.",
+)
 
 # %% [markdown]
 # ### Landmarks
@@ -514,12 +394,19 @@ read_out = least_squares(learned_odds(labelled.toarray(), own_words), proportion
 
 mixed = pocket.count_words(pocket.MIXED)
 estimate = learned_odds(mixed, own_words) @ read_out
-page.read_out_table(estimate, moment_tensor(mixed, writer))
 holds(
     "The trained representation gives the posterior mean",
     estimate - moment_tensor(mixed, writer),
     within=0.06,
     drift=0.03,
+)
+
+# %% tags=["hide-input"]
+# Show two estimates of the posterior means of the running example's mixed sentences.
+parts = {"from the network": estimate, "exact": moment_tensor(mixed, writer)}
+frames = {name: pd.DataFrame(means, MIXED, TOPIC_NAMES) for name, means in parts.items()}
+table(
+    pd.concat(frames, axis=1), "Posterior means of three sentences that mix topics.", ".2f"
 )
 
 # %% [markdown]
@@ -545,7 +432,7 @@ holds(
 # | $W$ | The $K^t$ posterior means $\mathbb{E}[w_{k_1} \cdots w_{k_t} \mid x]$, one for each sequence of $t$ topics, as a vector |
 # | $\mathcal{A}$ | The Kronecker power $A \otimes \dots \otimes A$. Its entry for the words $v_1, \dots, v_t$ and the topics $k_1, \dots, k_t$ is $A_{v_1 k_1} \cdots A_{v_t k_t}$ |
 # | $\tilde{\mathcal{A}}$ | The $m$ rows of $\mathcal{A}$ whose words are the landmarks. It is square |
-# | $D$ | The diagonal matrix of the landmarks' probabilities $\mathbb{P}(l_i)$ |
+# | $D$ | The diagonal matrix of the landmarks' probabilities $\mathbb{P}(l_i)$, which are positive since the landmarks were drawn |
 #
 # For $t = 1$, $W$ is the posterior mean, $\mathcal{A}$ is $A$, and $\tilde{\mathcal{A}}$
 # is $K$ of its rows. Try to spot the wrong line before the computer does.
@@ -580,8 +467,9 @@ def gaps_in_printed_proof(words, t):
     every = [" ".join(sequence) for sequence in product(running.words, repeat=t)]
     chosen = [" ".join(sequence) for sequence in product(words, repeat=t)]
     P, L, mean = cache(running.probability), running.likelihood, running.posterior_mean
-    g = tabulate(lambda z, x: best_odds(P(f"{x} {z}"), P(x) * P(z)), chosen, xs)
-    W = exact_moments(running, xs, t).T  # as in g, a column for each document
+    f = tabulate(lambda z, x: P(f"{x} {z}") / (P(f"{x} {z}") + P(x) * P(z)), chosen, xs)
+    g = f.applyfunc(lambda guess: guess / (1 - guess))
+    W = running.moments(xs, t).T  # as in g, a column for each document
     power = sp.kronecker_product(*[running.A] * t)
     rows = power[[every.index(z) for z in chosen], :]
     D = sp.diag(*map(P, chosen))
@@ -589,7 +477,7 @@ def gaps_in_printed_proof(words, t):
     beta = sp.kronecker_product(sp.Matrix([0, 0, 1]), *[sp.ones(3, 1)] * (t - 1))
     target = tabulate(mean, [running.w[2]], xs)
     lines = [
-        g - exact_odds(running, xs, chosen).T,
+        g - running.odds(xs, chosen).T,
         g - tabulate(lambda z, x: mean(L(z), x) / P(z), chosen, xs),
         g - D.inv() @ rows @ W,
         [power.rank() - 3**t],
@@ -604,7 +492,18 @@ def gaps_in_printed_proof(words, t):
 lucky, unlucky = "goal cup rain", "goal cup soup"
 choices = product((1, 2), (lucky, unlucky))
 gaps = {(t, words): gaps_in_printed_proof(words.split(), t) for t, words in choices}
-page.proof_table(gaps)
+
+# %% tags=["hide-input"]
+# Show the gap between the two sides of each line of the printed proof, for each t and set of words.
+cells = {
+    (f"t = {t}", words): ["holds" if gap == 0 else f"off by {gap}" for gap in column]
+    for (t, words), column in gaps.items()
+}
+table(
+    pd.DataFrame(cells).rename(index=lambda place: f"line {place + 1}"),
+    "The printed proof, line by line, in exact arithmetic. The landmarks are all the documents of t "
+    "words that can be written with the three words above the column.",
+)
 
 # %%
 holds(
@@ -622,7 +521,9 @@ fails("Printed line 5", broken[:, 4].min(), beyond=0, measure="missing rank")
 # ### No other proof can work
 #
 # A broken proof might still have a true conclusion, with some other $\theta$. This one does
-# not.
+# not. We call such a $\theta$, the same for all documents, a **linear read-out**. To test for one, we
+# find the best $\theta$ by least squares. The **residual**, its largest error, is zero if and only if
+# a read-out exists.
 #
 # :::{admonition} Counterexample (the running example)
 # :class: theorem
@@ -653,8 +554,8 @@ fails("Printed line 5", broken[:, 4].min(), beyond=0, measure="missing rank")
 # %%
 def failure_probability(model):
     """Return how often K different words, drawn from the model, have no read-out."""
-    g = exact_odds(model, model.words, model.words)
-    means = exact_moments(model, model.words)
+    g = model.odds(model.words, model.words)
+    means = model.moments(model.words)
     p = [model.probability(word) for word in model.words]
     total = 0
     for chosen in combinations(range(len(p)), len(model.w)):
@@ -664,128 +565,11 @@ def failure_probability(model):
     return total
 
 
-three_odds = exact_odds(running, running.words, unlucky.split())
-weather = exact_moments(running, running.words)[:, 2]
+three_odds = running.odds(running.words, unlucky.split())
+weather = running.moments(running.words)[:, 2]
 fails("Theorem 5 in the running example", exact_residual(three_odds, weather), beyond=0)
 often = failure_probability(running)
 chapter.claim(f"Three random words fail {float(often):.0%} of the time.", often > 0)
-
-# %% [markdown]
-# One might hope to mend the theorem with a small extra assumption. Here are three such
-# hopes, and a small model that dashes each.
-#
-# **Would an intercept help?** That is a constant added to the read-out. Above, it would,
-# since $\mu_2 = 1 - \mu_0 - \mu_1$. It also rescues the first model below, which is the
-# smallest counterexample of all. It does not rescue the second.
-#
-# :::{admonition} Two counterexamples with two topics
-# :class: theorem
-# Take the pure prior and $t = 1$. Cooking's share has no linear read-out in either case.
-#
-# - **Smallest.** Sport says "goal" or "cup" equally often, and cooking always says "soup".
-#   The landmarks are "goal" and "cup".
-# - **With an intercept.** Both topics say "cup" and "hot" a quarter of the time each.
-#   Otherwise sport says "goal" and cooking "soup". The landmarks are "cup" and "hot".
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# The idea: the landmarks are blind, first to one topic and then to both.
-#
-# 1. In the first model no topic says both "soup" and a landmark, so
-#    $g(\text{soup}) = (0, 0)$ by {eq}`odds`.
-# 2. So every read-out gives 0 for "soup", whose share of cooking is surely 1.
-# 3. In the second, both landmarks have the likelihood $(w_0 + w_1)/4 = 1/4$, so
-#    $g(x) = (1, 1)$ for every $x$ by {eq}`odds`.
-# 4. So every read-out is constant, while the share is 0 for "goal" and 1 for "soup". ∎
-# :::
-
-
-# %%
-def one_word_residual(model, landmarks, intercept):
-    g = exact_odds(model, model.words, landmarks)
-    features = g.row_join(sp.ones(g.rows, 1)) if intercept else g
-    return exact_residual(features, exact_moments(model, model.words))
-
-
-smallest = ExactModel({"goal": (1, 0), "cup": (1, 0), "soup": (0, 1)}, pure_moment)
-fails("Theorem 5 as printed, t = 1", one_word_residual(smallest, ["goal", "cup"], False), 0)
-chapter.claim(
-    f"Two random words fail with probability {failure_probability(smallest)}. "
-    "An intercept rescues them.",
-    one_word_residual(smallest, ["goal", "cup"], True) == 0,
-)
-
-shared = {"cup": (1, 1), "hot": (1, 1), "goal": (2, 0), "soup": (0, 2)}
-blind = one_word_residual(ExactModel(shared, pure_moment), ["cup", "hot"], True)
-fails("Theorem 5 as printed, with an intercept", blind, beyond=0)
-
-# %% [markdown]
-# **Would it help if every topic used every word, and no two words behaved alike?** Take two
-# such topics over three words, the uniform prior and $t = 2$. There are nine documents of
-# two words, since the paper counts "goal cup" and "cup goal" as different. So we can try
-# every set of $K^t = 4$ landmarks, on every document of up to five words. The arithmetic is
-# exact, so a residual above zero is a proof.
-
-# %%
-dense = ExactModel({"goal": (6, 1), "cup": (3, 4), "soup": (1, 5)}, uniform_moment)
-candidates = [" ".join(pair) for pair in product(dense.words, repeat=2)]
-up_to_five = bags(dense.words, 1, 2, 3, 4, 5)
-all_odds = exact_odds(dense, up_to_five, candidates)
-second_moments = exact_moments(dense, up_to_five, 2)
-squared = sp.kronecker_product(dense.A, dense.A)
-
-# A reordered landmark has the same odds, so many sets share one computation.
-in_order = [candidates.index(" ".join(sorted(z.split()))) for z in candidates]
-solve = cache(lambda columns: exact_residual(all_odds[:, list(columns)], second_moments))
-sets = [list(chosen) for chosen in combinations(range(9), 4)]
-residuals = np.array([solve(frozenset(in_order[i] for i in s)) for s in sets])
-works = residuals == 0
-invertible = np.array([squared[s, :].to_DM().det() != 0 for s in sets])
-page.sets_table(invertible, works)
-fails("Theorem 5 as printed, t = 2", residuals, beyond=0)
-
-# %% tags=["remove-input"]
-chapter.claim(
-    f"So line 5 is not guaranteed: {(~invertible).sum()} sets break it. It is not necessary either, since {works[~invertible].sum()} of those work all the same.",
-    works[~invertible].any(),
-)
-
-# %% [markdown]
-# **Would it help to forbid reorderings?** "Goal cup" and "cup goal" have the same
-# likelihood, so one of them is wasted. But "goal goal", "goal cup", "goal soup" and "goal
-# hot" fail too, for *any* two topics. Each likelihood is $(Aw)_{\text{goal}}$ times a linear
-# function of $w_0$ and $w_1$. So together they span at most two dimensions, and we shall
-# prove next that three are needed. We check the two dimensions with a symbol for every entry
-# of $A$, and then measure the residual for two random topics.
-
-# %%
-unknown = dict(
-    zip(pocket.WORDS[:4], sp.Matrix(4, 2, sp.symbols("A:8")).tolist(), strict=True)
-)
-
-
-def determinant(landmarks):
-    """Return 0 if three landmarks' likelihoods are dependent, whatever A is."""
-    rows = []
-    for landmark in landmarks:
-        (a, b), (c, d) = (unknown[word] for word in landmark.split())
-        rows.append(
-            [a * c, a * d + b * c, b * d]
-        )  # (a w₀ + b w₁)(c w₀ + d w₁), multiplied out
-    return sp.Matrix(rows).det().expand()
-
-
-triples = combinations([f"goal {word}" for word in unknown], 3)
-count = {"measure": "number of determinants other than 0"}
-holds("Any three are dependent", sum(determinant(s) != 0 for s in triples), 0, **count)
-others = determinant(["goal goal", "goal cup", "cup cup"])
-fails("Control: three with no word in common", others != 0, 0, **count)
-
-generic = TopicModel(rng.dirichlet(np.ones(4), size=2).T, LDA([1, 1]))
-common_word = kernel(documents, sequences(4, 2)[:4], generic)  # the pairs that start "goal"
-residual = linear_residual(common_word, moment_tensor(documents, generic, 2))
-fails("Theorem 5 with no reordered landmarks", residual)
 
 # %% [markdown]
 # ## The corrected theorem
@@ -866,11 +650,11 @@ likelihoods = [running.likelihood(z) for z in six]
 coefficients = tabulate(lambda term, each: each.coeff(term), monomials, [*likelihoods, Q])
 c = coefficients[:, :-1].solve(coefficients[:, -1])  # step 3
 theta = sp.diag(*map(running.probability, six)) @ c  # step 6
-page.matrix_table(theta.T, ["θ"], six, "The read-out, found without seeing a document.")
+matrix_table(theta.T, ["θ"], six, "The read-out, found without seeing a document.")
 
 up_to_three = bags(running.words, 1, 2, 3)
 wanted = sp.Matrix([running.posterior_mean(w0**2 + w2, x) for x in up_to_three])
-gap = exact_odds(running, up_to_three, six) @ theta - wanted
+gap = running.odds(up_to_three, six) @ theta - wanted
 holds("Theorem 5, corrected, in exact arithmetic", list(gap), within=0)
 
 # %% [markdown]
@@ -879,158 +663,94 @@ holds("Theorem 5, corrected, in exact arithmetic", list(gap), within=0)
 # two sets of three words that fail? Is there a set of four that does? Then set $t = 2$.
 
 # %% tags=["explore", "hide-input"]
+DOCUMENT_LENGTH = 3
+SYMBOLS = ("circle-open", "square-open", "diamond-open")
+ROUNDING = 1e-9  # a smaller error counts as none
+FIRST_CHOICE = ("goal", "cup", "soup")  # the chapter's counterexample
+
+
+def reading(t, n_landmarks, rank, error):
+    n_topics = len(TOPIC_NAMES)
+    outcome = (
+        f"The read-out is {'exact' if error < ROUNDING else f'off by up to {error:.2f}'}."
+    )
+    return (
+        f"Landmarks: {n_landmarks}, where the paper asks for {n_topics**t}. "
+        f"They span {rank} of {comb(n_topics + t - 1, t)} dimensions. {outcome}"
+    )
+
+
+def pick_landmarks(model):
+    """Return the best read-out of the posterior mean under `model`, which has the running example's words."""
+    documents = multisets(len(WORDS), DOCUMENT_LENGTH)
+    texts = [" ".join(np.repeat(WORDS, counts)) for counts in documents]
+    means = moment_tensor(documents, model)
+    # Reordering a landmark leaves its odds as they are.
+    bags = {t: multisets(len(WORDS), t) for t in (1, 2)}
+    odds = {t: kernel(documents, bags[t], model) for t in bags}
+    likelihoods = {t: likelihood_polynomials(bags[t], model.topics)[0] for t in bags}
+    layout = {
+        "xaxis": explore.axis("true posterior mean", range=[0, 0.8]),
+        "yaxis": explore.axis("best linear read-out", range=[-0.05, 0.95]),
+    }
+
+    def view(t, *switches):
+        chosen = np.array(switches) == "in"
+        usable = ~bags[t][:, ~chosen].any(axis=1)
+        g = odds[t][:, usable]
+        read_out = g @ least_squares(g, means)
+        data = [explore.outline([0, 0.8], [0, 0.8])]
+        for topic, (name, symbol) in enumerate(zip(TOPIC_NAMES, SYMBOLS, strict=True)):
+            xy = means[:, topic], read_out[:, topic].round(3)
+            looks = {"symbol": symbol, "size": 9, "line": {"width": 1.5}}
+            marks = explore.points(xy, PALETTE[topic], name, **looks)
+            data.append(marks | {"text": texts, "hoverinfo": "text+name"})
+        rank = np.linalg.matrix_rank(likelihoods[t][usable]) if usable.any() else 0
+        error = np.abs(read_out - means).max()
+        return View(data, layout, reading(t, chosen.sum() ** t, rank, error))
+
+    switches = [Control(f"“{w}”", ["out", "in"], int(w in FIRST_CHOICE)) for w in WORDS]
+    return Figure(
+        [Control("Words in a landmark, t", list(bags)), *switches],
+        view,
+        "The landmarks are all the documents of t words that can be written with the words that are in. "
+        f"There is one mark for each topic of each document of {DOCUMENT_LENGTH} words. The theorem's "
+        "conclusion holds when every mark is on the diagonal.",
+        "A scatter plot of read-outs against true posterior means, which lie on the diagonal only when the "
+        "landmarks span.",
+    )
+
+
 pick_landmarks(writer)
 
-# %% [markdown]
-# ### Spanning is also necessary
-#
-# :::{admonition} Proposition (the converse)
-# :class: theorem
-# Let $A$ have rank $K$, and let the prior have a density on the simplex, as LDA, CTM and PAM
-# do. If every $P$ in $H_t$ has a linear read-out on the documents of $t$ words, then the
-# landmarks span.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# The idea: a polynomial whose posterior mean is always zero must be zero. Take $P$ in $H_t$
-# with the read-out $\theta$, and put $R = P - \sum_i \theta_i L_{l_i} / \mathbb{P}(l_i)$,
-# which is in $H_t$ too.
-#
-# 1. $\mathbb{E}[R \mid x] = 0$ for every document $x$ of $t$ words, by {eq}`odds`.
-# 2. So $\mathbb{E}[R\, L_x] = 0$ under the prior, on multiplying by $\mathbb{P}(x)$.
-# 3. $R$ is a linear combination of these $L_x$, by the last proposition.
-# 4. So $\mathbb{E}[R^2] = 0$, by steps 2 and 3, and $R(w) = 0$ with probability 1.
-# 5. So $R$ is 0 on the whole simplex, because the prior has a density, and a polynomial that
-#    is 0 on a set of positive area is 0 everywhere.
-# 6. Being homogeneous, $R$ is then 0 at every vector of positive numbers, so it is the zero
-#    polynomial. That puts $P$ in the span of the $L_{l_i}$. ∎
-# :::
-#
-# So spanning should predict exactly which of the sets of four landmarks worked above.
-
-
-# %%
-def spans(model, landmarks):
-    t = len(landmarks[0].split())
-    basis = [prod(factors) for factors in combinations_with_replacement(model.w, t)]
-    rows = tabulate(lambda z, term: model.likelihood(z).coeff(term), landmarks, basis)
-    return rows.to_DM().rank() == len(basis)
-
-
-predicted = np.array([spans(dense, [candidates[i] for i in s]) for s in sets])
-holds(
-    "Spanning predicts which sets of four landmarks work",
-    (predicted != works).sum(),
-    within=0,
-    measure="number of exceptions",
+# %% tags=["recorded", "shared", "hide-input"]
+# The runs of these chapters hold the checks that decide the verdicts.
+RUNS = ["ssl/reconstruction", "ssl/contrastive", "ssl/counterexamples"]
+theorem_5 = verdict_from_checks(
+    "Theorem 5",
+    RUNS,
+    "Counterexamples leave residuals of {as_printed[0]:.2f} (t = 1) and {as_printed[1]:.2f} (t = 2). With"
+    " landmarks that span, the largest error is {holds[0]:.0e}.",
+    holds=["Theorem 5, corrected", "Spanning predicts which sets of four landmarks work"],
+    controls=["Control: one landmark too few", "Control: degree above t"],
+    as_printed=["Theorem 5 as printed, t = 1", "Theorem 5 as printed, t = 2"],
+)
+verdict_from_checks(
+    "Both objectives recover the posterior",
+    RUNS,
+    "On tiny models with exact posteriors, the largest error is {holds[0]:.0e} for reconstruction and "
+    "{holds[1]:.0e} for contrastive learning, given landmarks that span. Theorems 3 and 5 have the "
+    "conditions.",
+    holds=["Theorem 3", "Theorem 5, corrected"],
+    as_printed=["Theorem 5 as printed, t = 1"],
 )
 
-# %% [markdown]
-# ### Under the paper's four priors
-#
-# Back to the model of three topics and four words, in floating point. For each prior and
-# each $t$ we draw a random polynomial, and take the proposition's landmarks. We fit $\theta$
-# on documents of up to four words and test it on those of five. We do this with the exact
-# odds, and with those that the optimiser found.
 
-# %%
-short = documents.sum(axis=1) < 5
+def headline(results):
+    """The front page quotes this."""
+    text = "Its [contrastive theorem](../notebooks/ssl/contrastive.py) is false as printed, and we repair it."
+    return text, theorem_5.decided(results) == Verdict.CORRECTED
 
-
-def columns_of(landmarks):
-    """Find each landmark among the ordered documents of its length."""
-    ordered = sequences(4, landmarks[0].sum())
-    return [(ordered == landmark).all(axis=1).argmax() for landmark in landmarks]
-
-
-def held_out_error(g, target):
-    return np.abs(g[~short] @ least_squares(g[short], target[short]) - target[~short]).max()
-
-
-errors, trained_errors = {}, []
-for name, t in cases:
-    columns = columns_of(spanning_landmarks(TOPICS, t))
-    polynomial = polynomials.random_polynomial(3, t, rng)
-    target = polynomials.expected_value(polynomial, documents, models[name])
-    errors[name, t] = held_out_error(exact[name, t][:, columns], target)
-    trained_errors.append(held_out_error(trained[name, t][:, columns], target))
-page.held_out_table(errors)
-holds("Theorem 5, corrected", list(errors.values()))
-holds("Theorem 5, corrected, with the numerically minimised f", trained_errors, within=1e-6)
-
-# %% [markdown]
-# Two controls show that the hypotheses are needed: we drop a landmark, and we ask for too
-# high a degree.
-#
-# The pure prior has no density, and there fewer landmarks can do. Its $w$ is always a corner
-# of the simplex, where any polynomial agrees with the linear function that has the same $K$
-# values at the corners. So $K$ landmarks serve every degree, provided that the $K \times K$
-# matrix of their likelihoods at the corners is invertible.
-
-
-# %%
-def residual_of(model, landmarks, degree):
-    g = kernel(documents, landmarks, model)
-    return linear_residual(g, moment_tensor(documents, model, degree))
-
-
-fewest = spanning_landmarks(TOPICS, 2)
-fails("Control: one landmark too few", residual_of(lda, fewest[1:], degree=2))
-fails("Control: degree above t", residual_of(lda, fewest, degree=3))
-
-doubled = 2 * spanning_landmarks(TOPICS, 1)  # three landmarks, each one word said twice
-holds(
-    "Under the pure prior, K landmarks serve t = 2", residual_of(models["Pure"], doubled, 2)
-)
-
-# %% [markdown]
-# ### Theorem 2
-#
-# Theorem 2 is the paper's informal summary of Theorem 5. It says that "enough documents" as
-# landmarks give a linear read-out in any topic model. If $A$ has rank $K$ that is true: all
-# the documents of $t$ words together span, by the proposition, and the corrected theorem
-# applies. But Theorem 2 does not mention the rank, and is false without it.
-#
-# :::{admonition} Counterexample (rank below $K$)
-# :class: theorem
-# Take the pure prior and three topics. One always says "goal", one always says "soup", and
-# the third says each half of the time. Even with both words as landmarks, the third topic's
-# share has no linear read-out.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# The idea: being sure of the third topic predicts words just as being torn between the other
-# two does. The table below applies Bayes' rule and {eq}`odds` to three documents.
-#
-# 1. The odds of "goal soup" are the mean of the odds of "goal goal" and "soup soup".
-# 2. So any linear read-out of it is the mean of their read-outs, which should be $1/5$ each.
-# 3. But only the third topic can write "goal soup", so its share there is 1. ∎
-# :::
-
-# %%
-blend = ExactModel({"goal": (1, 0, 1), "soup": (0, 1, 1)}, pure_moment)
-blend_odds = exact_odds(blend, two_words, blend.words)
-blend_means = exact_moments(blend, two_words)
-page.matrix_table(
-    blend_odds.row_join(blend_means[:, 2]),
-    two_words,
-    ["g(x, goal)", "g(x, soup)", "E[w₂ | x]"],
-    "The third topic is the mean of the other two.",
-)
-fails(
-    "Control: rank below K, with every landmark", exact_residual(blend_odds, blend_means), 0
-)
-
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Theorem 5": theory.theorem_5,
-        "Theorem 2": theory.theorem_2,
-        "Both objectives recover the posterior": theory.both_objectives,
-    }
-)
 
 # %% [markdown]
 # ## At the paper's size, the obstacle is conditioning
@@ -1044,7 +764,7 @@ verdicts(
 # largest and smallest singular values, $\sigma_{\max}$ and $\sigma_{\min}$, are the most and
 # the least by which it stretches the length $\|W\|$ of a vector of moments. (For $t = 2$ we
 # count only vectors with equal entries for $w_j w_k$ and $w_k w_j$.) Their ratio is the
-# **condition number** of the landmarks. It is not the previous chapter's $\kappa$, which
+# **condition number** of the landmarks. It is not [Theorem 4's](robustness.py#the-condition-number) $\kappa$, which
 # uses another norm.
 #
 # :::{admonition} Proposition (how noise is amplified)
@@ -1088,169 +808,118 @@ def trial(t, m):
 
 
 trials = [trial(t, m) for t in sizes for m in sizes[t] for _ in range(n_trials[t])]
-results = pd.DataFrame(trials, columns=["t", "landmarks", "condition number", "error"])
-condition = results.groupby(["t", "landmarks"])["condition number"].median()
+conditioning = pd.DataFrame(trials, columns=["t", "landmarks", "condition number", "error"])
+condition = conditioning.groupby(["t", "landmarks"])["condition number"].median()
+medians = conditioning.groupby(["t", "landmarks"]).median().stack()
+record({f"{name}, t={t}, m={m}": v for (t, m, name), v in medians.items()}, tolerance=1e-3)
 
-# %% tags=["remove-input"]
-page.conditioning_figure(results, model.prior.n_topics, alpha, noise)
-page.doubling_claim(chapter, condition)
+# %% tags=["hide-input"]
+# Plot the condition number and the error against the number of landmarks.
+MEASURES = ["condition number", "error"]
+# For each t, the fewest landmarks that can span 20 topics, and about twice as many.
+FEWEST_AND_DOUBLE = {1: (20, 40), 2: (210, 400)}
+
+_, axes = plt.subplots(2, 2, figsize=(7.5, 5), sharex="col", sharey="row")
+for column, (t, part) in zip(axes.T, conditioning.groupby("t"), strict=True):
+    for axis, measure in zip(column, MEASURES, strict=True):
+        values = part.groupby("landmarks")[measure]
+        median = values.median()
+        axis.semilogy(median, marker="o")
+        axis.fill_between(median.index, *map(values.quantile, (0.1, 0.9)), alpha=0.2)
+        axis.axvline(model.prior.n_topics**t, color="0.4", linestyle="--")
+        axis.set(xlabel="landmarks", ylabel=measure)
+        axis.label_outer()
+    column[0].set(title=f"t = {t}")
+left, right = conditioning.groupby(["t", "landmarks"]).size().groupby("t").first()
+figure(
+    f"Median and middle 80% over {left} (left) and {right} (right) sets of random landmarks, at "
+    f"α = {alpha:g} with {100 * noise:g}% noise. The dashed line is the paper's m = Kᵗ.",
+    alt="Four log-scale panels. Condition number and error fall steeply just after the smallest number "
+    "of landmarks.",
+)
+
+ends = {t: condition[t][list(both)] for t, both in FEWEST_AND_DOUBLE.items()}
+falls = [f"from {few:,.0f} to {more:,.0f} at t = {t}" for t, (few, more) in ends.items()]
+chapter.claim(
+    "The fewest landmarks that can span are badly conditioned, and about twice as many are far better. "
+    f"The median condition number falls {', and '.join(falls)}.",
+    [before > 4 * after for before, after in ends.values()],
+)
 
 # %% [markdown]
 # **Does the condition number tell a good set of landmarks from a bad one?** The medians
 # above hide the single sets. Add landmarks, and watch the sets move.
 
+
 # %% tags=["explore", "hide-input"]
-landmark_errors(results)
+def landmark_errors(trials):
+    """Plot `trials`, a row for each set of landmarks: t, landmarks, condition number and error."""
+    by_size = trials.groupby(["t", "landmarks"])
+    groups = {f"{m} for t = {t}": part for (t, m), part in by_size}
+    logarithmic = {"type": "log", "exponentformat": "power", "dtick": 1}
+    layout = {
+        "xaxis": explore.axis("condition number", **logarithmic),
+        "yaxis": explore.axis("total variation", **logarithmic),
+    }
+
+    def view(name):
+        chosen = groups[name][MEASURES]
+        marker = {"size": 8, "line": {"color": explore.INK, "width": 0.5}}
+        every = trials[MEASURES].T.to_numpy()
+        data = [
+            explore.points(every, COLOURS["paper"], "all sets", size=4, opacity=0.5),
+            explore.points(chosen.T.to_numpy(), PALETTE[0], "sets of this size", **marker),
+        ]
+        condition, error = chosen.median()
+        reading = f"Medians: condition number {condition:,.0f}, error {error:.2g}."
+        return View(data, layout, reading)
+
+    return Figure(
+        [Control("Landmarks", list(groups), slider=True)],
+        view,
+        "One point for each random set of landmarks: the error of the recovered moments against the "
+        "condition number. For each t, the slider starts at the fewest landmarks that can span.",
+        "A cloud of errors against condition numbers on logarithmic axes, with the chosen sets marked.",
+    )
+
+
+landmark_errors(conditioning)
 
 # %% [markdown]
 # Longer runs repeat this for three values of $\alpha$. The larger it is, the more the topics
 # overlap.
 
-# %% tags=["recorded", "remove-input"]
-page.recorded_conditioning(chapter)
+# %% tags=["recorded", "hide-input"]
+# Show the recorded medians at three values of α.
+with if_recorded():
+    runs = Results().cite("ssl/contrastive", profile="cpu", noise=0.01)
+    pattern = r"^(?P<measure>condition number|error), t=(?P<t>\d), m=(?P<m>\d+)$"
+    parts = runs["metric"].str.extract(pattern).dropna().astype({"t": int, "m": int})
+    cells = runs.join(parts, how="inner").query("m in [20, 40, 100, 210, 400, 800]")
+    cells["alpha"] = cells["alpha"].map("α = {:g}".format)
+    wide = cells.pivot_table("value", ["t", "m"], ["measure", "alpha"], "median")
+    forms = {"condition number": "{:,.0f}", "error": "{:.3f}"}
+    shown = wide.apply(lambda column: column.map(forms[column.name[0]].format))
+    table(
+        shown.rename_axis(columns=[None, None]),
+        "Medians over 300 sets of m landmarks for t = 1 and 50 for t = 2, with 1% noise.",
+    )
+    error = wide["error"].T
+    gains = pd.concat(error[t, m] / error[t, n] for t, (m, n) in FEWEST_AND_DOUBLE.items())
+    chapter.claim(
+        f"At every α, about doubling the fewest landmarks divides the error by {gains.min():.1f} or more.",
+        gains > 4,
+    )
 
 # %% [markdown]
 # So use about twice $\binom{K + t - 1}{t}$ landmarks, or more. For $t = 1$ the paper's $K^t$
 # is the bare minimum. For $t = 2$ it happens to be nearly twice that.
 # [A later chapter](../beyond/random_landmarks.py) proves how many random landmarks are enough.
-#
-# ## Self-reference
-#
-# A representation is meant for a later task with a few labelled documents. Those documents
-# can serve as the landmarks too, which the paper calls *self-reference*. Fitting the
-# read-out is then **kernel regression**: predicting a label as a weighted sum of
-# similarities to the labelled documents. A similarity is a **kernel** if its matrix $G$ is
-# always symmetric and positive semidefinite, which means that $c^\top G c \ge 0$ for every
-# vector $c$.
-#
-# :::{admonition} Corollary 6 (self-reference)
-# :class: theorem
-# Let the documents $x_1, \dots, x_m$ have the targets
-# $\tilde y_i = \mathbb{E}[P(w) \mid x_i]$, and be their own landmarks. Let $f$ be optimal on
-# pairs of whole documents, and put $G_{ij} = g(x_i, x_j)$. Then fitting $\theta$ by least
-# squares is $\min_\theta \|\tilde y - G\theta\|^2$, and $g$ is a kernel.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# The idea: the odds are an inner product. Put $\phi_i(w) = L_{x_i}(w) / \mathbb{P}(x_i)$.
-#
-# 1. The representation of $x_i$ is row $i$ of $G$, so its read-out is $(G\theta)_i$.
-# 2. So the sum of the squared errors is $\|\tilde y - G\theta\|^2$.
-# 3. $G_{ij} = \mathbb{E}[\phi_i\, \phi_j]$ under the prior, by the first line of {eq}`odds`.
-#    So $G$ is symmetric.
-# 4. $c^\top G c = \mathbb{E}\big[(\sum_i c_i \phi_i)^2\big] \ge 0$, by step 3 and the
-#    linearity of the mean. ∎
-# :::
-#
-# The paper prints $g(x, \cdot)$ inside its sum where it means $g(x_i, \cdot)$, and it does
-# not say "whole documents". That matters. If the landmarks are cut to $t$ words, as Theorem 5
-# has them, step 3 fails. A learned $G$ has no such guarantee either.
-
-# %%
-four_words = multisets(4, 4)
-every_order = minimise_contrastive(*training_pairs(four_words, lda, 4))
-G = to_odds(every_order[:, columns_of(four_words)])
-holds("The minimised G is symmetric", G - G.T, within=1e-6)
-holds("The minimised G has no negative eigenvalue", np.linalg.eigvalsh(G).clip(max=0), 1e-6)
-
-whole = ["goal goal", "goal soup"]
-cut = exact_odds(mirror, whole, [x.split()[0] for x in whole])
-page.matrix_table(cut, whole, whole, "G when each landmark is cut to its first word.")
-fails("Control: symmetry with landmarks cut to one word", list(cut - cut.T), beyond=0)
-
-# %% [markdown]
-# The corollary only rewrites least squares, and says nothing of new documents. Even a
-# training error of zero proves nothing, since an invertible $G$ fits any targets. The
-# corrected Theorem 5 supplies the missing guarantee.
-#
-# :::{admonition} Proposition (self-reference on new documents)
-# :class: theorem
-# In Corollary 6, let the labelled documents have $t$ words each and span, and let $P$ have
-# degree at most $t$. Then every least-squares $\theta$ has
-# $\theta^\top g(x) = \mathbb{E}[P(w) \mid x]$ for all $x$.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# The idea: two read-outs that agree on the landmarks agree everywhere.
-#
-# 1. Some $\theta^*$ is exact for all $x$, by the corrected Theorem 5.
-# 2. So the least training error is zero, and $c = \theta - \theta^*$ has $Gc = 0$.
-# 3. So $\mathbb{E}\big[(\sum_i c_i \phi_i)^2\big] = c^\top G c = 0$, by step 4 above, and
-#    $\sum_i c_i \phi_i = 0$ with probability 1.
-# 4. So $c^\top g(x) = \mathbb{E}[\sum_i c_i \phi_i \mid x] = 0$ for all $x$, by {eq}`odds`. ∎
-# :::
-#
-# We train on documents of $t = 4$ words, and test on every other document of up to five.
-
-
-# %%
-def self_referenced(known, degree):
-    polynomial = polynomials.random_polynomial(3, degree, rng)
-    others = documents[~(documents[:, None] == known).all(axis=2).any(axis=1)]
-    G = kernel(known, known, lda)
-    y = polynomials.expected_value(polynomial, known, lda)
-    theta = least_squares(G, y)
-    truth = polynomials.expected_value(polynomial, others, lda)
-    held_out = kernel(others, known, lda) @ theta - truth
-    return {"training": np.abs(G @ theta - y).max(), "held out": np.abs(held_out).max()}
-
-
-spanning = spanning_landmarks(TOPICS, 4)
-fits = pd.DataFrame(
-    {
-        "degree 4, documents that span": self_referenced(spanning, 4),
-        "degree 4, too few documents": self_referenced(spanning[:8], 4),
-        "degree 5, documents that span": self_referenced(spanning, 5),
-    }
-).T
-table(fits, "The largest error of kernel regression.", ".1e")
-chapter.claim("Training error cannot tell the three apart.", fits["training"] < 1e-8)
-holds("Corollary 6 on held-out documents", fits["held out"].iloc[0])
-fails("Control: Corollary 6 with too few documents", fits["held out"].iloc[1])
-fails("Control: Corollary 6 with degree above t", fits["held out"].iloc[2])
-
-# %% tags=["recorded", "remove-input"]
-verdicts({"Corollary 6": theory.corollary_6})
 
 # %% [markdown]
 # ## Exercises
 #
-# **Exercise 1.** Some sets of four landmarks failed in the model called `dense`. List them
-# from `sets`, `candidates` and `works`. What do they have in common, and why does that stop
-# them from spanning?
-
-# %% tags=["solution", "hide-cell"]
-in_all_four = np.array(
-    [
-        any(all(word in candidates[i].split() for i in s) for word in dense.words)
-        for s in sets
-    ]
-)
-chapter.claim(
-    f"They are exactly the {in_all_four.sum()} sets in which one word is in all four landmarks. "
-    "Its probability is then a factor of every likelihood, which leaves two dimensions where three are needed.",
-    in_all_four != works,
-)
-
-# %% [markdown]
-# **Exercise 2.** An intercept rescued "goal", "cup" and "soup" in the running example at
-# $t = 1$. Does it rescue their nine pairs at $t = 2$? Use `exact_odds`, `exact_moments` and
-# `exact_residual`.
-
-# %% tags=["solution", "hide-cell"]
-pair_odds = exact_odds(running, bags(running.words, 2), bags(unlucky.split(), 2))
-with_intercept = pair_odds.row_join(sp.ones(pair_odds.rows, 1))
-left = exact_residual(with_intercept, exact_moments(running, bags(running.words, 2), 2))
-chapter.claim(
-    f"No: a residual of {float(left):.3f} is left. These likelihoods span only w₀², w₀w₁ and w₁². "
-    "An intercept adds the constant 1, which is (w₀ + w₁ + w₂)², and that makes four dimensions of six.",
-    left > 0,
-)
-
-# %% [markdown]
-# **Exercise 3.** Is the trouble at full size the number of landmarks, or their choice? Take
+# **Exercise 1.** Is the trouble at full size the number of landmarks, or their choice? Take
 # the 20 words that `spanning_landmarks(model.topics, 1)` picks, and compare their condition
 # number with that of 20 random ones.
 
@@ -1265,7 +934,7 @@ chapter.claim(
 )
 
 # %% [markdown]
-# **Exercise 4.** With those 20 words, how does the error depend on the noise in $g$? What
+# **Exercise 2.** With those 20 words, how does the error depend on the noise in $g$? What
 # is left with none?
 
 # %% tags=["solution", "hide-cell"]
@@ -1283,7 +952,7 @@ chapter.claim(
 
 # %% [markdown]
 # **Going further.** Set `noise` to 0 to see whether random landmarks span too. Then set
-# `alpha` to 0.1, where topics have almost no words in common, as in the smallest
+# `alpha` to 0.1, where topics have almost no words in common, as in the
 # counterexample. Or change `own_words` to "goal", "cup" and "soup", and see what the trained
 # network's read-out of weather does. The check below its table may then fail.
 #

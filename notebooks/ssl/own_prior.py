@@ -28,15 +28,17 @@ device = "auto"  # "auto", "cpu", "cuda" or "mps"
 alpha = 1.0  # α: a larger one makes the topics overlap more
 
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
 from paperlib import ReconstructionModel, infer, posterior_mean
-from paperlib.experiments.recovery import clipped, record_scores, recovered, total_variation
-from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import table
-from paperlib.publish.pages import own_prior as page
+from paperlib.experiments.recovery import clipped, record_scores, total_variation
+from paperlib.publish.chapter import Chapter, fails, holds, if_recorded
+from paperlib.publish.comparison import measured, side_by_side
+from paperlib.publish.display import COLOURS, PALETTE, figure, table
+from paperlib.publish.results import Results
 from paperlib.selfsupervised.start import starting_topics
 from paperlib.synthetic import LDA, Discrete, Prior, TopicModel, paper_model
 from paperlib.theory import pocket
@@ -241,7 +243,54 @@ def distance_to_nearest(true, found):
 
 corners = largest_simplex(basis)
 holds("The corners are the topics", distance_to_nearest(pocket_topics, corners), 0.05)
-page.triangle(pocket_topics, pocket_proportions[:300], corners)
+
+# %% tags=["hide-input"]
+# Draw the running example's span: documents, a line for each word, and the corners that were found.
+# Where the three true topics are drawn.
+CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
+
+
+def zero_line(row):
+    """Return two points in the plane at which a word, with this `row` of the topic matrix, has no chance."""
+    equations = np.vstack([row, np.ones(3)])
+    point = np.linalg.lstsq(equations, np.array([0.0, 1.0]))[0]
+    return np.array([point, point + np.cross(*equations)]) @ CORNERS
+
+
+def on_paper(distributions, topics):
+    """Return a point in the plane for each column of `distributions`. The `topics` go to `CORNERS`."""
+    return (np.linalg.pinv(topics) @ distributions).T @ CORNERS
+
+
+_, axis = plt.subplots(figsize=(6.4, 4.4))
+for word, row in zip(pocket.WORDS, pocket_topics, strict=True):
+    start, end = zero_line(row)
+    is_anchor = np.count_nonzero(row) == 1
+    colour, style = ("0.2", "-") if is_anchor else ("0.7", ":")
+    axis.axline(start, end, color=colour, linestyle=style)
+    if is_anchor:
+        middle = CORNERS[row == 0].mean(axis=0)
+        x, y = middle + 0.17 * (middle - CORNERS.mean(axis=0))
+        angle = (np.degrees(np.arctan2(*(end - start)[::-1])) + 90) % 180 - 90
+        axis.text(x, y, f"P({word}) = 0", rotation=angle, ha="center", va="center")
+axis.fill(*CORNERS.T, color=PALETTE[0], alpha=0.1, label="distributions")
+sample = pocket_proportions[:300] @ CORNERS
+axis.plot(*sample.T, ".", color=PALETTE[0], markersize=3, label="documents, $Aw$")
+found = on_paper(corners, pocket_topics)
+axis.plot(*found.T, "o", color=COLOURS["ours"], markersize=9, label="corners found")
+white = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+for name, corner in zip(pocket.TOPIC_NAMES, CORNERS, strict=True):
+    x, y = corner + 0.2 * (corner - CORNERS.mean(axis=0))
+    axis.text(x, y, name, weight="bold", ha="center", va="center", bbox=white)
+axis.set(xlim=(-0.25, 1.25), ylim=(-0.17, 1.05), aspect="equal")
+axis.set_axis_off()
+plt.figlegend(loc="outside lower center", ncols=3)
+figure(
+    "The vectors in the topics' span that sum to 1 form a plane. On each line one word's probability is "
+    "zero, and beyond it negative. The three anchor words' solid lines cut out the triangle of true "
+    "topics; the shared words' dotted lines only touch it. The dots are a sample of the documents.",
+    alt="A triangle bounded by three lines, with documents inside and a found topic at each corner.",
+)
 
 # %% [markdown]
 # The lemma needs its anchor words. Let every topic use every word a little, and distributions
@@ -292,21 +341,33 @@ network = ReconstructionModel(
     n_topics=20, epochs=chapter.size(quick=3, cpu=None), device=device, random_state=seed
 ).fit(training)
 
-means = {"network": clipped(recovered(network.predict_words(counts), topics))}
+means = {"network": clipped(network.predict_words(counts) @ np.linalg.pinv(topics).T)}
 for name in ("lda", "ctm", "pam"):
     wrong = paper_model(name).prior
     means[name.upper()] = posterior_mean(
         counts, topics, wrong, tolerance=0.015, random_state=rng
     )
 errors = {name: total_variation(mean, truth.mean) for name, mean in means.items()}
+scores = {name: record_scores(name, values, 0.02) for name, values in errors.items()}
 
 # %% tags=["hide-input"]
-scores = {name: record_scores(name, values, 0.02) for name, values in errors.items()}
 table(
     pd.DataFrame(scores, index=["error"]),
     f"The live run, trained on {training.shape[0]:,} documents: total variation from the true posterior mean, with 95% intervals over {counts.shape[0]} test documents.",
 )
-page.live_errors(errors)
+
+_, axis = plt.subplots(figsize=(7, 2.2))
+for place, (name, values) in enumerate(errors.items()):
+    colour = COLOURS.get(name, COLOURS["ours"])
+    axis.plot(values, np.full(len(values), place), "o", color=colour, alpha=0.6)
+axis.set_yticks(range(len(errors)), list(errors))
+axis.set(xlabel="total variation from the true posterior mean", xlim=(0, None))
+axis.set_ylim(len(errors) - 0.5, -0.5)
+figure(
+    "One point for each test document. The network is compared with sampling under each of the paper's "
+    "priors, all wrong here. Further left is better.",
+    alt="Four rows of points, for the network and three wrong priors.",
+)
 typical = pd.DataFrame(errors).mean()
 nearest = typical.drop("network").idxmin()
 chapter.claim(
@@ -319,8 +380,23 @@ chapter.claim(
 #
 # With `profile = "cpu"`, this page trains on ten times as many documents, and tests on more.
 
-# %% tags=["recorded", "remove-input"]
-page.million(chapter)
+# %% tags=["recorded", "hide-input"]
+# Show the errors of the recorded run on a million documents.
+METHODS = ("network", "LDA", "CTM", "PAM")
+
+with if_recorded():
+    runs = Results().cite("ssl/own_prior", profile="cpu")
+    found = pd.concat(measured(runs, m, ["alpha"]).assign(method=m) for m in METHODS)
+    table(
+        side_by_side({"error": found}, ["alpha"], "method"),
+        "The mixture's defaults, 64 wide, against the paper's priors on 40 test documents.",
+    )
+    wide = found.pivot_table("value", "alpha", "method")
+    factor = wide.drop(columns="network").min(axis=1) / wide["network"]
+    chapter.claim(
+        f"Here every wrong prior has at least {factor.min():.1f} times the network's error.",
+        factor > 2,
+    )
 
 # %% [markdown]
 # ## Exercises
@@ -330,7 +406,11 @@ page.million(chapter)
 
 # %% tags=["solution", "hide-cell"]
 drawn = model.prior.sample(20_000, rng)
-page.mean_shares(drawn.mean(axis=0))
+shares = drawn.mean(axis=0)
+_, axis = plt.subplots()
+axis.bar(range(len(shares)), shares, color=COLOURS["ours"])
+axis.set(xlabel="topic", ylabel="mean share", xticks=range(len(shares)))
+figure("The prior's mean share of each topic.", alt="A bar chart over twenty topics.")
 first, *_, last_but_one, last = drawn.mean(axis=0)
 chapter.claim(
     f"The shares fall from {first:.1%} to {last_but_one:.1%}. But the last topic takes all that is left, which is {last:.1%}.",

@@ -32,18 +32,22 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from paperlib import infer
+from paperlib.experiments import record
 from paperlib.experiments.recovery import total_variation
 from paperlib.posterior.exact import moment_tensor, multisets
-from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import table
-from paperlib.publish.pages import posteriors as page
+from paperlib.publish.chapter import Chapter, fails, holds, if_recorded, recorded
+from paperlib.publish.comparison import PRIOR_NAMES, measured
+from paperlib.publish.display import PALETTE, figure, table
+from paperlib.publish.results import Results
 from paperlib.synthetic import LDA, TopicModel, paper_model
 from paperlib.theory import pocket
 from paperlib.theory.examples import CORRELATED, tiny_models
+from paperlib.theory.pocket import MIXED, TOPIC_NAMES
 
 chapter = Chapter(profile, device)
 if prior not in ("lda", "ctm", "pam"):
@@ -284,7 +288,21 @@ draws = {
     "Gibbs": gibbs(sentence, chain_rng, 1000),
     "the shortcut": gibbs(sentence, chain_rng, 1000, conditional=shortcut),
 }
-page.convergence_figure(draws, listed[0])
+
+# %% tags=["hide-input"]
+# Plot the error of the running mean of each sampler's draws (sweeps, chains, K).
+true_mean = listed[0]
+for (name, values), colour, style in zip(draws.items(), (0, 3), ("-", "--"), strict=True):
+    sweeps = np.arange(1, len(values) + 1)
+    errors = total_variation(values.cumsum(axis=0) / sweeps[:, None, None], true_mean)
+    plt.loglog(sweeps, errors.mean(axis=1), style, color=PALETTE[colour], label=name)
+plt.gca().set(xlabel="sweeps", ylabel="error of one chain")
+plt.legend()
+figure(
+    "Total variation from the exact posterior mean of the first sentence, averaged over the chains. A "
+    "correct sampler's error falls tenfold for a hundred times the sweeps. A biased one's levels off.",
+    alt="Two falling curves on logarithmic axes. One is straight, and the other flattens.",
+)
 
 # %% [markdown]
 # ### When to stop
@@ -322,7 +340,6 @@ def sample_until(tolerance, x, rng):
 TOLERANCE = 0.0005
 ours = np.array([sample_until(TOLERANCE, x, chain_rng) for x in sentences])
 theirs = infer(mixed, A, LDA(a), tolerance=TOLERANCE, random_state=chain_rng).mean
-page.means_table({"exact": listed, "this page": ours, "package": theirs})
 
 near = {"measure": "total variation", "drift": 4 * TOLERANCE}
 holds("Our sampler is right", total_variation(ours, listed).mean(), 3 * TOLERANCE, **near)
@@ -331,6 +348,12 @@ biased = draws["the shortcut"].mean(axis=(0, 1))
 fails(
     "Control: the biased sampler", total_variation(biased, listed[0]), 4 * TOLERANCE, **near
 )
+
+# %% tags=["hide-input"]
+# Show some named estimates of the posterior means of the running example's mixed sentences.
+found = {"exact": listed, "this page": ours, "package": theirs}
+rows = {(x, by): found[by][row] for row, x in enumerate(MIXED) for by in found}
+table(pd.DataFrame(rows, TOPIC_NAMES).T, "Posterior means of each topic's share.", ".4f")
 
 # %% [markdown]
 # The reported error measures noise and cannot see bias: the shortcut's chains agree with one
@@ -399,12 +422,19 @@ for method in methods:
         "actual error": total_variation(result.mean, exact).mean(),
         "reported error": result.diagnostics["error"].mean(),
     }
-page.enumeration_table(errors, len(short))
+    record({f"{method}: {name}": e for name, e in errors[method].items()}, tolerance=0.002)
 
 for method in samplers:
     ratio = errors[method]["actual error"] / errors[method]["reported error"]
     measure = "ratio of actual to reported error"
     holds(f"{method} is exact to Monte Carlo error", ratio, 2, measure, drift=DRIFT)
+
+# %% tags=["hide-input"]
+# Show each method's actual and reported error.
+caption = (
+    f"Mean total variation from the exact posterior mean, over {len(short)} documents."
+)
+table(pd.DataFrame(errors).T, caption)
 
 # %% [markdown]
 # ## At the paper's size
@@ -437,7 +467,10 @@ for alpha in (1, 9):
             "least ESS": checks["ess"].min(),
             "divergences": checks["divergences"].sum(min_count=1),
         }
-page.full_size_table(full_size)
+for name, row in full_size.items():
+    record({f"{name}: {column}": value for column, value in row.items()}, tolerance=5)
+    record({f"{name}: difference": row["difference"]}, tolerance=0.004)
+table(pd.DataFrame(full_size).dropna(how="all").T, "Ten documents at full size.", ".4g")
 
 for name, row in full_size.items():
     if not name.startswith("vi"):
@@ -445,8 +478,24 @@ for name, row in full_size.items():
         measure = "ratio of the difference to the expected one"
         holds(f"{name} agrees", ratio, 2, measure, drift=DRIFT)
 
-# %% tags=["remove-input"]
-page.agreement_figure(chapter, first.mean, means[samplers[-1]], samplers[-1])
+# %% tags=["hide-input"]
+# Plot the posterior means from a run of "auto" against those from an independent run of method.
+second = means[samplers[-1]]
+method = samplers[-1]
+plt.figure(figsize=(4.2, 3.6))
+plt.axline((0.1, 0.1), (1, 1), color="0.7", linewidth=1, zorder=0)
+plt.loglog(first.mean.ravel(), second.ravel(), ".", color=PALETTE[0])
+plt.gca().set(xlabel="posterior mean from auto", ylabel=f"from another run, of {method}")
+figure(
+    "Posterior means of each topic in ten documents at α = 9, from two independent runs.",
+    alt="A scatter plot on logarithmic axes whose points follow the diagonal.",
+)
+small = first.mean < np.median(first.mean)
+spread = np.median(np.abs(second[small] / first.mean[small] - 1))
+chapter.claim(
+    f"Small means agree too: in the smaller half, the two runs typically differ by {spread:.0%}.",
+    spread < 0.3,
+)
 
 # %% [markdown]
 # Two runs of one sampler would share a bias, so their agreement cannot show one. But we made
@@ -496,8 +545,34 @@ fails("Control: the mean under a flat prior", flat, 4, measure, drift=DRIFT)
 # the two comparisons above with all three methods, under three priors. VI reports no error of
 # its own, which leaves some cells blank.
 
-# %% tags=["recorded", "remove-input"]
-page.recorded_methods(chapter)
+# %% tags=["recorded", "hide-input"]
+# Show the recorded errors of all three methods under each prior.
+with if_recorded():
+    runs = Results().cite("ssl/posteriors", profile="cpu")
+    parts = runs["metric"].str.extract("(?P<method>.+): (?P<measure>.+)")
+    long = runs.assign(**parts, prior=runs["prior"].map(PRIOR_NAMES))
+    wide = long.pivot_table("value", ["prior", "method"], "measure", sort=False)
+    wide = wide.rename_axis(columns=None)
+    text = wide.map(lambda n: f"{n:,.0f}" if n >= 100 else f"{n:.3g}", na_action="ignore")
+    table(
+        text[["actual error", "reported error"]].dropna(how="all"),
+        "Against the exact posterior.",
+    )
+    table(
+        text[["difference", "expected", "worst R-hat", "least ESS", "divergences"]].dropna(
+            how="all"
+        ),
+        "At the paper's size, on ten documents. NUTS makes 4,000 draws for each.",
+    )
+    misses = wide["actual error"].fillna(wide["difference"]).unstack().sort_index(axis=1)
+    bias = misses.filter(like="vi").to_numpy() / misses.filter(like="nuts").to_numpy()
+    excess = (wide["difference"] / wide["expected"]).max()
+    chapter.claim(
+        f"The samplers agree, although NUTS diverged {wide['divergences'].sum():,.0f} times in all: no "
+        f"difference is over {excess:.1f} times the expected one. VI is biased: in both tables it is off by "
+        f"{bias.min():.1f} to {bias.max():.1f} times as much as NUTS.",
+        [excess < 2, bias.min() > 2],
+    )
 
 # %% [markdown]
 # ## Speed
@@ -512,8 +587,37 @@ page.recorded_methods(chapter)
 # of Gamma variables divided by their sum, with their sharp peak at zero factored out. The
 # last columns are for the networks that [the next chapter](synthetic.py) trains.
 
-# %% tags=["recorded", "remove-input"]
-page.recorded_speeds(chapter)
+# %% tags=["recorded", "hide-input"]
+# Show the benchmark's times and errors, beside the errors of the recorded networks.
+with if_recorded():
+    keys = ["prior", "alpha"]
+    speeds = Results().benchmark("posteriors").set_index(keys)
+    setting = {"profile": "cpu", "architecture": "mixture"}
+    trained = recorded("ssl/synthetic", {"documents": 0}, **setting)
+    misses = measured(trained, "network error", keys).set_index(keys)["value"]
+    speeds["network error"] = misses.reindex(speeds.index)
+    gain = speeds["speed-up"]
+    columns = {("auto", "speed-up"): gain}
+    for name in ("auto", "nuts", "network"):
+        columns[name, "ms"] = 1000 * speeds[f"{name} seconds"]
+        columns[name, "error"] = speeds[f"{name} error"]
+    shown = pd.DataFrame(columns).rename(index=PRIOR_NAMES).rename_axis(["prior", "α"])
+    table(
+        shown.map(lambda value: float(f"{value:.3g}")),
+        "Milliseconds per document and total variation from a long run, on one AMD EPYC core.",
+        "g",
+    )
+    chapter.claim(
+        f"At equal error, our samplers are {gain.min():.0f} to {gain.max():.0f} times as fast as NUTS.",
+        gain > 2,
+    )
+    if len(trained):
+        own = measured(trained, "reference error", keys).set_index(keys)["value"]
+        share = (own / misses).max()
+        chapter.claim(
+            f"In that chapter's runs, the sampler's own error is at most {share:.0%} of the network's.",
+            share < 0.5,
+        )
 
 # %% [markdown]
 # ## Exercises

@@ -11,49 +11,50 @@
 # %% [markdown]
 # # Predicting hidden words
 #
-# *One Objective for All Models {cite:p}`oneobjective`, sections 2.2 and 3 and appendices A and C.6.*
+# *One Objective for All Models {cite:p}`oneobjective`, sections 2.2 and 3 and appendix A.*
 #
 # **Does a network that predicts hidden words know the topic posterior?** Yes, whatever the
 # prior. If it predicts $t$ words as well as possible and the topics are linearly independent,
 # every posterior moment up to degree $t$ is a linear function of its output. We first see this
 # happen, in a network that we build and train here, and then prove it.
 #
-# The paper also bounds the error of an imperfect network. That bound is true, after one
-# definition and one step of its proof are repaired, but at the paper's own size it is over a
-# thousand times the error of the noisy predictors that we try.
+# [The next chapter](robustness.py) asks what is left of this if the network is imperfect.
 #
 # Every check runs live, and the verdicts quote recorded runs of them. Our copy of the paper is
 # extracted text, so a slip in a formula may be the extraction's.
 
 # %% tags=["parameters"]
 seed = 0
-profile = "quick"  # "quick", "cpu" or "paper": how many random cases are tried
+profile = "quick"  # "quick", "cpu" or "paper", which are alike here
 device = "auto"  # this chapter computes on the CPU
 max_length = 5  # check every document up to this length; use 4 to 8
 
 # %% tags=["hide-input"]
-from itertools import product
+import re
+from itertools import compress, product
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import sympy as sp
 import torch
-from scipy.linalg import null_space
+from matplotlib.colors import to_hex
 from torch import nn
 
 from paperlib import ReconstructionModel
-from paperlib.experiments import record
 from paperlib.posterior.exact import moment_tensor, posterior_moments
-from paperlib.publish.chapter import Chapter, bounded, exceeds, fails, holds, verdicts
-from paperlib.publish.display import say, table
-from paperlib.publish.explore.hidden_words import hidden_words
-from paperlib.publish.pages import reconstruction as page
-from paperlib.publish.results import theory
-from paperlib.synthetic import LDA, Discrete, TopicModel, paper_model
+from paperlib.publish import explore
+from paperlib.publish.chapter import Chapter, fails, holds
+from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, matrix_table, table
+from paperlib.publish.explore import Control, Figure, View
+from paperlib.publish.verdicts import Verdict, verdict_from_checks
+from paperlib.synthetic import Discrete, TopicModel
 from paperlib.theory import objectives, pocket
-from paperlib.theory.bounds import excess_loss, l1_condition_number, robustness_bounds
+from paperlib.theory.bounds import robustness_bounds
 from paperlib.theory.examples import TOPICS, tiny_models
+from paperlib.theory.fractions import ExactModel
 from paperlib.theory.objectives import all_documents, document_chances, word_posterior
+from paperlib.theory.pocket import MIXED, TOPIC_NAMES, WORDS, count_words, topic_matrix
 from paperlib.theory.polynomials import (
     expected_value,
     linear_residual,
@@ -85,8 +86,32 @@ network_rng = np.random.default_rng([seed, 1])
 # The task is called *self-supervised*, because the text supplies its own answers. Nobody tells
 # the predictor about topics or priors.
 
-# %% tags=["remove-input"]
-page.task_diagram()
+# %% tags=["hide-input"]
+# Draw how a predictor is trained, and how the posterior is read off it afterwards.
+diagram = Diagram(7.6, 2.9)
+sentence = diagram.box(
+    0.9, 1.85, "“Rain soaked the\nfield, but one goal\nsettled the cup.”"
+)
+shown = diagram.box(2.75, 1.3, "shown words x\nrain, field, goal", PALETTE[0])
+hidden = diagram.box(2.75, 2.4, "hidden word y\ncup", PALETTE[3])
+predictor = diagram.box(4.45, 1.3, "network f", PALETTE[0])
+prediction = diagram.box(
+    6.3, 1.3, "prediction f(x)\na probability for each word", PALETTE[0]
+)
+loss = diagram.box(6.3, 2.4, "loss\n−log f(x) at “cup”", PALETTE[3])
+mean = diagram.box(6.3, 0.25, "posterior mean of w", PALETTE[2])
+diagram.arrow(sentence, shown, predictor, prediction, loss)
+diagram.arrow(sentence, hidden, loss)
+diagram.arrow(prediction, mean, dashed=True)
+remark = "after training, undo the topic matrix"
+diagram.axis.text(6.2, 0.72, remark, ha="right", va="center", color=COLOURS["ink"])
+figure(
+    "The reconstruction task with one hidden word. Training (solid arrows) needs only text. "
+    "The dashed arrow is this chapter's theorem.",
+    alt="A sentence splits into shown words and a hidden word. A network turns the shown words into a "
+    "prediction, which the loss compares with the hidden word. A dashed arrow leads from the prediction "
+    "to the posterior mean.",
+)
 
 # %% [markdown]
 # Why should topics appear? In the running example, suppose that each document has one topic
@@ -118,6 +143,64 @@ page.task_diagram()
 # posterior mean.
 
 # %% tags=["explore", "hide-input"]
+STATES = ("shown", "hidden")
+SENTENCE = MIXED[0]
+COUNTED = [word for word in re.findall(r"\w+", SENTENCE.lower()) if word in WORDS]
+PRIORS = ("LDA", "CTM", "PAM")  # the pure prior cannot produce this sentence
+HIDDEN_LAYOUT = {
+    "barmode": "stack",
+    "xaxis": explore.axis("prediction f(x)", domain=[0, 0.6]),
+    "xaxis2": explore.axis("read-out A†f(x)", domain=[0.66, 1]),
+    "yaxis": explore.axis("probability or proportion", range=[0, 0.8]),
+    "legend": {"traceorder": "normal"},
+}
+
+
+def with_blanks(states):
+    hidden = list(compress(COUNTED, (state == "hidden" for state in states)))
+    return re.sub(r"\w+", lambda m: "____" if m[0].lower() in hidden else m[0], SENTENCE)
+
+
+def hidden_words():
+    """Return the best prediction and its read-out, for each choice of words to hide in `SENTENCE`."""
+    topics = topic_matrix()
+    priors = {name: model.prior for name, model in tiny_models().items()}
+    choices = list(product(STATES, repeat=len(COUNTED)))
+    counts = count_words(with_blanks(states) for states in choices)
+    models = {name: TopicModel(topics, priors[name]) for name in PRIORS}
+    predictions = {name: word_posterior(counts, model) for name, model in models.items()}
+    means = {name: moment_tensor(counts, model) for name, model in models.items()}
+
+    def view(prior, *states):
+        row = choices.index(states)
+        read_out = np.linalg.pinv(topics) @ predictions[prior][row]
+        data = []
+        parts = zip(TOPIC_NAMES, topics.T, read_out, PALETTE, strict=False)
+        for name, column, share, colour in parts:
+            bar = {"type": "bar", "name": name, "marker": {"color": to_hex(colour)}}
+            data.append(bar | {"x": WORDS, "y": column * share})
+            data.append(
+                bar | {"x": [name], "y": [share], "xaxis": "x2", "showlegend": False}
+            )
+        xy = TOPIC_NAMES, means[prior][row]
+        exact = explore.points(xy, explore.INK, "Bayes’ rule", symbol="diamond", size=10)
+        data.append(exact | {"xaxis": "x2"})
+        shares = ", ".join(map("{} {:.2f}".format, TOPIC_NAMES, read_out))
+        return View(
+            data, HIDDEN_LAYOUT, f"“{with_blanks(states)}” The read-out is {shares}."
+        )
+
+    words = [Control(f"“{word}”", STATES, int(word == COUNTED[-1])) for word in COUNTED]
+    return Figure(
+        [Control("Prior", PRIORS), *words],
+        view,
+        "Left: the best prediction of a hidden word (of one more word, if none is hidden), coloured by the "
+        "topic that would supply it. Right: the same probability, gathered by topic. The diamonds are the "
+        "posterior mean, found separately by Bayes’ rule.",
+        "Stacked bars over six words, and three bars over topics whose tops meet the exact posterior mean.",
+    )
+
+
 hidden_words()
 
 # %% [markdown]
@@ -242,7 +325,6 @@ def mean_error(means, reference=exact_means):
 
 best_predictions = word_posterior(inputs, source)
 least_loss = -frequencies @ (best_predictions * np.log(best_predictions)).sum(axis=1)
-page.training_figure(losses, least_loss, exact_means, network_means)
 
 # On another machine, rounding may move a trained network's error by up to `drift`.
 limit = {"measure": "mean error", "drift": 0.005}
@@ -250,6 +332,25 @@ error = mean_error(network_means)
 holds("Our network gives the posterior mean", error, 0.03, **limit)
 error = mean_error(moment_tensor(inputs, TopicModel(A, models["LDA"].prior)))
 fails("Control: exact inference under LDA, the wrong prior", error, 0.03, **limit)
+
+# %% tags=["hide-input"]
+# Draw the training losses above the least possible, and the proportions read against the truth.
+SMOOTHING = 20  # steps of training, over which the plotted loss is averaged
+
+_, (left, right) = plt.subplots(1, 2, figsize=(7, 2.9))
+left.plot(pd.Series(losses).rolling(SMOOTHING, min_periods=1).mean(), label="network")
+left.axhline(least_loss, color=COLOURS["ink"], linestyle="--", label="best possible")
+left.set(xlabel="step", ylabel="loss")
+left.legend()
+right.plot([0, 1], [0, 1], color="0.6", linewidth=0.8)
+right.scatter(np.ravel(exact_means), np.ravel(network_means), s=4, alpha=0.5, linewidth=0)
+right.set(xlabel="exact posterior mean", ylabel="read off the network")
+figure(
+    f"Left: the loss, averaged over {SMOOTHING} steps, falls to the least that any predictor can expect. "
+    "Batches are random, so it then wanders on both sides of that line. Right: each dot is one topic's "
+    "proportion in one document. A perfect network would put every dot on the diagonal.",
+    alt="A loss curve that levels off at a dashed line, and a scatter plot that follows the diagonal.",
+)
 
 # %% [markdown]
 # So the network, which was told of no prior, is much nearer the truth than flawless inference
@@ -274,9 +375,9 @@ error = mean_error(network_means, reference=packaged_means)
 holds("Our network agrees with the package's", error, 0.03, **limit)
 
 # %% [markdown]
-# The rest of the chapter proves that this was no accident. There are three steps: the best
-# predictor is the conditional distribution of the hidden words; the posterior's moments can be
-# read off that distribution; and a nearly best predictor gives nearly the right moments.
+# The rest of the chapter proves that this was no accident. There are two steps: the best
+# predictor is the conditional distribution of the hidden words, and the posterior's moments can be
+# read off that distribution.
 #
 # ## The minimiser is the word posterior
 #
@@ -400,13 +501,26 @@ holds(
     within=1e-6,
 )
 
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Lemma A.2": theory.lemma_a2,
-        "Lemma A.3": theory.lemma_a3,
-        "Equation 1": theory.equation_1,
-    }
+# %% tags=["recorded", "shared", "hide-input"]
+RUNS = ["ssl/reconstruction"]  # whose recorded checks decide the verdicts
+verdict_from_checks(
+    "Lemma A.2",
+    RUNS,
+    "Numerical minimisation finds it to within {holds[0]:.0e}.",
+    holds=["Lemma A.2"],
+    controls=["Control: absolute loss in place of cross-entropy"],
+)
+verdict_from_checks(
+    "Lemma A.3",
+    RUNS,
+    "For t = 2 and 3, numerical minimisation finds it to within {holds[0]:.0e}.",
+    holds=["Lemma A.3"],
+)
+verdict_from_checks(
+    "Equation 1",
+    RUNS,
+    "Averaging moves the minimiser by {holds[0]:.0e}.",
+    holds=["Averaging three single-word losses keeps the minimiser"],
 )
 
 # %% [markdown]
@@ -482,47 +596,15 @@ verdicts(
 # We check steps 5, 8 and 12 on the running example with SymPy's fractions, so that an error of
 # zero means exactly zero. A prior enters only through its moments
 # $\mathbb{E}[\prod_k w_k^{n_k}]$, which [the previous
-# chapter](topic_models.py#the-posterior-exactly) gave for Pure and LDA. The class below applies
-# Bayes' rule and nothing else. In particular, it predicts by
+# chapter](topic_models.py#the-posterior-exactly) gave for Pure and LDA. The package's `ExactModel`
+# does that chapter's sums. It applies Bayes' rule and nothing else. In particular, it predicts by
 # $\mathbb{P}(y \mid x) = \mathbb{P}(x, y) / \mathbb{P}(x)$, and not by the theorem.
 
-
 # %%
-def pure_moment(powers):
-    return sp.Rational(1, len(powers)) if max(powers) == sum(powers) else 0
-
-
-def lda_moment(powers, c=sp.S.Half):
-    # sp.rf(c, n) is the rising factorial c (c + 1) ... (c + n - 1).
-    return sp.prod(sp.rf(c, n) for n in powers) / sp.rf(len(powers) * c, sum(powers))
-
-
-# %%
-class ExactModel:
-    def __init__(self, topics, words, moment):
-        # Polynomials in w0, w1, ... with rational coefficients.
-        ring, *self.w = sp.ring(f"w:{topics.cols}", sp.QQ)
-        mixture = map(ring, topics * sp.Matrix(ring.symbols))  # Aw
-        self.word_probability = dict(zip(words, mixture, strict=True))
-        self.moment = moment
-
-    def joint(self, words, factor=1):
-        """Return E[factor × likelihood]. Without a factor, that is P(words)."""
-        polynomial = factor * sp.prod(self.word_probability[word] for word in words)
-        return sum(self.moment(powers) * scale for powers, scale in polynomial.terms())
-
-    def mean(self, polynomial, x):
-        return self.joint(x.split(), polynomial) / self.joint(x.split())
-
-    def predict(self, x, t=1):
-        hidden = product(self.word_probability, repeat=t)
-        joints = [self.joint([*x.split(), *y]) for y in hidden]
-        return sp.Matrix(joints) / self.joint(x.split())
-
-
-exact_A = sp.Matrix(pocket.topic_counts()) / 10
-pure = ExactModel(exact_A, pocket.WORDS, pure_moment)
-lda = ExactModel(exact_A, pocket.WORDS, lda_moment)
+word_counts = dict(zip(pocket.WORDS, pocket.topic_counts().tolist(), strict=True))
+pure = ExactModel(word_counts)
+lda = ExactModel(word_counts, concentration="1/2")
+exact_A = lda.A
 
 # %% [markdown]
 # For $t = 1$ we read out $P = w_0 - w_1$. For $t = 2$ we read out $P = w_0 w_2 + w_1$, whose
@@ -541,17 +623,14 @@ for t, (polynomial, beta) in targets.items():
     weights = backward.T * sp.Matrix(beta)  # θ
     for model, x in product([pure, lda], texts):
         f = model.predict(x, t)
-        W = sp.Matrix([model.mean(sp.prod(z), x) for z in product(model.w, repeat=t)])
+        W = model.moments([x], t).T
         step_5.extend(f - forward * W)
         step_8.extend(W - backward * f)
-        step_12.append(model.mean(polynomial, x) - weights.dot(f))
+        step_12.append(model.posterior_mean(polynomial, x) - weights.dot(f))
 
 rows = {x: [*lda.predict(x), *exact_A.pinv() * lda.predict(x)] for x in texts[:3]}
-page.exact_table(
-    rows,
-    pocket.WORDS + pocket.TOPIC_NAMES,
-    "Under LDA: the prediction f(x) for each word, then A†f(x) for each topic.",
-)
+caption = "Under LDA: the prediction f(x) for each word, then A†f(x) for each topic."
+matrix_table(rows.values(), rows, WORDS + TOPIC_NAMES, caption)
 holds("Theorem 3, step 5, in fractions", step_5, within=0)
 holds("Theorem 3, step 8, in fractions", step_8, within=0)
 holds("Theorem 3, step 12, in fractions", step_12, within=0)
@@ -600,8 +679,8 @@ holds("Theorem 3 with the numerically minimised f", read_out_errors(trained), wi
 # %%
 once = "goal soup rain"
 twice = f"{once} {once}"
-rows = {x: [lda.mean(w0, x), lda.mean(w0**2, x)] for x in (once, twice)}
-page.exact_table(rows, ["E[w₀ | x]", "E[w₀² | x]"], "Two documents under LDA.")
+rows = {x: [lda.posterior_mean(w0, x), lda.posterior_mean(w0**2, x)] for x in (once, twice)}
+matrix_table(rows.values(), rows, ["E[w₀ | x]", "E[w₀² | x]"], "Two documents under LDA.")
 holds(
     "The two documents have the same prediction",
     lda.predict(once) - lda.predict(twice),
@@ -614,8 +693,9 @@ fails(
 )
 
 # %% [markdown]
-# For larger $t$ we have a numerical check and no proof. Least squares picks the best $\theta$
-# for the moments of degree $t + 1$, and if an error remains, no $\theta$ works. The pure prior
+# For every $t$, and any prior with a density, no linear read-out gives all the moments of degree
+# $t + 1$. [A later chapter](counterexamples.py#spanning-is-also-necessary) proves that. Here least
+# squares picks the best $\theta$ for them, and if an error remains, no $\theta$ works. The pure prior
 # is an exception: there $w_k^2 = w_k$ and $w_j w_k = 0$ for $j \ne k$, so every polynomial is
 # linear. It cannot test what a second hidden word adds.
 
@@ -641,15 +721,13 @@ for t in (1, 2, 3):
 # columns. Take the pure prior and $t = 1$.
 
 # %%
-flat_A = sp.Matrix([[2, 0, 1], [0, 2, 1]]) / 2
-flat = ExactModel(flat_A, ["goal", "rain"], pure_moment)
+flat = ExactModel({"goal": (1, 0, 1), "rain": (0, 1, 1)})
 pairs = ["goal goal", "goal rain", "rain rain"]
 
 flat_f = sp.Matrix([flat.predict(x).T for x in pairs])
-news = sp.Matrix([flat.mean(flat.w[2], x) for x in pairs])
-rows = {x: [*flat_f.row(i), news[i]] for i, x in enumerate(pairs)}
+news = flat.moments(pairs)[:, 2]
 columns = ["f(x) for goal", "f(x) for rain", "posterior of news"]
-page.exact_table(rows, columns, "Three topics of rank two.")
+matrix_table(flat_f.row_join(news), pairs, columns, "Three topics of rank two.")
 
 best_fit = flat_f * flat_f.pinv() * news  # least squares
 holds(
@@ -681,7 +759,8 @@ fails("Theorem 1 as printed, with rank below K", best_fit - news, beyond=0)
 # %%
 blend = (3 * pure.predict("goal", 2) + 2 * pure.predict("soup", 2)) / 5
 variances = {
-    x: pure.mean(w0**2, x) - pure.mean(w0, x) ** 2 for x in ("goal", "soup", "cup")
+    x: pure.posterior_mean(w0**2, x) - pure.posterior_mean(w0, x) ** 2
+    for x in ("goal", "soup", "cup")
 }
 errors = [*(pure.predict("cup", 2) - blend), variances["goal"], variances["soup"]]
 errors.append(variances["cup"] - sp.Rational(6, 25))
@@ -695,519 +774,43 @@ mean, square = (f @ read_out(TOPICS, tensor_coefficients({p: 1}, 2), 2) for p in
 fails("The variance as one linear read-out", linear_residual(f, second - first**2))
 holds("The variance from two read-outs", (square - mean**2) - (second - first**2))
 
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Theorem A.1": theory.theorem_a1,
-        "Theorem 3": theory.theorem_3,
-        "Theorem 1": theory.theorem_1,
-        "Two words give the variance": theory.variance,
-    }
+# %% tags=["recorded", "shared", "hide-input"]
+verdict_from_checks(
+    "Theorem A.1",
+    RUNS,
+    "The read-out's largest error is {holds[0]:.0e}.",
+    holds=["Theorem A.1"],
+    controls=["Control: degree 2 from t = 1, under LDA"],
+)
+theorem_3 = verdict_from_checks(
+    "Theorem 3",
+    RUNS,
+    "One read-out serves four priors, with a largest error of {holds[0]:.0e} for t = 1 to 3.",
+    holds=["Theorem 3", "Theorem 3 with the numerically minimised f"],
+    controls=["Control: degree 3 from t = 2, under LDA"],
+)
+verdict_from_checks(
+    "Theorem 1",
+    RUNS,
+    "With linearly dependent topics the best linear fit is off by {as_printed[0]:.2f}. With independent "
+    "ones this is Theorem 3.",
+    holds=["Theorem 3"],
+    as_printed=["Theorem 1 as printed, with rank below K"],
+)
+verdict_from_checks(
+    "Two words give the variance",
+    RUNS,
+    "Two linear read-outs give it to within {holds[0]:.0e}, once one of them is squared. It is not itself"
+    " linear in the prediction.",
+    holds=["The variance from two read-outs"],
 )
 
-# %% [markdown]
-# ## The condition number
-#
-# A real network is not optimal, and undoing $A$ magnifies its mistakes. In our first example
-# we divided the probability of "goal" by 0.5, which doubles any error in it. The paper
-# measures the worst such magnification in the $\ell_1$ norm, $\|v\|_1 = \sum_j |v_j|$. It
-# takes the measure from earlier work on inference in topic models {cite:p}`arora2016b`.
-#
-# :::{admonition} Definition 3, corrected
-# :class: theorem
-# The $\ell_1$ **condition number** of a matrix $B$ is the most that it stretches a vector:
-# $\kappa(B) = \max_{v \neq 0} \|Bv\|_1 / \|v\|_1$. It equals the largest $\ell_1$ norm of a
-# column of $B$, and $\kappa(B^{\otimes t}) = \kappa(B)^t$.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# $Bv$ is a weighted sum of the columns $B_j$, so it is longest when all of the weight is on the
-# longest column.
-#
-# 1. $\|Bv\|_1 = \|\sum_j v_j B_j\|_1 \le \sum_j |v_j|\, \|B_j\|_1$, by the triangle inequality.
-# 2. That is at most $\|v\|_1 \max_j \|B_j\|_1$, by bounding each column by the longest.
-# 3. The bound is attained by the $v$ that is 1 at the longest column and 0 elsewhere. This
-#    proves the first claim.
-# 4. Column $z$ of $B^{\otimes t}$ has the norm $\sum_y \prod_i |B_{y_i z_i}|$, which factors
-#    into $\prod_i \|B_{z_i}\|_1$.
-# 5. This is largest when every $z_i$ is the longest column, and it is then $\kappa(B)^t$. ∎
-# :::
-#
-# The paper prints $\min$ for $\max$, and its two expressions then disagree. For
-# $B = \mathrm{diag}(1, 2)$, the least stretch is 1 and the longest column has norm 2. Worse,
-# whenever $V > K$, the matrix $A^\dagger$ has more columns than rows and so sends some nonzero
-# vector to zero. The printed $\kappa(A^\dagger)$ is then zero, and Theorem 4 below would promise
-# no error from any network.
 
-# %%
-diagonal = sp.diag(1, 2)
-stretch = (diagonal * sp.Matrix([1, 0])).norm(1)
-# For a matrix, SymPy's norm(1) is the largest l1 norm of a column.
-fails(
-    "diag(1, 2) stretches (1, 0) by its column norm", stretch - diagonal.norm(1), beyond=0
-)
+def headline(results):
+    """The front page quotes this."""
+    text = "Its [main theorem](../notebooks/ssl/reconstruction.py) holds."
+    return text, theorem_3.decided(results) == Verdict.REPRODUCED
 
-lost = exact_A.T.nullspace()[0]
-rows = {"v": lost}
-for name, row in zip(pocket.TOPIC_NAMES, exact_A.pinv().tolist(), strict=True):
-    rows[f"A†, {name}"] = row
-page.exact_table(rows, pocket.WORDS, "A vector v, and the running example's A†.")
-holds("A† sends v to zero, in fractions", exact_A.pinv() * lost, within=0)
-
-squared = sp.kronecker_product(exact_A.pinv(), exact_A.pinv())
-holds("κ(B ⊗ B) = κ(B)²", squared.norm(1) - exact_A.pinv().norm(1) ** 2, within=0)
-
-# %% [markdown]
-# We also test both readings of the definition by stretching many vectors: random ones, the unit
-# vectors, and any that the matrix sends to zero.
-
-
-# %%
-def stretches(matrix):
-    size = matrix.shape[1]
-    vectors = np.hstack([rng.normal(size=(size, 10_000)), np.eye(size), null_space(matrix)])
-    return np.abs(matrix @ vectors).sum(axis=0) / np.abs(vectors).sum(axis=0)
-
-
-inverse = np.linalg.pinv(TOPICS)
-matrices = {"diag(1, 2)": np.diag([1.0, 2.0]), "A† of the tiny models": inverse}
-rows = {
-    name: [stretches(matrix).min(), stretches(matrix).max(), l1_condition_number(matrix)]
-    for name, matrix in matrices.items()
-}
-norms = pd.DataFrame(rows, index=["min stretch", "max stretch", "largest column"]).T
-table(norms, "How much each matrix stretches a vector's l1 norm.", ".3f")
-fails("Definition 3 as printed, with min", norms["min stretch"] - norms["largest column"])
-holds("Definition 3 with max", norms["max stretch"] - norms["largest column"])
-
-# %% [markdown]
-# ### From a loss to a distance
-#
-# Training makes a divergence small, but $\kappa$ speaks of distances. A classical inequality
-# {cite:p}`cover2006` connects the two.
-#
-# :::{admonition} Pinsker's inequality
-# :class: theorem
-# $\|p - p^*\|_1^2 \le 2\,\mathrm{KL}(p^* \,\|\, p)$.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof dropdown
-# Merging the outcomes into two groups keeps the distance and can only lower the divergence, and
-# two outcomes are a matter of calculus. Assume that $p \ne p^*$ and that the divergence is
-# finite, or there is nothing to prove. Let $S$ be the set of $y$ with $p^*_y > p_y$. Let $a$ and
-# $b$ be its probabilities under $p^*$ and $p$, so that $0 < b < a \le 1$.
-#
-# 1. $\|p - p^*\|_1 = 2(a - b)$. The differences add up to $a - b$ on $S$, and to as much again
-#    outside it, because both distributions sum to 1.
-# 2. $\sum_{y \in S} p^*_y \log (p^*_y / p_y) \ge a \log (a / b)$. The left side minus the right
-#    is $a$ times the divergence between the distributions $p^* / a$ and $p / b$ on $S$, which is
-#    nonnegative by Gibbs' inequality.
-# 3. Likewise the sum outside $S$ is at least $(1 - a) \log \frac{1 - a}{1 - b}$. If $a = 1$,
-#    both are zero.
-# 4. Adding the two, $\mathrm{KL}(p^* \| p) \ge a \log \frac{a}{b} + (1 - a) \log \frac{1 - a}{1 - b}$.
-# 5. The right side is $\int_b^a \frac{a - u}{u (1 - u)}\, du$, because the integrand is
-#    $\frac{a}{u} - \frac{1 - a}{1 - u}$.
-# 6. The integral is at least $4 \int_b^a (a - u)\, du = 2 (a - b)^2$, because
-#    $u (1 - u) \le 1/4$.
-# 7. By step 1, $2 (a - b)^2 = \frac12 \|p - p^*\|_1^2$. ∎
-# :::
-#
-# The cross-entropy of a guess $p$ against the truth $p^*$ is $-\sum_y p^*_y \log p_y$.
-#
-# :::{admonition} Lemma A.4
-# :class: theorem
-# If the cross-entropy of $p$ against $p^*$ is within $\epsilon$ of its minimum over $p$, then
-# $\|Bp - Bp^*\|_1 \le \kappa(B) \sqrt{2\epsilon}$ for any matrix $B$.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# Pinsker's inequality turns the loss into a distance, and $\kappa$ carries that through $B$.
-#
-# 1. The cross-entropy of $p$ minus that of $p^*$ is $\mathrm{KL}(p^* \| p)$, by definition.
-# 2. So the minimum is at $p^*$, by Gibbs' inequality, and the hypothesis says that
-#    $\mathrm{KL}(p^* \| p) \le \epsilon$.
-# 3. $\|p - p^*\|_1 \le \sqrt{2\epsilon}$, by Pinsker's inequality.
-# 4. $\|B(p - p^*)\|_1 \le \kappa(B)\, \|p - p^*\|_1 \le \kappa(B) \sqrt{2\epsilon}$, by
-#    Definition 3. ∎
-# :::
-#
-# In step 1 the printed proof writes $\mathrm{KL}(p \| p^*)$, which is a different number. For
-# $p^* = (1/2, 1/2)$ and $p = (1/5, 4/5)$, the excess loss is $\log (5/4)$, and only one order
-# gives that. The printed proof's next line has the right order, so no harm is done.
-
-
-# %%
-def kl(first, second):
-    terms = (a * sp.log(a / b) for a, b in zip(first, second, strict=True))
-    return sp.expand_log(sum(terms), factor=True)  # in logarithms of primes
-
-
-even = sp.Matrix([1, 1]) / 2
-uneven = sp.Matrix([1, 4]) / 5
-expected = sp.log(5) - 2 * sp.log(2)
-holds("KL(p* ‖ p) is log(5/4)", kl(even, uneven) - expected, within=0)
-fails("KL(p ‖ p*) is log(5/4)", kl(uneven, even) - expected, beyond=0)
-
-# %% [markdown]
-# We check the lemma's steps on a thousand random pairs, and again find the minimum by descent.
-
-# %%
-truth, guess = rng.dirichlet(np.full(4, 2), size=(2, 1000))
-excess = (truth * np.log(minimise_table(truth) / guess)).sum(axis=1)
-holds("The excess loss is KL(p* ‖ p)", excess - excess_loss(truth, guess), within=1e-6)
-fails("The excess loss as KL(p ‖ p*), as printed", excess - excess_loss(guess, truth))
-bounded("Pinsker's inequality", np.abs(guess - truth).sum(axis=1) / np.sqrt(2 * excess))
-
-distance = np.abs((guess - truth) @ inverse.T).sum(axis=1) / np.sqrt(2 * excess)
-bounded("Lemma A.4", distance / l1_condition_number(inverse))
-exceeds("Control: Lemma A.4 without its factor κ", distance)
-
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Definition 3": theory.definition_3,
-        "Lemma A.4": theory.lemma_a4,
-    }
-)
-
-# %% [markdown]
-# ## An imperfect predictor
-#
-# We can now say how wrong the read-out of a nearly best predictor can be. From here on,
-# $\kappa$ is $\kappa(A^\dagger)$. Besides $\|v\|_1$, we use the Euclidean norm $\|v\|_2$, and
-# $\|v\|_\infty = \max_j |v_j|$.
-#
-# :::{admonition} Theorem 4
-# :class: theorem
-# Let $A$ have rank $K$ and let $L(f)$ be within $\epsilon$ of the minimum. Let $P$ have degree
-# at most $t$, and take $\beta$ and $\theta$ from {eq}`read-out`. Then
-#
-# $$
-# \begin{aligned}
-# &\mathbb{E}_x\left[\left(\mathbb{E}[P(w) \mid x] - \theta^\top f(x)\right)^2\right] \\
-# &\quad \le 2\,\|\beta\|_2^2\,\kappa^{2t}\,\epsilon .
-# \end{aligned}
-# $$
-# :::
-#
-# We call the left side the read-out's *mean squared error*, MSE. It is a *squared* error, so the
-# "$O(\epsilon)$ error" of the paper's text is $O(\sqrt{\epsilon})$ in the polynomial's own units.
-#
-# ### The printed proof, and where it breaks
-#
-# Let $B = (A^\dagger)^{\otimes t}$, so that $\kappa(B) = \kappa^t$ by Definition 3. Let
-# $d_x = B\,(f^*(x) - f(x))$, which is the error in the moments that we read off for document
-# $x$. Here is the paper's argument, with our numbering. See if you can find the false line.
-#
-# :::{admonition} The printed proof
-# :class: proof
-# 1. $\mathrm{MSE} = \mathbb{E}_x[(\beta^\top d_x)^2]$, because Theorem 3 gives
-#    $\mathbb{E}[P(w) \mid x] = \beta^\top B f^*(x)$.
-# 2. That is at most $\|\beta\|_2^2\, \mathbb{E}_x \|d_x\|_2^2$, by the Cauchy-Schwarz inequality.
-# 3. That is at most $\|\beta\|_2^2\, \mathbb{E}_x \|d_x\|_1^2$, because squaring a sum of
-#    absolute values gives their squares and further nonnegative terms.
-# 4. At each $x$, the loss of $f$ minus that of $f^*$ is
-#    $\epsilon_x = \mathrm{KL}(f^*(x) \,\|\, f(x))$, as in Lemma A.3.
-# 5. So $\epsilon_x \le \epsilon$ at each $x$.
-# 6. So $\|d_x\|_1 \le \kappa^t \sqrt{2\epsilon}$ at each $x$, by Lemma A.4.
-# 7. $\mathrm{MSE} \le 2\, \|\beta\|_2^2\, \kappa^{2t} \epsilon$, by lines 3 and 6.
-# :::
-#
-# We can let the computer find it, by evaluating both sides of each line on one example. Keep two
-# words and two pure topics: sport says "goal" nine times in ten, and the weather says "rain" nine
-# times in ten. Every document shows one word, and $P(w)$ is the share of sport. Our predictor is
-# perfect after "rain", but after "goal" it tosses a coin. Logarithms stay symbolic, and only the
-# table rounds them.
-
-# %%
-coin_A = sp.Matrix([[9, 1], [1, 9]]) / 10
-coin = ExactModel(coin_A, ["goal", "rain"], pure_moment)
-f_star = {x: coin.predict(x) for x in ("goal", "rain")}
-lopsided = {"goal": even, "rain": f_star["rain"]}
-
-B = coin_A.inv()
-kappa = B.norm(1)
-sport = sp.Matrix([1, 0])  # β
-coin_theta = B.T * sport
-d = {x: B * (f_star[x] - lopsided[x]) for x in f_star}
-
-
-def average(quantity):
-    return sum(coin.joint([x]) * quantity(x) for x in f_star)
-
-
-def loss_at(f, x):
-    return -f_star[x].dot(f[x].applyfunc(sp.log))
-
-
-def divergence(x):
-    return kl(f_star[x], lopsided[x])
-
-
-epsilon = average(lambda x: loss_at(lopsided, x) - loss_at(f_star, x))
-mse = average(lambda x: (coin.mean(coin.w[0], x) - coin_theta.dot(lopsided[x])) ** 2)
-
-
-# %% [markdown]
-# A line is a left side, a relation and a right side. Its *violation* is the amount by which it
-# is false. SymPy splits each logarithm into logarithms of primes, so equal sides cancel exactly.
-
-
-# %%
-def violation(left, relation, right):
-    gap = sp.expand_log(left - right, factor=True).expand()
-    return abs(gap) if relation == "=" else max(gap, 0)
-
-
-beta_squared = sport.norm(2) ** 2
-projected = average(lambda x: sport.dot(d[x]) ** 2)
-euclidean = beta_squared * average(lambda x: d[x].norm(2) ** 2)
-summed = beta_squared * average(lambda x: d[x].norm(1) ** 2)
-conclusion = (mse, "≤", 2 * beta_squared * kappa**2 * epsilon)
-
-shared = {
-    "1": (mse, "=", projected),
-    "2": (projected, "≤", euclidean),
-    "3": (euclidean, "≤", summed),
-}
-for x in d:
-    shared[f"4, at {x}"] = (loss_at(lopsided, x) - loss_at(f_star, x), "=", divergence(x))
-
-printed = shared | {f"5, at {x}": (divergence(x), "≤", epsilon) for x in d}
-printed |= {f"6, at {x}": (d[x].norm(1), "≤", kappa * sp.sqrt(2 * epsilon)) for x in d}
-printed["7"] = conclusion
-page.proof_table(printed, violation, "Both sides of each line of the printed proof.")
-
-errors = [violation(*line) for line in shared.values()]
-holds("Lines 1 to 4 of the printed proof", errors, within=0)
-fails("Line 5 of the printed proof", violation(*printed["5, at goal"]), beyond=0)
-left, _, right = printed["6, at goal"]
-exceeds("Theorem 4's per-document step", left / right)
-
-# %% [markdown]
-# The proof breaks at line 5, and takes line 6 with it. The hypothesis bounds only the *average*
-# of $\epsilon_x$, and one document can have more than its share. Here "goal" is half of the
-# documents and has all of the excess, so its $\epsilon_x$ is $2\epsilon$.
-#
-# ### The repaired proof
-#
-# Line 7 came out true in the table, and it is true in general.
-#
-# :::{admonition} Proof of Theorem 4
-# :class: proof
-# Use each document's own excess loss, square, and only then average. Lines 1 to 4 stand.
-#
-# 5. $\|d_x\|_1^2 \le 2\, \kappa^{2t} \epsilon_x$ at each $x$, by Lemma A.4 with $\epsilon_x$ in
-#    place of $\epsilon$, squared.
-# 6. $\mathbb{E}_x[\epsilon_x] = L(f) - L(f^*) \le \epsilon$, by averaging line 4, and by the
-#    hypothesis.
-# 7. $\|\beta\|_2^2\, \mathbb{E}_x \|d_x\|_1^2 \le 2\, \|\beta\|_2^2\, \kappa^{2t} \epsilon$, by
-#    averaging line 5 and using line 6.
-# 8. $\mathrm{MSE} \le 2\, \|\beta\|_2^2\, \kappa^{2t} \epsilon$, by lines 1 to 3 and 7. ∎
-# :::
-
-# %%
-repaired = dict(shared)
-for x in d:
-    repaired[f"5, at {x}"] = (d[x].norm(1) ** 2, "≤", 2 * kappa**2 * divergence(x))
-repaired["6"] = (average(divergence), "≤", epsilon)
-repaired["7"] = (summed, "≤", 2 * beta_squared * kappa**2 * epsilon)
-repaired["8"] = conclusion
-page.proof_table(repaired, violation, "The repaired proof, on the same example.")
-errors = [violation(*line) for line in repaired.values()]
-holds("Every line of the repaired proof", errors, within=0)
-
-# %% [markdown]
-# ### A sharper bound
-#
-# Lines 2 and 3 each weaken the bound. We can avoid both by working with $\theta$ directly.
-# This result is ours, not the paper's.
-#
-# :::{admonition} Theorem 4, sharpened
-# :class: theorem
-# Under the hypotheses of Theorem 4, let $R = \max_y \theta_y - \min_y \theta_y$. Then
-#
-# $$
-# \mathrm{MSE} \le \tfrac12 R^2 \epsilon \le 2\,\|\beta\|_\infty^2\,\kappa^{2t}\,\epsilon .
-# $$
-#
-# Since $\|\beta\|_\infty \le \|\beta\|_2$, this implies Theorem 4.
-# :::
-#
-# :::{admonition} Proof
-# :class: proof
-# Two distributions have the same total, so only the spread of $\theta$ can tell them apart. Let
-# $\delta = f^*(x) - f(x)$, and let $m$ be the midpoint of $\theta$'s range.
-#
-# 1. The read-out's error at $x$ is $\theta^\top \delta$, by Theorem 3.
-# 2. $\theta^\top \delta = \sum_y (\theta_y - m)\, \delta_y$, because the $\delta_y$ sum to zero.
-# 3. So $|\theta^\top \delta| \le \frac12 R\, \|\delta\|_1$, because $|\theta_y - m| \le R / 2$.
-# 4. So $(\theta^\top \delta)^2 \le \frac12 R^2 \epsilon_x$, by Pinsker's inequality.
-# 5. Averaging over $x$ gives the first bound, because $\mathbb{E}_x[\epsilon_x] \le \epsilon$.
-# 6. $|\theta_y| \le \|\beta\|_\infty\, \kappa^t$, because $\theta_y$ is $\beta$ times column $y$
-#    of $B$, and that column's $\ell_1$ norm is at most $\kappa^t$.
-# 7. So $R \le 2\, \|\beta\|_\infty\, \kappa^t$, which gives the second bound. ∎
-# :::
-#
-# One example can refute a line, but cannot confirm it. So we try both bounds on many small
-# random models, polynomials and predictors.
-
-
-# %%
-def random_case():
-    n_topics = rng.integers(2, 4)
-    t = int(rng.integers(1, 3))
-    topics = rng.dirichlet(np.ones(n_topics + rng.integers(2)), size=n_topics).T
-    model = TopicModel(topics, LDA(rng.uniform(0.2, 2, n_topics)))
-    seen = all_documents(model, 2)
-    weights = document_chances(seen, model)
-
-    best = word_posterior(seen, model, t)
-    f = best * np.exp(10 ** rng.uniform(-2, 0) * rng.normal(size=best.shape))
-    f /= f.sum(axis=1, keepdims=True)
-
-    polynomial = random_polynomial(n_topics, t, rng)
-    beta = tensor_coefficients(polynomial, t)
-    misses = expected_value(polynomial, seen, model) - f @ read_out(topics, beta, t)
-    bounds = robustness_bounds(topics, beta, best, f, weights, t)
-    return {"error": weights @ misses**2, "sharp": bounds.sharp, "printed": bounds.printed}
-
-
-trials = pd.DataFrame([random_case() for _ in range(chapter.size(quick=500, cpu=20_000))])
-bounded("Theorem 4", trials["error"] / trials["printed"])
-bounded("Theorem 4, sharpened", trials["error"] / trials["sharp"])
-exceeds("Control: the sharp bound less a tenth", trials["error"] / (0.9 * trials["sharp"]))
-
-# %% [markdown]
-# So some small models nearly attain the sharp bound. Like Theorem 3, Theorem 4 needs rank $K$
-# and a degree of at most $t$. In the earlier counterexamples $f$ is optimal, so $\epsilon = 0$
-# and both bounds are zero, yet an error remains:
-
-# %%
-misses = flat_f * flat_A.pinv().T * sp.Matrix([0, 0, 1]) - news
-fails(
-    "Control: Theorem 4 with rank below K",
-    misses.dot(misses) / len(misses),
-    beyond=0,
-    measure="mean squared error of the three documents",
-)
-fails("Control: Theorem 4 with degree above t", linear_residual(optimal["LDA", 1], second))
-
-# %% [markdown]
-# ### A false remark
-#
-# After the theorem, the paper remarks that $\|\beta\|_2^2\, \kappa^{2t}$ is $\|\theta\|_2^2$. It
-# is not. Give two topics $n$ words each, all equally likely and none shared, and read out $w_0$
-# with $t = 1$.
-#
-# 1. $A^\top A = I / n$, so $A^\dagger = n A^\top$: it adds up the probabilities of each topic's
-#    words.
-# 2. Each column of $A^\dagger$ has a single 1, so $\kappa = 1$. With $\beta = (1, 0)$, the
-#    remark gives 1.
-# 3. But $\theta$ is the first row of $A^\dagger$, which has $n$ ones. So $\|\theta\|_2^2 = n$.
-#
-# What does hold is $\|\theta\|_\infty \le \|\beta\|_\infty\, \kappa^t$, which is step 6 of the
-# last proof.
-
-# %%
-n = 50
-undo = sp.kronecker_product(sp.eye(2), sp.ones(n, 1) / n).pinv()
-difference = (undo.T * sport).norm(2) ** 2 - sport.norm(2) ** 2 * undo.norm(1) ** 2
-fails("The remark that ‖θ‖² = ‖β‖² κ²", difference, beyond=0, measure="difference")
-
-limits = {t: np.abs(betas[t]).max() * l1_condition_number(inverse) ** t for t in theta}
-bounded("‖θ‖∞ ≤ ‖β‖∞ κᵗ", [np.abs(theta[t]).max() / limits[t] for t in theta])
-
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Theorem 4": theory.theorem_4,
-    }
-)
-
-# %% [markdown]
-# ## How loose is the bound at the paper's size?
-#
-# The paper calls $\kappa$ small and plots it in Figure C.4. That figure's values are not in our
-# copy, so we show only ours, on [our
-# reconstruction](topic_models.py#the-papers-models-at-full-size) of its matrices. They have
-# $K = 20$ and $V = 5000$, and their topics overlap more as $\alpha$ grows.
-
-# %%
-alphas = [1, 3, 5, 7, 9]
-families = {"Pure and LDA": "lda", "CTM and PAM": "ctm"}
-
-rows = []
-for alpha, name, _ in product(alphas, families, range(20)):
-    topics = paper_model(families[name], alpha, random_state=rng).topics
-    rows.append((alpha, name, l1_condition_number(np.linalg.pinv(topics))))
-kappas = pd.DataFrame(rows, columns=["α", "topic matrix", "κ(A†)"])
-page.kappa_figure(kappas)
-
-# %% tags=["remove-input"]
-typical = kappas.pivot_table("κ(A†)", "α", "topic matrix")
-plain = typical["Pure and LDA"]
-sharing = typical["CTM and PAM"]
-chapter.claim(
-    f"Overlap raises κ: from {plain[1]:.0f} at α = 1 to {plain[9]:.0f} at α = 9, and to {sharing[9]:.0f} when topics also share words.",
-    [plain[9] > 1.5 * plain[1], (sharing > plain).all()],
-)
-record({f"kappa, {name}": typical[name] for name in typical})
-
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Figure C.4": theory.figure_c4,
-    }
-)
-
-# %% [markdown]
-# The pure prior's posterior is easy to compute at any size. We read out each topic's proportion,
-# so $t = 1$, $\|\beta\|_2 = 1$ and $\theta$ is a row of $A^\dagger$. We do so from two imperfect
-# predictors. One moves a twentieth of its weight to random topics. The other has noise on every
-# word's probability. Neither is a trained network.
-
-
-# %%
-def looseness(alpha):
-    model = paper_model("pure", alpha, random_state=rng)
-    thetas = np.linalg.pinv(model.topics)
-    posterior = moment_tensor(model.sample(100, rng)[0], model)
-    best = posterior @ model.topics.T
-
-    stray = rng.dirichlet(np.full(20, 0.2), len(best))
-    on_topics = (0.95 * posterior + 0.05 * stray) @ model.topics.T
-    on_words = best * np.exp(0.3 * rng.normal(size=best.shape))
-    on_words /= on_words.sum(axis=1, keepdims=True)
-
-    for noise, f in {"noise on topics": on_topics, "noise on words": on_words}.items():
-        epsilon = excess_loss(best, f).mean()
-        yield {
-            "predictor": noise,
-            "α": alpha,
-            "error": np.mean((posterior - f @ thetas.T) ** 2),
-            "sharp": np.mean(np.ptp(thetas, axis=1) ** 2) * epsilon / 2,
-            "printed": 2 * l1_condition_number(thetas) ** 2 * epsilon,
-        }
-
-
-loose = pd.DataFrame(row for alpha in alphas for row in looseness(alpha))
-page.bounds_figure(loose)
-page.ratios_table(loose)
-least = (loose["printed"] / loose["error"]).min()
-fails(
-    "The printed bound within a factor of 1,000", least, 1000, "smallest ratio to the error"
-)
-
-# %% tags=["remove-input"]
-useful = 1 / (2 * plain**2)
-say(
-    f"The printed bound is below the trivial value 1 only when ε < 1 / (2κ²): {useful[1]:.4f} nats at α = 1 and {useful[9]:.4f} at α = 9. "
-    "The theorem shows that the read-out degrades gradually. It does not say how accurate a given network will be."
-)
 
 # %% [markdown]
 # ## Exercises
@@ -1226,44 +829,7 @@ chapter.claim(
 )
 
 # %% [markdown]
-# **Exercise 2.** In the model with only "goal" and "rain", let each of the two topics say its
-# own word with probability $p > 1/2$. Find $\kappa(A^\dagger)$ as a function of $p$. What happens
-# as $p$ nears $1/2$?
-
-# %% tags=["solution", "hide-cell"]
-own = np.array([0.9, 0.6, 0.51])
-found = [l1_condition_number(np.linalg.inv([[p, 1 - p], [1 - p, p]])) for p in own]
-chapter.claim(
-    f"Inverting the matrix gives κ = 1 / (2p - 1): {found[0]:.3g}, {found[1]:.3g} and {found[2]:.3g} at p = 0.9, 0.6 and 0.51. "
-    "Topics that are nearly alike predict nearly the same words, so a small slip in f is a large one in the posterior.",
-    np.isclose(found, 1 / (2 * own - 1)),
-)
-
-# %% [markdown]
-# **Exercise 3.** Does the bound become tight as a predictor improves? Mix the tiny LDA model's
-# best predictor, `optimal["LDA", 1]`, with a shrinking share of uniform guesses. Read out $w_0$,
-# and compare the error with the bounds that `robustness_bounds` returns.
-
-# %% tags=["solution", "hide-cell"]
-best = optimal["LDA", 1]
-weights = document_chances(documents, models["LDA"])
-shares = [0.1, 0.01, 0.001]
-mixed = pd.DataFrame(
-    [
-        robustness_bounds(TOPICS, np.eye(3)[0], best, (1 - s) * best + s / 4, weights)
-        for s in shares
-    ],
-    index=[f"share {s}" for s in shares],
-)
-table(mixed, "The excess loss, the squared error and its two bounds.", ".2e")
-slack = mixed["printed"] / mixed["error"]
-chapter.claim(
-    f"No. Both ε and the squared error are quadratic in the share, so the printed bound stays at {slack.min():.1f} to {slack.max():.1f} times the error.",
-    slack.max() < 1.2 * slack.min(),
-)
-
-# %% [markdown]
-# **Exercise 4.** How loose is Theorem 4 for the network that we trained? Its output is in
+# **Exercise 2.** After the next chapter: how loose is its Theorem 4 for our network? Its output is in
 # `predictions`, and the word posterior in `best_predictions`. Read out the share of sport.
 
 # %% tags=["solution", "hide-cell"]
@@ -1286,9 +852,5 @@ chapter.claim(
 # - If the topics are linearly independent, one linear map recovers those moments under every
 #   prior. A small network, trained on counts alone, gave us the posterior mean that way.
 # - Dependent topics defeat the read-out, and so in general does a degree above $t$.
-# - A predictor within $\epsilon$ of the best has a mean squared error of order $\epsilon$. The
-#   paper's bound holds once its $\min$ is a $\max$ and each document keeps its own excess loss,
-#   but at full size it is too loose to say how accurate a network will be.
 #
-# [The next chapter](contrastive.py) reaches the same moments by another task: telling whether
-# two pieces of text come from one document.
+# [The next chapter](robustness.py) bounds the error of a predictor that is only nearly the best.

@@ -28,16 +28,19 @@ device = "auto"  # "auto", "cpu", "cuda" or "mps"
 prior = "lda"  # makes the documents: "lda", "ctm" or "pam"
 
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression, RidgeCV
 
 from paperlib import ContrastiveModel, ReconstructionModel, infer
-from paperlib.experiments.recovery import clipped, total_variation
+from paperlib.experiments import record
+from paperlib.experiments.recovery import clipped, record_scores, total_variation
 from paperlib.posterior.exact import moment_tensor
-from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import say, table
-from paperlib.publish.pages import representations as page
+from paperlib.publish.chapter import Chapter, fails, holds, if_recorded
+from paperlib.publish.comparison import PRIOR_NAMES, measured, side_by_side
+from paperlib.publish.display import PALETTE, Diagram, figure, say, table
+from paperlib.publish.results import Results
 from paperlib.synthetic import LDA, TopicModel, paper_model
 from paperlib.theory import pocket
 from paperlib.theory.landmarks import random_landmarks
@@ -55,8 +58,25 @@ rng = np.random.default_rng(seed)
 # documents' representations. If so simple a model predicts well, the network must have done
 # the hard part.
 
-# %% tags=["remove-input"]
-page.probe_diagram()
+# %% tags=["hide-input"]
+# Draw the two stages: training without labels, then a linear probe with a few.
+diagram = Diagram(7.4, 2.2)
+many = diagram.box(0.95, 1.75, "many documents,\nno labels")
+network = diagram.box(3.3, 1.75, "network", PALETTE[2])
+task = diagram.box(5.9, 1.75, "hidden words, or\ntrue and false pairs")
+few = diagram.box(0.95, 0.45, "a few documents,\nwith labels")
+frozen = diagram.box(3.3, 0.45, "the same network,\nfrozen", PALETTE[2])
+probe = diagram.box(6.2, 0.45, "linear probe\npredicts the label", PALETTE[1])
+diagram.arrow(many, network)
+diagram.arrow(network, task, label="trained on")
+diagram.arrow(network, frozen, dashed=True)
+diagram.arrow(few, frozen)
+diagram.arrow(frozen, probe, label="representation")
+figure(
+    "Top: the network learns from text alone. Bottom: only the probe learns from the labels.",
+    alt="Two rows of boxes. Unlabelled documents train a network. Its frozen copy turns labelled "
+    "documents into representations for a linear probe.",
+)
 
 # %% [markdown]
 # As in [every topic model](topic_models.py), a document $x$ has hidden proportions $w$ over
@@ -210,8 +230,13 @@ second = (second + second.mT) / 2  # the order of the hidden words does not matt
 exact = truth.second_moment[:200]
 mean = truth.mean[:200]
 control = mean[:, :, None] * mean[:, None]
-page.moments_table(
-    *(total_variation(each, exact).sum(axis=1) for each in (second, control))
+missed, plain = (total_variation(each, exact).sum(axis=1) for each in (second, control))
+scores = {"t = 2": record_scores("t = 2", missed, 0.02)}
+scores["control"] = record_scores("exact mean, squared", plain, 0.02)
+table(
+    pd.DataFrame(scores, index=["error"]),
+    "The live run: total variation from E[w wᵀ | x], with 95% intervals. A briefly trained network can "
+    "lose to the control, which has the exact mean. The longer runs are below.",
 )
 
 # %% [markdown]
@@ -225,7 +250,26 @@ def standard_deviations(moments):
     return np.sqrt(variances.clip(0)).ravel()
 
 
-page.deviations_figure(chapter, standard_deviations(exact), standard_deviations(second))
+true_sd, learned_sd = standard_deviations(exact), standard_deviations(second)
+
+# %% tags=["hide-input"]
+# Plot the network's posterior standard deviations against the true ones.
+plt.figure(figsize=(4.2, 3.6))
+plt.axline((0, 0), slope=1, color="0.7", linewidth=1, zorder=0)
+plt.plot(true_sd, learned_sd, ".", color=PALETTE[0], markersize=3)
+plt.gca().set(xlabel="posterior standard deviation", ylabel="from the t = 2 network")
+figure(
+    "How unsure the network is of each topic's share, against how unsure it should be. One point for "
+    "each topic of each test document.",
+    alt="A scatter plot of the network's standard deviations against the posterior's.",
+)
+correlation = np.corrcoef(true_sd, learned_sd)[0, 1]
+below = np.mean(learned_sd < true_sd)
+chapter.claim(
+    f"The network knows where it is unsure: the correlation is {correlation:.2f}. But it is too sure of "
+    f"itself, with {below:.0%} of the points below the diagonal.",
+    [correlation > 0.6, below > 0.6],
+)
 
 # %% [markdown]
 # ## The posterior from landmarks
@@ -282,7 +326,25 @@ def landmark_error(m):
 n_landmarks = [4, 8, 12, 16, 32, 64]
 by_landmarks = {m: [landmark_error(m) for _ in range(10)] for m in n_landmarks}
 reconstruction = error_of(one.predict_words(counts) @ inverse.T)
-page.landmarks_figure(by_landmarks, reconstruction, K)
+record({f"{m} landmarks": each for m, each in by_landmarks.items()}, tolerance=0.03)
+record({"reconstruction": reconstruction}, tolerance=0.02)
+
+# %% tags=["hide-input"]
+# Plot the errors of some choices of each number of landmarks.
+frame = pd.DataFrame(by_landmarks)
+plt.semilogx(frame.T, ".", color=PALETTE[2], alpha=0.4)
+plt.plot(frame.mean(), color=PALETTE[2], label=f"contrastive, mean of {len(frame)} choices")
+plt.axhline(reconstruction, color=PALETTE[3], linestyle="--", label="reconstruction")
+plt.xticks(frame.columns, frame.columns)
+plt.minorticks_off()
+plt.ylabel("total variation from the posterior")
+plt.gca().set(xlabel="landmarks", ylim=(0, None))
+plt.legend()
+figure(
+    f"Error against the number of random landmarks. The theorem asks for {K}, and the dashed line "
+    "needs none.",
+    alt="The error falls as landmarks are added, and levels off above that of reconstruction.",
+)
 
 # %% [markdown]
 # Eight random words may have rank 8 and yet say very little about some topic. The linear map
@@ -304,7 +366,7 @@ page.landmarks_figure(by_landmarks, reconstruction, K)
 # | 32 landmarks | The odds with 32 random words | $\mu$ |
 # | Self-reference | The odds with each labelled document | No guarantee: long landmarks would have to be far more numerous |
 #
-# In [self-reference](contrastive.py#self-reference), the paper's Corollary 6, the labelled
+# In [self-reference](counterexamples.py#self-reference), the paper's Corollary 6, the labelled
 # documents are their own landmarks. Its network must therefore be trained on pairs of full
 # length, which we get by cutting documents of 40 words in two.
 
@@ -350,7 +412,26 @@ curves = {}
 for name, represent in features.items():
     errors = [[probe_errors(represent, n) for _ in range(repeats)] for n in sizes]
     curves[name] = np.median(errors, axis=1)
-page.probes_figure(curves, sizes, repeats)
+    linear, quadratic = curves[name].T
+    record({f"linear: {name}": linear, f"quadratic: {name}": quadratic}, tolerance=0.15)
+
+# %% tags=["hide-input"]
+# Plot each representation's errors (sizes, kinds of label).
+LABELS = ("linear", "quadratic")
+
+_, axes = plt.subplots(1, 2, figsize=(7.4, 3.8), sharey=True)
+for column, (axis, kind) in enumerate(zip(axes, LABELS, strict=True)):
+    for name, colour, marker in zip(curves, (7, 3, 4, 2, 0), "xos^v", strict=True):
+        curve = curves[name][:, column]
+        axis.loglog(sizes, curve, marker=marker, color=PALETTE[colour], label=name)
+    axis.set(xlabel="labelled documents", title=f"{kind} label")
+axes[0].set_ylabel("relative squared error")
+plt.figlegend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+figure(
+    f"Each point is the median over {repeats} random choices of the labelled documents. Watch which "
+    "curves keep falling on the right.",
+    alt="Two panels of falling curves, one for each kind of label.",
+)
 
 # %% [markdown]
 # ## Longer runs, under three priors
@@ -361,8 +442,61 @@ page.probes_figure(curves, sizes, repeats)
 # and PAM {cite:p}`li2006` they come in pairs. The reconstruction networks are 64 wide and 3
 # deep, and the contrastive ones 64 wide and 2 deep.
 
-# %% tags=["recorded", "remove-input"]
-page.longer_runs(chapter, n_landmarks, sizes)
+# %% tags=["recorded", "hide-input"]
+PRIORS = ["lda", "ctm", "pam"]
+
+with if_recorded():
+    runs = Results().cite("ssl/representations", profile="cpu")
+    sources = {"t = 2": measured(runs, "t = 2", ["prior"])}
+    sources["control"] = measured(runs, "exact mean, squared", ["prior"])
+    table(side_by_side(sources, [], "prior"), "Total variation from the second moments.")
+    network, control = (each.set_index("prior")["value"] for each in sources.values())
+    ratio = (network / control).reindex(PRIORS)
+    if ratio.notna().all():
+        chapter.claim(
+            f"The network's error is {ratio['ctm']:.0%} of the control's on CTM and {ratio['pam']:.0%} on "
+            f"PAM. On LDA it gains least, at {ratio['lda']:.0%}. The control has the exact mean, while the "
+            "network also pays for its error in the mean.",
+            [ratio["ctm"] < 0.85, ratio["pam"] < 0.85, ratio.idxmax() == "lda"],
+        )
+    rows = [*(f"{m} landmarks" for m in n_landmarks), "reconstruction"]
+    errors = runs.pivot_table("value", "metric", "prior").reindex(rows, columns=PRIORS)
+    errors = errors.rename(columns=PRIOR_NAMES).rename_axis(index=None, columns=None)
+    table(errors, "Total variation from the posterior mean.", ".3f")
+    if errors.notna().all(axis=None):
+        saved = 1 - errors.loc["64 landmarks"] / errors.loc["8 landmarks"]
+        chapter.claim(
+            f"Going from the theorem's 8 landmarks to 64 removes {saved['LDA']:.0%} of the error on LDA and "
+            f"{saved['CTM']:.0%} on CTM, but only {saved['PAM']:.0%} on PAM. Under every prior, "
+            "reconstruction is better still.",
+            [
+                saved["LDA"] > saved["CTM"] > saved["PAM"] > 0,
+                (errors.idxmin() == "reconstruction").all(),
+            ],
+        )
+    probes = runs[runs["metric"].str.split(": ").str[0].isin(LABELS)]
+    probes = probes.assign(
+        **probes["metric"].str.extract("(?P<label>.+): (?P<features>.+)"),
+        labels=probes["position"].map(dict(enumerate(sizes))),
+    )
+    errors = probes.pivot_table("value", ["label", "features"], "labels", sort=False)
+    table(errors, "The probes' relative squared error, as a mean over the priors.", ".3f")
+    chapter.claim(
+        "Every learned representation beats word counts, at every number of labels.",
+        [(errors.loc[kind].idxmax() == "word counts").all() for kind in LABELS],
+    )
+    single, double = (errors.loc["quadratic", f"reconstruction, t = {t}"] for t in (1, 2))
+    chapter.claim(
+        f"The quadratic label is not linear in the posterior mean, so t = 1 levels off, at {single[1000]:.3f}, "
+        f"while t = 2 goes on to {double[1000]:.3f}.",
+        [single[1000] > 0.8 * single[300], double[1000] < single[1000] / 2],
+    )
+    odds = errors.loc["quadratic"].loc["32 landmarks"]
+    chapter.claim(
+        f"Landmarks of one word also go below that level, to {odds[1000]:.3f}, which the theory does not "
+        "predict. Perfect odds would be linear in the posterior mean, but trained ones need not be.",
+        odds[1000] < single[1000],
+    )
 
 # %% [markdown]
 # ## Exercises

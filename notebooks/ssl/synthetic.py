@@ -20,13 +20,13 @@
 # Yes, for every wrong prior that the paper tries. The paper's own networks need a GPU, and
 # our much narrower copies of them fall short of its numbers. But a small network of our own
 # design, told the number of topics and trained for minutes on a CPU, has a lower error than
-# the paper's in every cell of [its Table 1](#table-1). There is one catch. Two of the priors
+# the paper's in every cell of [its Table 1](table_1.py#table-1). There is one catch. Two of the priors
 # tie topics together in pairs, and the paper's largest gaps come from assuming the wrong
 # *pairs*. Given the true pairs, the wrong one of those two is at least as good as the paper's
 # network.
 #
-# We first run one cell of Table 1 on this page, at the paper's size. Recorded runs of the
-# same experiment then fill in the rest.
+# This page runs one cell of Table 1, at the paper's size. Recorded runs of it then fill in
+# [the whole table](table_1.py) and [the comparison with wrong priors](wrong_priors.py).
 
 # %% tags=["parameters"]
 seed = 0  # seeds the topics, the documents, the chains and the training
@@ -42,26 +42,27 @@ vi_documents = 0  # how many test documents also get variational inference
 import math
 import time
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import torch
+from matplotlib.colors import to_hex
+from scipy import sparse
 from scipy.special import rel_entr
 from torch import nn
 from torch.nn.functional import silu
 
-from paperlib import ReconstructionModel
+from paperlib import ReconstructionModel, posterior_mean
 from paperlib.core.files import cache_folder
 from paperlib.experiments import record, recovery
 from paperlib.experiments.recovery import Cell, record_scores
-from paperlib.publish.chapter import Chapter, bounded, holds, verdicts
-from paperlib.publish.display import note, say, table
-from paperlib.publish.explore.errors import table_one
-from paperlib.publish.explore.growth import word_by_word
-from paperlib.publish.pages import synthetic as page
-from paperlib.publish.pages import synthetic_priors, synthetic_training
-from paperlib.publish.results import Results, synthetic
-from paperlib.selfsupervised import mixture
-from paperlib.selfsupervised.bags import Bags
+from paperlib.publish import explore
+from paperlib.publish.chapter import Chapter, bounded, holds
+from paperlib.publish.comparison import PRIOR_NAMES
+from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, note, say, table
+from paperlib.publish.explore import Control, Figure, View
+from paperlib.selfsupervised import Bags, mixture
+from paperlib.synthetic import paper_model
 from paperlib.theory import pocket
 from paperlib.theory.bounds import robustness_bounds
 
@@ -90,8 +91,24 @@ chapter = Chapter(profile, device)
 # parts of its generator open, so all comparisons are on
 # [our reading of it](topic_models.py#the-papers-models-at-full-size).
 
-# %% tags=["remove-input"]
-page.protocol()
+# %% tags=["hide-input"]
+# Draw the two routes from a test document to its topic proportions.
+diagram = Diagram(7.4, 2.3)
+document = diagram.box(0.6, 1.15, "a test\ndocument $x$")
+upper = diagram.box(2.5, 1.85, "network, trained\non word counts alone", COLOURS["ours"])
+guess = diagram.box(5.2, 1.85, r"estimate, $A^\dagger f(x)$", COLOURS["ours"])
+sampler = diagram.box(2.5, 0.45, "sampler, given the\ntrue topics and prior")
+answer = diagram.box(5.2, 0.45, r"reference, $\mathbb{E}[w \mid x]$")
+error = diagram.box(6.8, 1.15, "error")
+diagram.arrow(document, upper)
+diagram.arrow(upper, guess, label="     $f(x)$")
+diagram.arrow(guess, error)
+diagram.arrow(document, sampler, answer, error)
+figure(
+    "Two routes from a document to its topic proportions. The sections below explain the error, then the "
+    "lower route, then the upper one.",
+    alt="A document goes through a network to an estimate, and through a sampler to a reference.",
+)
 
 # %%
 compared = chapter.size(quick=50, cpu=200)  # test documents that every method sees
@@ -202,7 +219,7 @@ note("The reference's own error:", record_scores("reference error", noise, 0.002
 # LDA it has a fully connected network with residual connections, 4,096 wide and 6 deep.
 # For CTM and PAM it has an attention network, 768 wide and 8 deep. Each trains for 200
 # rounds, or *epochs*, of 60,000 documents.
-# [The next chapter](ablations.py) builds both; set `architecture` to train one here.
+# [A later chapter](ablations.py) builds both; set `architecture` to train one here.
 #
 # ### Ours: the mixture
 #
@@ -271,10 +288,15 @@ for _ in range(4):
     steps.append(expected_counts(sentence, pocket_topics, steps[-1]) / sentence.sum())
 steps = np.vstack(steps)
 log_likelihoods = np.log(steps @ pocket_topics.T) @ sentence[0]
-page.em_steps(steps, log_likelihoods)
 
 promised = sentence.sum() * rel_entr(steps[1:], steps[:-1]).sum(axis=1)
 bounded("Each step of EM gains at least n KL", promised / np.diff(log_likelihoods))
+
+# %% tags=["hide-input"]
+# Show the running example's proportions after each step of EM.
+frame = pd.DataFrame(steps, columns=pocket.TOPIC_NAMES).rename_axis("step")
+frame["log-likelihood"] = log_likelihoods
+table(frame, f"EM on “{pocket.MIXED[0]}”", ".3f")
 
 # %% [markdown]
 # EM drives cooking towards zero, because sport explains *cup* better. Four words cannot
@@ -460,7 +482,7 @@ network = ReconstructionModel(
 
 # %% [markdown]
 # While it trains, we keep its predictions after an eighth, a quarter and a half of the
-# epochs, to see [how fast it learns](#less-training-and-fewer-documents).
+# epochs, to see [how fast it learns](table_1.py#less-training-and-fewer-documents).
 
 # %%
 planned = network.epochs or 60  # the mixture's default
@@ -476,6 +498,9 @@ def keep(epoch, snapshot):
 started = time.process_time()
 network.fit(cell.training_documents(documents), on_epoch=keep)
 record({"training CPU seconds": time.process_time() - started})
+record({"width": network.shape_["width"], "depth": network.shape_["depth"]})
+record({"epochs": len(network.losses_), "epoch size": documents or network.epoch_size})
+record({"bfloat16": network.bfloat16_}, tolerance=1)  # it depends on the machine
 
 # %% [markdown]
 # Only now do the true topics $A$ come in, for {eq}`synthetic-read-out`. An imperfect $f$ can
@@ -534,11 +559,35 @@ for part, epoch in early_epochs.items():  # for Table C.4
     record_scores(f"error at 1/{part}", errors, 0.05)
 
 # %% tags=["hide-input"]
-record({"width": network.shape_["width"], "depth": network.shape_["depth"]})
-record({"epochs": len(network.losses_), "epoch size": documents or network.epoch_size})
-record({"bfloat16": network.bfloat16_}, tolerance=1)  # it depends on the machine
-page.live_scores(scores, cell, alpha, network)
-page.four_documents(cell, reference, means)
+table(
+    pd.DataFrame(scores).T.rename(index=PRIOR_NAMES),
+    f"The live run: {PRIOR_NAMES[cell.name]} documents at α = {alpha:g}, with 95% intervals. The network "
+    f"is the {network.architecture}, {network.shape_['width']} wide, after {len(network.losses_)} "
+    "epochs. Other rows name the assumed prior; the true one's is the reference itself.",
+)
+
+wrong = "ctm" if cell.name == "lda" else "lda"
+bars = {
+    "true proportions": (cell.proportions, "0.75"),
+    f"{PRIOR_NAMES[cell.name]} posterior": (reference, "0.2"),
+    "network": (means["network"], COLOURS["ours"]),
+    f"{PRIOR_NAMES[wrong]} posterior": (means[wrong], PALETTE[9]),
+}
+topics = np.arange(reference.shape[1])
+_, axes = plt.subplots(4, figsize=(7, 5.6), sharex=True)
+for row, axis in enumerate(axes):
+    for place, (label, (values, colour)) in enumerate(bars.items()):
+        places = topics + 0.21 * (place - 1.5)
+        axis.bar(places, values[row], 0.21, color=colour, label=label, linewidth=0)
+    axis.set(ylabel=f"document {row + 1}", xticks=topics)
+axes[0].legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+axes[-1].set_xlabel("topic")
+figure(
+    "Our version of the paper's Figure C.5: topic proportions of the first four test documents. A good "
+    "estimate follows the dark bars, not the pale ones, since a short document cannot reveal its true "
+    "proportions.",
+    alt="Four bar charts of true and estimated proportions over twenty topics.",
+)
 
 # %% [markdown]
 # **When does the prior matter most?** With no words, the posterior is the prior. Follow one
@@ -547,189 +596,104 @@ page.four_documents(cell, reference, means)
 # pairs of topics.
 
 # %% tags=["explore", "hide-input"]
+SMALL_TOPICS, SMALL_WORDS, SMALL_ALPHA, LENGTH = 8, 200, 3, 24
+
+
+def network_means(model, counts, device, rng):
+    def documents(n):  # of many lengths, since the network will be asked about short ones
+        lengths = np.geomspace(2, 2 * LENGTH, n).round().astype(int)
+        groups = zip(*np.unique(lengths, return_counts=True), strict=True)
+        parts = [model.sample(k, rng, length=length)[0] for length, k in groups]
+        return sparse.vstack(parts, format="csr")[rng.permutation(n)]
+
+    seed = int(rng.integers(2**31))
+    network = ReconstructionModel(SMALL_TOPICS, epochs=1, epoch_size=100_000, verbose=False)
+    network.set_params(device=device, random_state=seed)
+    predictions = network.fit(documents).predict_words(counts)
+    return clipped(predictions @ np.linalg.pinv(model.topics).T)
+
+
+def growth_figure(means):
+    """`means[true prior][method]` has a row for each length of the document."""
+    lengths, colours = np.arange(1, LENGTH + 1), COLOURS | {"network": COLOURS["ours"]}
+    layout = {
+        "xaxis": explore.axis("topic", dtick=1),
+        "yaxis": explore.axis("posterior mean", domain=[0.56, 1], rangemode="tozero"),
+        "xaxis2": explore.axis(
+            "words read", anchor="y2", range=[0.5, LENGTH + 0.5], showgrid=False
+        ),
+        "yaxis2": explore.axis(
+            "total variation", anchor="x2", domain=[0, 0.4], rangemode="tozero"
+        ),
+    }
+
+    def view(prior, length):
+        truth, data = means[prior][prior], []
+        errors = {k: total_variation(mean, truth) for k, mean in means[prior].items()}
+        del errors[prior]
+        for name in sorted(errors, key="network".__ne__):
+            colour = to_hex(colours[name])
+            shares = means[prior][name][length - 1]
+            bars = {"type": "bar", "name": name, "legendgroup": name, "y": shares}
+            stripes = {"shape": "/" * (name == "network"), "size": 5, "solidity": 0.7}
+            data.append(bars | {"marker": {"color": colour, "pattern": stripes}})
+            curve = {"mode": "lines", "xaxis": "x2", "yaxis": "y2"}
+            curve |= {"showlegend": False, "legendgroup": name}
+            curve["line"] = {"color": colour, "width": 4 if name == "network" else 1.5}
+            data.append(explore.points((lengths, errors[name]), colour, name) | curve)
+        ends = (np.arange(SMALL_TOPICS)[:, None] + [-0.43, 0.43, np.nan]).ravel()
+        xy = ends, truth[length - 1].repeat(3)
+        data.append(explore.points(xy, explore.INK, f"truth ({prior})") | {"mode": "lines"})
+        now = {"type": "line", "xref": "x2", "yref": "y2 domain"}
+        now["line"] = {"color": explore.INK, "dash": "dot"}
+        shapes = {"shapes": [now | {"x0": length, "x1": length, "y0": 0, "y1": 1}]}
+        listed = ", ".join(f"{name} {errors[name][length - 1]:.2f}" for name in errors)
+        return View(data, layout | shapes, f"Total variation from the truth: {listed}.")
+
+    return Figure(
+        [
+            Control("True prior", list(means), 2),
+            Control("Words read", lengths.tolist(), 3, slider=True),
+        ],
+        view,
+        "Above, a good estimate’s bars reach the dashes, which are the posterior mean under the true prior. "
+        f"Below, each estimate’s distance from them. The models are small ({SMALL_TOPICS} topics, {SMALL_WORDS} words, "
+        f"α = {SMALL_ALPHA}), posteriors are sampled to within 0.01, and each network has just had a few "
+        f"seconds of training on documents of 2 to {2 * LENGTH} words. "
+        "One document is an example, not a score.",
+        "Bars of four estimates of each topic’s share, over curves of their errors as the document grows.",
+        height=460,
+    )
+
+
+def word_by_word(seed=0, device="auto"):
+    """Train a network for each of four small models, and follow one new document of each."""
+    rng = np.random.default_rng(seed)
+    small = {"n_topics": SMALL_TOPICS, "n_words": SMALL_WORDS, "random_state": seed}
+    models = {PRIOR_NAMES[k]: paper_model(k, SMALL_ALPHA, **small) for k in PRIOR_NAMES}
+    means = {}
+    for name, model in models.items():
+        proportions = model.prior.sample(1, rng)[0]
+        words = rng.multinomial(1, model.topics @ proportions, size=LENGTH)
+        prefixes = words.cumsum(axis=0)
+        means[name] = {
+            assumed: posterior_mean(
+                prefixes, model.topics, other.prior, tolerance=0.01, random_state=rng
+            )
+            for assumed, other in models.items()
+        }
+        means[name]["network"] = network_means(model, prefixes, device, rng)
+    return growth_figure(means)
+
+
 word_by_word(seed, device)
-
-# %% [markdown]
-# ## From one cell to twenty
-#
-# Table 1 has four priors and five values of $\alpha$, which is too much to run while you
-# read. We ran this experiment once for each cell, with `profile = "cpu"`, and the next
-# sections show those records.
-#
-# Each cell has one topic matrix and one training run. Its 95% interval covers the test
-# documents only, as the paper's does: 200 of them, or 5,000 for the network on Pure. The
-# paper's matrices are other random draws than ours. We call two numbers *level* if their
-# intervals overlap.
-
-# %% tags=["recorded", "remove-input"]
-runs = page.larger_runs()
-results = Results()
-
-# %% [markdown]
-# ## Table 1
-
-# %% tags=["recorded", "remove-input"]
-page.table_1_error(runs)
-
-# %% [markdown]
-# Start with the paper's own networks, which we ran at $\alpha = 1$. The `cpu` records have them
-# far narrower than printed, and trained for 16 shorter epochs in place of 200, so their rows
-# do not show what the recipe can reach. `notebooks/sweeps/synthetic_paper.yml` runs them at
-# full size, on a GPU.
-#
-# The mixture keeps the paper's loss, and changes the network and how it trains. It is the one
-# that the verdicts call “our network”.
-
-# %% tags=["recorded", "remove-input"]
-page.table_1_picture(chapter, results)
-page.table_1_cost(results)
-page.table_1_major(chapter, results, runs)
-verdicts(
-    {
-        "Table 1, error": synthetic.table_1_error,
-        "Table 1, major topics": synthetic.table_1_major,
-        "Overlap makes it harder": synthetic.overlap_is_harder,
-    },
-    results,
-)
-
-# %% [markdown]
-# ## Wrong priors: Tables 2 and C.1
-#
-# How large is the error of a sampler that assumes the wrong prior? In Table C.1, a column is
-# the prior that made the documents, and a row is the prior that was assumed. The paper's
-# Table 2 is the $\alpha = 1$ part of Tables C.1 and C.2.
-#
-# These cells involve no network, so they also test our reading of the generator. Pure and
-# LDA are fully determined by the paper's text and the document lengths. For CTM and PAM we
-# had to [choose more](#which-documents-did-the-paper-use).
-
-# %% tags=["recorded", "remove-input"]
-synthetic_priors.table_c1(chapter, results)
-verdicts(
-    {
-        "Table 2, error": synthetic.table_2_error,
-        "Table C.1, Pure and LDA documents": synthetic.table_c1_uncorrelated,
-        "Table C.1, CTM and PAM documents": synthetic.table_c1_correlated,
-        "Figure C.5": synthetic.figure_c5,
-    },
-    results,
-)
-
-# %% [markdown]
-# ## Which documents did the paper use?
-#
-# The paper's mean length is "30 or 60", and two CTM topics "share many words". A network's
-# error means little on documents that are easier than the paper's, so we settled both
-# settings on the cells that involve no network. `benchmarks/generator.py` tries each length with
-# three amounts of *sharing*: the part of each of the two topics that is a common draw. It uses
-# other topic matrices than the rest of this chapter.
-
-# %% tags=["recorded", "remove-input"]
-synthetic_priors.generators(chapter, results)
-
-# %% [markdown]
-# ## Wrong family, or wrong pairs?
-#
-# It is odd that PAM does worse than LDA on CTM documents, since PAM at least expects pairs.
-# The reason is the order of the topics. The paper says that its CTM and PAM topic matrices
-# differ by a reordering. In each group of four topics, our CTM ties 0 with 2 and 1 with 3,
-# while our PAM ties 0 with 1 and 2 with 3.
-#
-# So one of these priors, applied to the other's documents, is wrong in two ways: in its
-# family of distributions, and in its pairs. We call that *crossed*. The *aligned* prior keeps
-# the wrong family but has the true pairs, which separates the two causes. Its other parameters
-# are the paper's. [A later chapter](../beyond/fitted_priors.py) fits priors to the documents.
-
-# %% tags=["recorded", "remove-input"]
-synthetic_priors.pairs_picture(results)
-synthetic_priors.pairs_finding(chapter, results)
-verdicts({"It beats a wrong prior": synthetic.beats_wrong_prior}, results)
-
-# %% [markdown]
-# ## Major topics: Tables C.2 and C.3
-#
-# The paper says that on CTM and PAM documents both its network and the right prior find the
-# major topics “significantly better” than the wrong priors. It gives no test. All methods
-# see the same documents, so we use a *paired* one. For each of the $N$ documents, subtract
-# one method's score from the other's. If the differences have the mean $\delta$ and the
-# standard deviation $\mathrm{sd}$, the 95% interval for the gain is
-#
-# $$
-# \delta \pm q\, \mathrm{sd} / \sqrt N ,
-# $$ (synthetic-paired)
-#
-# where $q$, close to 2, is the 97.5% quantile of Student's $t$ with $N - 1$ degrees of
-# freedom. The gain is significant if the interval leaves out zero.
-
-# %% tags=["recorded", "remove-input"]
-synthetic_priors.paired_tests(chapter, results)
-
-# %% tags=["recorded", "remove-input", "hide-output"]
-synthetic_priors.tables_c2_and_c3(results)
-
-# %% [markdown]
-# The folded output above has the scores themselves: by sampling in Table C.2, and by
-# variational inference in Table C.3. Figure C.2 looks beyond the largest pair, with
-# $m = 4$ and $m = 6$ in {eq}`synthetic-major`.
-
-# %% tags=["recorded", "remove-input"]
-synthetic_priors.figure_c2(results)
-verdicts(
-    {
-        "“Significantly better” major topics": synthetic.significantly_better,
-        "It matches the right prior": synthetic.matches_right_prior,
-        "Table 2, major topics": synthetic.table_2_major,
-        "Table C.2": synthetic.table_c2,
-        "Table C.3": synthetic.table_c3,
-        "Figure C.2": synthetic.figure_c2,
-    },
-    results,
-)
-
-# %% [markdown]
-# ## Less training, and fewer documents
-#
-# Table C.4 scores the paper's network after 25, 50, 100 and 200 epochs. We score ours after
-# the same shares of one run. Our learning rate falls only towards the end, so a run that was
-# planned to be that short may do better than one that is cut off there.
-
-# %% tags=["recorded", "remove-input", "hide-output"]
-synthetic_training.table_c4(runs)
-
-# %% tags=["recorded", "remove-input"]
-synthetic_training.table_c4_slip(chapter)
-synthetic_training.early_error(results)
-
-# %% [markdown]
-# So far every network has had an endless supply of fresh documents. A real corpus is finite,
-# so the paper also trains on a fixed set of 120,000, going over it many times.
-
-# %% tags=["recorded", "remove-input"]
-synthetic_training.fixed_sets(runs)
-
-# %% [markdown]
-# **How much training does it take to reach the paper's numbers?** Choose the documents,
-# then cut the training short.
-
-# %% tags=["recorded", "explore", "hide-input"]
-table_one(runs)
-
-# %% tags=["recorded", "remove-input"]
-verdicts(
-    {
-        "Table C.4": synthetic.table_c4,
-        "Table C.1, few documents": synthetic.table_c1_few_documents,
-    },
-    results,
-)
 
 # %% [markdown]
 # ## Trained networks against Theorem 4
 #
 # No trained network is the best one, $f^*$. Its *excess loss* $\epsilon$ is how far its loss
 # lies above that of $f^*$. Theorem 4 promises that a small excess gives a small error in each
-# topic's share. [The reconstruction chapter](reconstruction.py#an-imperfect-predictor) proves
+# topic's share. [The reconstruction chapter](robustness.py#theorem-4) proves
 # it, and sharpens it. For the unclipped estimate of topic $k$,
 #
 # $$
@@ -740,7 +704,8 @@ verdicts(
 #
 # where $\theta$ is row $k$ of $A^\dagger$, and $\kappa$ is the largest sum of absolute values
 # in a column of $A^\dagger$. The reference gives us $f^*(x) = A\,\mathbb{E}[w \mid x]$, so we
-# can measure all three terms: first for the live network, then for every recorded one.
+# can measure all three terms: here for the live network, and [in the next
+# chapter](table_1.py#how-loose-is-theorem-4) for every recorded one.
 
 # %%
 optimal = reference[:compared] @ cell.model.topics.T
@@ -755,9 +720,6 @@ table(
     bounds.to_frame("mean over topics").T,
     "The live run's excess loss, squared error, and the sharp and printed bounds on it.",
 )
-
-# %% tags=["recorded", "remove-input"]
-synthetic_training.bounds(chapter, runs)
 
 # %% [markdown]
 # ## Exercises
@@ -817,11 +779,8 @@ say(
 #
 # ## What we learned
 #
-# - By only predicting hidden words, our network gets closer to the true posterior mean than a
-#   sampler under any of the paper's wrong priors.
-# - The paper's networks fall short of Table 1 at the sizes that we could train. Building the
-#   form $f(x) = B\,u(x)$ into the network gives lower errors than Table 1 on a CPU, but needs
-#   the number of topics, and finds the major topics no better.
-# - Between CTM and PAM, most of the harm comes from tying the wrong pairs of topics, and
-#   little from the family of distributions.
-# - Theorem 4's bound holds for trained networks, but lies far above their real error.
+# - A network's estimate is scored by its total variation from the posterior mean, which a sampler
+#   supplies. Two runs of the sampler measure its own error.
+# - Our network has the form of the best prediction, $f(x) = B\,u(x)$, built in. It takes a few steps
+#   of EM, and learns the prior as a correction to each.
+# - [The next chapter](table_1.py) repeats this experiment for every prior and overlap.

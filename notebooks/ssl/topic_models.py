@@ -16,7 +16,7 @@
 # **What can a few words tell us about a document's topics?** A topic model answers with a
 # probability distribution, the posterior. The posterior depends on what we assumed beforehand
 # about which topics go together, so a wrong assumption gives a wrong answer. This chapter
-# builds the paper's four topic models, and the exact posteriors against which the next two
+# builds the paper's four topic models, and the exact posteriors against which the next four
 # chapters check its theorems. Every cell runs live.
 
 # %% tags=["parameters"]
@@ -30,22 +30,35 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from scipy.special import softmax
 
-from paperlib.posterior.exact import moment_tensor
+from paperlib.posterior.exact import moment_tensor, multisets, point_posterior
+from paperlib.publish import explore
 from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import table
-from paperlib.publish.explore.simplex import simplex
-from paperlib.publish.pages import topic_models as page
+from paperlib.publish.display import COLOURS, Diagram, figure, table
+from paperlib.publish.explore import Control, Figure, View
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior, Pure, TopicModel, paper_model
-from paperlib.theory.examples import TOPICS, tiny_models
-from paperlib.theory.pocket import SENTENCES, WORDS, count_words
+from paperlib.theory.examples import CORRELATED, TOPICS, tiny_models
+from paperlib.theory.pocket import MIXED, SENTENCES, TOPIC_NAMES, WORDS, count_words
 
 chapter = Chapter(profile, device)
 rng = np.random.default_rng(seed)
 example_rng = np.random.default_rng([seed, 1])  # for the running example
+
+
+def topics_table(rows, labels, caption, numbers=".3f"):
+    """Show `rows` with one column for each of the running example's topics."""
+    table(pd.DataFrame(rows, index=list(labels), columns=TOPIC_NAMES), caption, numbers)
+
+
+def documents_table(counts, proportions, caption):
+    """Show documents beside the proportions that made them."""
+    topics_table(proportions, [as_text(row) for row in counts], caption, ".2f")
+
 
 # %% [markdown]
 # ## From sentences to topics
@@ -54,8 +67,21 @@ example_rng = np.random.default_rng([seed, 1])  # for the running example
 # and five about the weather, and three mix those subjects. To keep every sum small, we count
 # only six words and ignore the rest.
 
-# %% tags=["remove-input"]
-page.sentences_table()
+
+# %% tags=["hide-input"]
+# Show the running example's sentences, each with the words that count.
+def as_text(counts):
+    """Spell out one document of the running example."""
+    return " ".join(np.repeat(WORDS, counts))
+
+
+groups = SENTENCES | {"mixed": MIXED}
+rows = {
+    (name, sentence): as_text(counts)
+    for name, sentences in groups.items()
+    for sentence, counts in zip(sentences, count_words(sentences), strict=True)
+}
+table(pd.Series(rows).to_frame("words that count"), "The running example.")
 
 # %% [markdown]
 # A topic model also ignores the order of words. A **document** is then a row of counts, one
@@ -69,7 +95,7 @@ page.sentences_table()
 # %%
 tallies = np.column_stack([count_words(group).sum(axis=0) for group in SENTENCES.values()])
 A = tallies / tallies.sum(axis=0)
-page.topics_table(A, WORDS, "The topic matrix A. Each column sums to 1.", ".1f")
+topics_table(A, WORDS, "The topic matrix A. Each column sums to 1.", ".1f")
 
 # %% [markdown]
 # Each topic has a word of its own: "goal", "soup" or "rain". The other three words are
@@ -100,8 +126,42 @@ page.topics_table(A, WORDS, "The topic matrix A. Each column sums to 1.", ".1f")
 # to be independent of $w$. (The paper writes the simplex both as $\Delta^K$ and as
 # $\Delta^{K-1}$, and the prior as $\Delta(K)$.)
 
-# %% tags=["remove-input"]
-page.models_diagram()
+# %% tags=["hide-input"]
+# Draw four ways to choose the proportions, and the one way to choose words.
+PRIOR_STEPS = {
+    "Pure": ("pick one topic", "give it\nall the weight"),
+    "LDA": ("draw independent\nGamma variables", "divide by\ntheir sum"),
+    "CTM": ("draw correlated\nGaussians", "take their\nsoftmax"),
+    "PAM": ("share the weight\namong groups", "share it within\neach group"),
+}
+
+diagram = Diagram(7.6, 3.1)
+proportions = diagram.box(4.55, 1.4, "w", shape="circle")
+for y, (name, steps) in zip((2.45, 1.75, 1.05, 0.35), PRIOR_STEPS.items(), strict=True):
+    diagram.axis.text(0.05, y, name, va="center", weight="bold")
+    first = diagram.box(1.35, y, steps[0], COLOURS[name])
+    second = diagram.box(3.05, y, steps[1], COLOURS[name])
+    diagram.arrow(first, second, proportions)
+topic = diagram.box(5.7, 1.4, "z", shape="circle")
+word = diagram.box(6.9, 1.4, "word", COLOURS["ink"])
+matrix = diagram.box(6.9, 2.45, "topic matrix A")
+diagram.arrow(proportions, topic, word)
+diagram.arrow(matrix, word)
+frame = [5.2, 7.45, 7.45, 5.2], [0.55, 0.55, 1.85, 1.85]
+diagram.axis.fill(*frame, fill=False, color=COLOURS["ink"], linewidth=0.8)
+for x, y, text in [
+    (2.2, 2.92, "once for each document, by one of four priors"),
+    (4.62, 0.95, "proportions"),
+    (5.7, 0.95, "topic"),
+    (6.33, 0.63, "once for each word"),
+]:
+    diagram.axis.text(x, y, text, ha="center", color=COLOURS["ink"], style="italic")
+figure(
+    "How a document is made. The four models differ only to the left of w. "
+    "Of everything here, a reader of the document sees only the words.",
+    alt="Four rows, for Pure, LDA, CTM and PAM, lead to the proportions w. Inside a frame that repeats "
+    "for each word, w leads to a topic z, and z and the topic matrix lead to the word.",
+)
 
 # %% [markdown]
 # ### Four priors
@@ -174,7 +234,29 @@ priors = {
     "CTM": CTM(np.zeros(3), COVARIANCE),
     "PAM": PAM([[0, 1], [2]], outer=0.5, inner=5),
 }
-page.priors_figure(priors, rng)
+
+# %% tags=["hide-input"]
+# Scatter draws from each prior on the triangle of three topics.
+DRAWS = 800  # from each prior: enough to show its shape
+
+corners = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
+_, axes = plt.subplots(1, len(priors), figsize=(8, 2.3))
+for axis, (name, prior) in zip(axes, priors.items(), strict=True):
+    points = prior.sample(DRAWS, rng) @ corners
+    size = 60 if name == "Pure" else 4
+    axis.fill(*corners.T, fill=False, color="0.6")
+    axis.scatter(*points.T, s=size, alpha=0.5, linewidth=0, color=COLOURS[name])
+    places = [(0.08, -0.14), (0.92, -0.14), (0.5, 0.92)]
+    for (x, y), label in zip(places, TOPIC_NAMES, strict=True):
+        axis.text(x, y, label, ha="center", size=9)
+    axis.set(title=name, aspect="equal", ylim=(-0.18, 1.05))
+    axis.axis("off")
+figure(
+    "Each dot is one draw of w, and lies nearer to a topic's corner the more it has of that topic. "
+    "CTM ties sport to weather, and PAM ties sport to cooking.",
+    alt="Four triangles. Pure's points are at the corners, LDA's near the edges, and CTM's and PAM's "
+    "in bands.",
+)
 
 # %% [markdown]
 # ### From proportions to words
@@ -192,7 +274,7 @@ def draw_documents(proportions, length):
 
 
 drawn = draw_dirichlet(5)
-page.documents_table(
+documents_table(
     draw_documents(drawn, length=6),
     drawn,
     "Five LDA documents, and the proportions that made them.",
@@ -339,8 +421,8 @@ def posterior_mean(text, moment):
 texts = ["cup", "cup cup", "goal cup", "cup hot"]
 pure_means = [posterior_mean(text, pure_moment) for text in texts]
 lda_means = [posterior_mean(text, lda_moment) for text in texts]
-page.topics_table(pure_means, texts, "The posterior mean of w under the pure prior.")
-page.topics_table(lda_means, texts, "The same under LDA.")
+topics_table(pure_means, texts, "The posterior mean of w under the pure prior.")
+topics_table(lda_means, texts, "The same under LDA.")
 
 errors = [pure_means[0][0] - Fraction(3, 5), lda_means[0][0] - Fraction(11, 25)]
 holds("The fractions for “cup” are those worked out in the text", errors, within=0)
@@ -367,11 +449,9 @@ holds("The package's posteriors agree with the fractions", errors)
 
 sentence = "They scored goal after goal."
 scored = {name: moment_tensor(count_words([sentence]), models[name])[0] for name in models}
-page.topics_table(
-    list(scored.values()), list(scored), f"The posterior mean for “{sentence}”"
-)
+topics_table(list(scored.values()), list(scored), f"The posterior mean for “{sentence}”")
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 chapter.claim(
     "No word here suggests cooking or the weather, and LDA treats those two alike. "
     f"CTM gives the weather {scored['CTM'][2]:.2f} and PAM gives cooking {scored['PAM'][1]:.2f}, "
@@ -425,6 +505,60 @@ fails("Control: LDA's posterior for CTM's documents", (means["LDA"] - mean) / er
 # does it take to overrule a prior?** Start with none, then add copies of "a". Under CTM, topic
 # 2 comes along although no word asks for it. Under PAM, topic 1 does.
 
+# %% tags=["recorded", "shared", "hide-input"]
+COUNTS = (0, 1, 2, 4, 8)
+CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
+SYMBOLS = {"Pure": "square", "LDA": "diamond", "CTM": "triangle-up", "PAM": "triangle-down"}
+
+
+def simplex(seed=0):
+    """Return the tiny models' posteriors for documents of the words a, b and d."""
+    models, rng, grid = tiny_models(), np.random.default_rng(seed), multisets(3, 20) / 20
+    documents = list(product(COUNTS, repeat=3))
+    counts = np.insert(documents, 2, 0, axis=1)  # the word c does not occur
+    means = {name: moment_tensor(counts, model) for name, model in models.items()}
+    places, chances = {}, {}
+    for name, model in models.items():
+        draws = (CORRELATED if name == "CTM" else model.prior).sample(100_000, rng)
+        cells, weights = np.unique(KDTree(grid).query(draws)[1], return_counts=True)
+        places[name] = (grid[cells] @ CORNERS).T
+        chances[name] = point_posterior(counts, TOPICS, Discrete(grid[cells], weights))
+    labels = [
+        {"x": x, "y": y, "text": f"topic {topic}: mostly “{word}”", "showarrow": False}
+        for topic, (x, y, word) in enumerate(
+            [(0.12, -0.1, "a"), (0.88, -0.1, "b"), (0.5, 0.96, "d")]
+        )
+    ]
+    layout = explore.plane([-0.14, 1.14], [-0.15, 1]) | {"annotations": labels}
+
+    def view(prior, *document):
+        row = documents.index(document)
+        largest = 30 if prior == "Pure" else 15
+        chance = chances[prior][row]
+        sizes = np.rint(largest * np.sqrt(chance / chance.max())).astype(int)
+        data = [explore.outline(*CORNERS[[0, 1, 2, 0]].T)]
+        discs = explore.points(places[prior], COLOURS[prior], size=sizes, opacity=0.7)
+        data.append(discs | {"hoverinfo": "skip"})
+        for name, mean in means.items():
+            marker = {"symbol": SYMBOLS[name], "size": 15 if name == prior else 9}
+            marker["line"] = {"color": explore.INK, "width": 1.5}
+            mark = explore.points((mean[[row]] @ CORNERS).T, COLOURS[name], name, **marker)
+            data.append(mark | {"hoverinfo": "name"})
+        shares = ", ".join(f"{share:.2f}" for share in means[prior][row])
+        kind = "posterior" if any(document) else "prior"
+        return View(data, layout, f"{prior}’s {kind} mean is ({shares}).")
+
+    starts = {"a": 2, "b": 0, "d": 1}
+    words = [Control(f"Copies of “{w}”", COUNTS, starts[w], slider=True) for w in starts]
+    return Figure(
+        [Control("Prior", list(models), 2), *words],
+        view,
+        "Each point of the triangle is a mixture of three topics. A disc’s area is its posterior chance, "
+        "given the words. Outlined marks are the four priors’ posterior means.",
+        "A triangle of topic proportions, with discs that gather towards the topics of the chosen words.",
+    )
+
+
 # %% tags=["explore", "hide-input"]
 simplex(seed)
 
@@ -439,7 +573,7 @@ simplex(seed)
 # | | From the paper | Our choice where it is silent |
 # |---|---|---|
 # | Topics | Drawn from $\mathrm{Dir}(\alpha/K)$ | Each column is one draw, with all $V$ parameters $\alpha/K$ |
-# | Length | Poisson, with mean 30 or 60 | 30 for Pure and CTM, 60 for LDA and PAM ([why](synthetic.py#which-documents-did-the-paper-use)) |
+# | Length | Poisson, with mean 30 or 60 | 30 for Pure and CTM, 60 for LDA and PAM ([why](wrong_priors.py#which-documents-did-the-paper-use)) |
 # | LDA | $\mathrm{Dir}(1/K)$ | |
 # | CTM | Variance 15; in each group of four topics, correlation 0.99 for the pairs (0, 2) and (1, 3); topics 0 and 1 share many words | Zero mean; topics 0 and 1 are each mixed half and half with one common extra draw |
 # | PAM | $\mathrm{Dir}(1/10)$ over ten groups ("super-topics"), then $\mathrm{Dir}(30)$; CTM's matrix, reordered | Each group owns one pair, (0, 1) or (2, 3); topics 1 and 2 of CTM's matrix are swapped |
@@ -461,9 +595,30 @@ together = np.corrcoef(ctm_proportions.T)
 
 heaviest_group = 4 * (ctm_proportions[0].argmax() // 4) + np.arange(4)
 similarity = cosines(ctm.topics[:, heaviest_group])
-page.ctm_figure(ctm_proportions[0, heaviest_group], similarity)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
+# Draw one document's proportions in a group of four topics, and the cosines of those topics.
+proportions = ctm_proportions[0, heaviest_group]
+_, (left, right) = plt.subplots(1, 2, figsize=(7, 2.9))
+topics = range(len(proportions))
+label = "topic in the group"
+left.bar(topics, proportions, color=COLOURS["CTM"])
+left.set(xlabel=label, ylabel="proportion", xticks=topics)
+right.imshow(similarity, vmin=0, vmax=1, cmap="Blues")
+for (row, column), cosine in np.ndenumerate(similarity):
+    colour = "white" if cosine > 0.6 else "black"
+    right.text(column, row, f"{cosine:.2f}", ha="center", va="center", color=colour)
+right.set(xlabel=label, ylabel=label, xticks=topics, yticks=topics)
+right.set_title("cosine similarity")
+figure(
+    "Our version of the paper's Figure 1. Left: the heaviest group of the first CTM document; correlated "
+    "topics, 0 with 2 and 1 with 3, rise together. Right: topics 0 and 1 share words, so their partners "
+    "help to tell them apart.",
+    alt="A bar chart of four topic weights, and a four by four similarity matrix that is high only for "
+    "topics 0 and 1.",
+)
+
+# %% tags=["hide-input"]
 shared, *others = similarity[np.triu_indices(4, 1)]
 chapter.claim(
     f"Topics 0 and 1 are the most alike, with a cosine of {shared:.2f} against at most {max(others):.2f}. "
@@ -478,9 +633,24 @@ chapter.claim(
 # %%
 _, pam_proportions = paper_model("pam", alpha, random_state=seed).sample(4, rng)
 larger = pam_proportions.reshape(4, 10, 2).max(axis=2).sum(axis=1).mean()
-page.pam_figure(pam_proportions)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
+# Draw the proportions of a few documents, one document a row.
+n_documents, n_topics = pam_proportions.shape
+_, axis = plt.subplots(figsize=(7, 2))
+image = axis.imshow(pam_proportions, vmin=0, cmap="Purples", aspect="auto")
+borders = np.arange(1.5, n_topics - 1, 2)
+axis.vlines(borders, -0.5, n_documents - 0.5, color="0.6", linewidth=0.8)
+axis.set(xlabel="topic", xticks=range(0, n_topics, 2))
+axis.set(ylabel="document", yticks=range(n_documents))
+plt.colorbar(image, label="proportion")
+figure(
+    "Our version of the paper's Figure C.1: the proportions of the first four PAM documents. "
+    "The lines separate the pairs of topics.",
+    alt="A grid of four documents by twenty topics, in which dark cells come in neighbouring pairs.",
+)
+
+# %% tags=["hide-input"]
 chapter.claim(
     f"Topics arrive in pairs of about equal weight: the larger of each pair holds {larger:.0%} on average.",
     larger < 0.65,
@@ -503,7 +673,7 @@ class TwoTopics(Prior):
 
 
 counts, blends = TopicModel(A, TwoTopics()).sample(3, rng, length=6)
-page.documents_table(counts.toarray(), blends, "Three documents, and their proportions.")
+documents_table(counts.toarray(), blends, "Three documents, and their proportions.")
 
 # %% [markdown]
 # Exact posteriors also need a `moments` method. If you have no formula for the moments, let a
@@ -512,7 +682,7 @@ page.documents_table(counts.toarray(), blends, "Three documents, and their propo
 # %%
 stand_in = TopicModel(A, Discrete(TwoTopics().sample(5000, rng)))
 new_means = moment_tensor(count_words(texts), stand_in)
-page.topics_table(new_means, texts, "The posterior mean under the new prior.")
+topics_table(new_means, texts, "The posterior mean under the new prior.")
 
 # %% [markdown]
 # ## Exercises

@@ -28,20 +28,31 @@ profile = "quick"  # "quick", "cpu" or "paper": how many documents are simulated
 device = "auto"  # this chapter computes on the CPU
 
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.decomposition import NMF
 
 from paperlib.posterior.exact import moment_tensor
 from paperlib.publish.chapter import Chapter, fails, holds
-from paperlib.publish.display import say
-from paperlib.publish.pages import first_look as page
+from paperlib.publish.display import PALETTE, Diagram, figure, say, table
+from paperlib.publish.verdicts import show_headlines
 from paperlib.synthetic import LDA, TopicModel
 from paperlib.theory.pocket import MIXED, SENTENCES, TOPIC_NAMES, WORDS, count_words
 
 chapter = Chapter(profile, device)
 rng = np.random.default_rng(seed)
 n_draws = chapter.size(quick=200_000, cpu=2_000_000)
+
+
+def show_proportions(proportions, caption):
+    table(pd.DataFrame(proportions, index=TOPIC_NAMES).T, caption, ".2f")
+
+
+def show_word_probabilities(probabilities, caption):
+    table(pd.DataFrame(probabilities, index=WORDS).T, caption, ".2f")
+
 
 # %% [markdown]
 # ## From sentences to counts
@@ -56,7 +67,14 @@ n_draws = chapter.size(quick=200_000, cpu=2_000_000)
 # %%
 sentences = [sentence for name in TOPIC_NAMES for sentence in SENTENCES[name]]
 counts = count_words(sentences)  # a row for each sentence, a column for each word
-page.show_counts(sentences, counts)
+
+# %% tags=["hide-input"]
+frame = pd.DataFrame(counts, index=sentences, columns=WORDS)
+table(
+    frame.mask(frame == 0),
+    "Each sentence, and how often it has each word. A blank is zero.",
+    ".0f",
+)
 
 # %% [markdown]
 # ## What a topic is
@@ -68,7 +86,19 @@ page.show_counts(sentences, counts)
 # %%
 totals = np.column_stack([count_words(SENTENCES[name]).sum(axis=0) for name in TOPIC_NAMES])
 topics = totals / totals.sum(axis=0)  # a row for each word, a column for each topic
-page.show_topics(topics)
+
+# %% tags=["hide-input"]
+_, axes = plt.subplots(1, 3, figsize=(4.7, 2), sharex=True, sharey=True)
+for axis, name, row, colour in zip(axes, TOPIC_NAMES, topics.T, PALETTE, strict=False):
+    axis.barh(WORDS, row, color=colour)
+    axis.set(title=name, xlabel="probability")
+axes[0].set_ylabel("word")
+axes[0].invert_yaxis()
+figure(
+    "Three topics. Each has one word to itself, and shares a word with each of the others.",
+    alt="Three bar charts. Sport has goal, cup and field; cooking has soup, cup and hot; "
+    "weather has rain, hot and field.",
+)
 
 # %% [markdown]
 # "Goal" gives its topic away. "Cup" does not, since it may be a trophy or hold soup.
@@ -84,7 +114,19 @@ page.show_topics(topics)
 # 2. For each word, pick a topic with those proportions, and draw the word from that topic.
 
 # %% tags=["hide-input"]
-page.show_story()
+diagram = Diagram(4.7, 1.6)
+prior = diagram.box(0.3, 0.5, "prior")
+proportions = diagram.box(2.1, 0.5, "proportions\n70% sport\n30% weather", PALETTE[0])
+words = diagram.box(4.15, 0.5, "document\ngoal rain\ncup goal", PALETTE[1])
+diagram.arrow(prior, proportions, label="draw\nonce")
+diagram.arrow(proportions, words, label="draw each\nword")
+diagram.arrow(words, proportions, bend=0.75, dashed=True)
+diagram.axis.text(3.15, 1.36, "inference", ha="center", size="small")
+figure(
+    "A topic model writes a document from left to right. Inference goes back from the words.",
+    alt="A prior leads to topic proportions, which lead to the words of a document. "
+    "A dashed arrow leads from the words back to the proportions.",
+)
 
 # %% [markdown]
 # Here is the second step, for a document of eight words.
@@ -135,7 +177,7 @@ def posterior_mean(bag, draws):
 sentence = "The captain carried the cup around the field."
 bag = count_words([sentence])[0]
 by_bayes = {name: posterior_mean(bag, draws) for name, draws in priors.items()}
-page.show_proportions(by_bayes, f"The posterior mean for “{sentence}”")
+show_proportions(by_bayes, f"The posterior mean for “{sentence}”")
 
 # %% [markdown]
 # The two priors read the same sentence differently. If it has only one topic, that must be
@@ -183,7 +225,7 @@ def predict_third_word(documents, first, second):
 
 corpora = {name: write_many(draws, length=3) for name, draws in priors.items()}
 predictions = {name: predict_third_word(corpora[name], "cup", "field") for name in priors}
-page.show_word_probabilities(predictions, "The word after “cup field”, in each corpus.")
+show_word_probabilities(predictions, "The word after “cup field”, in each corpus.")
 
 # %% [markdown]
 # If the paper is right, each row is a mixture of our three topics. So we ask which proportions
@@ -191,7 +233,7 @@ page.show_word_probabilities(predictions, "The word after “cup field”, in ea
 
 # %%
 by_guessing = {name: np.linalg.lstsq(topics, predictions[name])[0] for name in priors}
-page.show_proportions(by_guessing, "The proportions read from the predictions.")
+show_proportions(by_guessing, "The proportions read from the predictions.")
 
 gaps = [by_guessing[name] - by_bayes[name] for name in priors]
 holds("Predicting a word gives the posterior mean, under both priors", gaps, within=0.06)
@@ -220,7 +262,10 @@ fails("Control: predictions from the other corpus", swapped, beyond=0.06)
 # them, "its" means the paper's.
 
 # %% tags=["recorded", "hide-input"]
-page.show_findings(chapter, "theorems", "recovery", "real_text")
+show_headlines("ssl/reconstruction", "ssl/contrastive")
+show_headlines("ssl/table_1", "ssl/wrong_priors")
+show_headlines("ssl/ablations")
+show_headlines("ssl/ag_news_results")
 
 # %% [markdown]
 # ## The second paper: name the topics with a few labels
@@ -249,7 +294,7 @@ found_proportions /= found_proportions.sum(axis=1, keepdims=True)
 found_topics = {
     f"topic {k}": row / row.sum() for k, row in enumerate(factorisation.components_)
 }
-page.show_word_probabilities(found_topics, "Three topics found without labels.")
+show_word_probabilities(found_topics, "Three topics found without labels.")
 
 # %% [markdown]
 # These topics have numbers and no names. So we label one sentence of each class, and give each
@@ -283,7 +328,7 @@ for row in wrong:
 # naive Bayes* {cite:p}`nigam2000`, which gives each text a single topic.
 
 # %% tags=["recorded", "hide-input"]
-page.show_findings(chapter, "kdstm")
+show_headlines("kdstm/comparison")
 
 # %% [markdown]
 # For sorting real texts, the book also builds [a classifier](../beyond/your_corpus.py) that
@@ -291,7 +336,7 @@ page.show_findings(chapter, "kdstm")
 # and MiniLM is a network that was trained beforehand on a great deal of other text.
 
 # %% tags=["recorded", "hide-input"]
-page.show_findings(chapter, "own_classifier")
+show_headlines("beyond/twelve_corpora", "beyond/no_labels")
 
 # %% [markdown]
 # ## Where to go next
@@ -300,6 +345,7 @@ page.show_findings(chapter, "own_classifier")
 # |---|---|
 # | The first paper, with its proofs and networks | [Topic models](../ssl/topic_models.py), and on from there |
 # | KDSTM, derived and built | [Its building blocks](../kdstm/building_blocks.py), and on from there |
+# | A course of six lessons | [The reading path](../../book/course.md) |
 # | Our verdict on each claim of either paper | [The verdicts](../../book/verdicts.md) |
 # | To sort texts of your own | [The guide](../../book/guide/your_texts.md) |
 # | To run this page and change it | [Edit and run a chapter](../../book/guide/editing.md) |
@@ -326,7 +372,7 @@ chapter.claim(
 # %% tags=["solution", "hide-cell"]
 mixed_bag = count_words(MIXED)[0]
 mixed_mean = posterior_mean(mixed_bag, priors["any mixture"])
-page.show_proportions({"any mixture": mixed_mean}, f"The posterior mean for “{MIXED[0]}”")
+show_proportions({"any mixture": mixed_mean}, f"The posterior mean for “{MIXED[0]}”")
 chapter.claim(
     "No single topic has both “rain” and “goal”, so under “one topic” every likelihood is zero. "
     "That prior says that the sentence cannot exist, and Bayes' rule divides by zero.",
@@ -339,7 +385,7 @@ chapter.claim(
 
 # %% tags=["solution", "hide-cell"]
 after_goals = {name: predict_third_word(corpora[name], "goal", "goal") for name in priors}
-page.show_word_probabilities(after_goals, "The word after “goal goal”, in each corpus.")
+show_word_probabilities(after_goals, "The word after “goal goal”, in each corpus.")
 soup = {name: row[WORDS.index("soup")] for name, row in after_goals.items()}
 chapter.claim(
     "Only under “any mixture”: two words about sport leave room for some cooking. The counts have "

@@ -3,25 +3,14 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
 from paperlib.core.arrays import Array
 from paperlib.experiments.measures import assess, assess_confidence
-from paperlib.experiments.protocols import draw_up_to
-from paperlib.experiments.trials import OURS, Trial
+from paperlib.experiments.trials import Trial
 
 
-def compare(trial: Trial, truth: Array, shown: Array, methods: Iterable[str]) -> dict[str, float]:
-    """Return "accuracy/METHOD" and "calibration/METHOD" for each method, given the labels `shown`."""
-    results = {}
-    for method in methods:
-        found = assess(trial.chances(method, shown), truth, shown)
-        results[f"accuracy/{method}"], results[f"calibration/{method}"] = found
-    return results
-
-
-def compare_fully(trial: Trial, truth: Array, shown: Array, methods: Iterable[str]) -> dict[str, float]:
-    """Return what `compare` does, and "MEASURE/METHOD" for each measure of `assess_confidence`."""
+def compare_methods(trial: Trial, truth: Array, shown: Array, methods: Iterable[str]) -> dict[str, float]:
+    """Return "MEASURE/METHOD" for the accuracy, the calibration and each measure of `assess_confidence`."""
     results: dict[str, float] = {}
     for method in methods:
         probabilities = trial.chances(method, shown)
@@ -39,25 +28,6 @@ def label_in_rounds(trial: Trial, truth: Array, draw: int, n: int, rounds: int =
         rows = trial.suggest(shown, max(min(n, len(truth) // 2) // rounds, 1), draw)
         shown[rows] = truth[rows]
     return shown
-
-
-def compare_suggestions(trial: Trial, truth: Array, draw: int, per_class: int) -> dict[str, float]:
-    """Return the accuracy after labelling `per_class` times the number of classes, suggested or at random.
-
-    The rows are the "first" to be labelled, or come "next" after two of each class.
-    """
-    results = {}
-    n = min(per_class * len(set(truth)), len(truth) // 4)
-    for stage, start in [("first", np.full(len(truth), None)), ("next", draw_up_to(truth, draw, 2))]:
-        at_random = np.random.default_rng(draw).permutation(np.flatnonzero(pd.isna(start)))[:n]
-        for way, rows in [("suggested", trial.suggest(start, n, draw)), ("random", at_random)]:
-            shown = start.copy()
-            shown[rows] = truth[rows]
-            if len(set(shown[pd.notna(shown)])) > 1:
-                results[f"{stage}/{way}"] = assess(trial.chances(OURS, shown), truth, shown)[0]
-            else:  # one class has all the labels, so it gets every text
-                results[f"{stage}/{way}"] = float(np.mean(truth[pd.isna(shown)] == truth[rows[0]]))
-    return results
 
 
 def skewed_rows(truth: Array, seed: int, ratio: float = 20, fewest: int = 20) -> Array:

@@ -1,23 +1,19 @@
-"""The experiments on encoders, names, keywords, novelty and explanations. Each returns named measurements."""
+"""The experiments on encoders, names and explanations."""
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from paperlib.classify import TopicClassifier
 from paperlib.classify.keywords import spelt
 from paperlib.classify.space import unit
 from paperlib.core.arrays import Array
-from paperlib.experiments.few_labels import compare_fully, label_in_rounds
-from paperlib.experiments.protocols import draw_at_random, hidden_accuracy
-from paperlib.experiments.trials import OURS, Trial
+from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.text import Corpus
 from paperlib.text.encoders import Encoder, encode
 from paperlib.text.tokens import LINE_BREAK, tokenize_fully
 
 SMALLEST_CLASS = 10
-RANDOM_LABELS, SUGGESTED_LABELS = (100, 300, 1000), 300
 DELETED = 3  # words of each text
 
 
@@ -42,25 +38,6 @@ def nearest_name(encoder: Encoder, corpus: Corpus) -> float:
     names = np.unique(corpus.labels)
     cosines = encode(encoder, corpus.texts) @ unit(encode(encoder, [spelt(name) for name in names])).T
     return float(np.mean(names[cosines.argmax(axis=1)] == corpus.labels))
-
-
-def more_labels(trial: Trial, truth: Array, draw: int) -> dict[str, float]:
-    """Return "LABELS/MEASURE/TopicClassifier" for random labels and for suggested ones."""
-    kinds = {f"{n} random": draw_at_random(truth, draw, n) for n in RANDOM_LABELS}
-    kinds[f"{SUGGESTED_LABELS} suggested"] = label_in_rounds(trial, truth, draw, SUGGESTED_LABELS)
-    return {
-        f"{kind}/{name}": value
-        for kind, shown in kinds.items()
-        for name, value in compare_fully(trial, truth, shown, [OURS]).items()
-    }
-
-
-def novelty_areas(model: TopicClassifier, inside: list[str], outside: list[str]) -> dict[str, float]:
-    """Return the AUROC with which "novelty" and low "confidence" tell the texts `outside` every class."""
-    texts = inside + outside
-    is_outside = np.arange(len(texts)) >= len(inside)
-    scores = {"novelty": model.novelty(texts), "confidence": -model.predict_proba(texts).max(axis=1)}
-    return {name: float(roc_auc_score(is_outside, score)) for name, score in scores.items()}
 
 
 def deletion_costs(model: TopicClassifier, texts: list[str], rng: np.random.Generator) -> pd.DataFrame:

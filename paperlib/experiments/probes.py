@@ -17,7 +17,8 @@ from paperlib.core.arrays import Array, check_choice
 
 SCALINGS = ("none", "rows", "columns")
 VARIANCE = 100  # summed over the features, so that one grid of penalties suits any units
-C_GRID = 0.001 * 4.0 ** np.arange(8)  # scikit-learn's C, from the strongest penalty to the weakest
+#: scikit-learn's C, from the strongest penalty to the weakest.
+C_GRID = 0.001 * 4.0 ** np.arange(8)
 
 
 class Probed(NamedTuple):

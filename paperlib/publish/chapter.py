@@ -4,19 +4,21 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from html import escape
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from IPython import get_ipython
+from IPython.display import HTML, display
+from IPython.utils.capture import capture_output
 from numpy.typing import ArrayLike
 
 from paperlib.core.arrays import check_choice
 from paperlib.publish.display import DOUBTED, caution, note, say, set_style
 from paperlib.publish.results import NotRecorded, Results
-from paperlib.publish.results.verdicts import Claim, TwoAnswers, judge
-from paperlib.publish.sources import BUILDING_VARIABLE, shown_results
-from paperlib.runner.records import load_comparable, read_records
+from paperlib.publish.sources import BUILDING_VARIABLE
 from paperlib.runner.reporting import record_check
 
 PROFILES = ("quick", "cpu", "paper")
@@ -27,13 +29,15 @@ Size = TypeVar("Size")
 class Chapter:
     """Checks a chapter's `profile` and `device`, and sets the style of its figures."""
 
-    def __init__(self, profile: str, device: str) -> None:
+    def __init__(self, profile: str = "quick", device: str = "auto") -> None:
         if device not in ("auto", "cpu"):  # these always exist, and importing torch takes seconds
             from paperlib.core.devices import resolve_device
 
             resolve_device(device)
         self.profile = check_choice("profile", profile, PROFILES)
         set_style()
+        if shell := get_ipython():
+            shell.register_magic_function(_solution, "cell", "solution")
         if os.environ.get(BUILDING_VARIABLE):  # on standard error, a warning would fail the build
             warnings.showwarning = _show_warning
 
@@ -43,7 +47,7 @@ class Chapter:
 
     def shown_profile(self, notebook: str) -> str:
         """Return whose records to show: "paper" if this run has that profile or no "cpu" run is recorded."""
-        found = {run.parameters.get("profile") for run in read_records(shown_results(), notebook).values()}
+        found = {run.parameters.get("profile") for run in Results().records(notebook)}
         return "paper" if "paper" in found and (self.profile == "paper" or "cpu" not in found) else "cpu"
 
     def claim(self, sentence: str, true: ArrayLike) -> None:
@@ -52,6 +56,15 @@ class Chapter:
             say(sentence)
         else:
             caution(DOUBTED, sentence)
+
+
+def _solution(line: str, cell: str) -> None:
+    """Run an exercise's solution and fold what it shows, so that JupyterLab's Run All gives nothing away."""
+    with capture_output() as shown:
+        exec(cell, get_ipython().user_ns)
+    html = "".join(output.data.get("text/html", "") for output in shown.outputs)
+    html += f"<pre>{escape(shown.stdout)}</pre>" if shown.stdout else ""
+    display(HTML(f"<details><summary>Show solution</summary>{html}</details>"))
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
@@ -108,46 +121,22 @@ def _failed(claim: str, error: float, reason: str) -> None:
     caution("This check came out wrong.", message)
 
 
-def verdicts(claims: Mapping[str, Claim], results: Results | None = None) -> None:
-    """Show the verdict on each of the papers' `claims`, from records, as the verdict page has it."""
-    results = results or Results()
-    say("From the records, the verdict page concludes:")
-    for item, claim in claims.items():
-        verdict, text = judge(claim, results)
-        if isinstance(claim, TwoAnswers):
-            our_verdict, our_text = judge(claim.ours, results)
-            text = f"{text} Our own method ({our_verdict}): {our_text}"
-        note(f"{item}: {verdict}.", text, "ruling")
-
-
 @contextmanager
 def if_recorded() -> Iterator[None]:
     """Leave the block with a note if it needs runs that the shown records lack."""
     try:
         yield
-    except NotRecorded:
+    except NotRecorded as missing:
         plt.close()
-        note("Not recorded.", "These results lack some of the runs that this part needs.")
+        note("Not recorded.", str(missing) or "These results lack some of the runs that this part needs.")
 
 
 def recorded(notebook: str, given: Mapping[str, object] | None = None, **parameters: object) -> pd.DataFrame:
     """Return the shown records of `notebook` that have these `parameters`, and say what they are.
 
-    `given` holds further conditions, which are not worth printing.
+    `given` holds further conditions, which are not worth printing. If there is no such run, the page says so
+    and the result is empty.
     """
-    runs = load_comparable(shown_results(), notebook)
-    for name, value in {**(given or {}), **parameters}.items():
-        runs = runs[runs[name] == value] if name in runs else runs[:0]
-    setting = ", ".join(f"{name}={value}" for name, value in parameters.items())
-    if runs.empty:
-        note("Not recorded.", f"These results hold no run of {notebook} with {setting}.")
-    else:
-        machines = ", ".join(sorted(set(runs["gpu"].fillna(runs["cpu"]))))
-        named = runs["corpus"] if "corpus" in runs else runs["notebook"]
-        if (copies := runs["corpus_fingerprint"].groupby(named).nunique().max()) > 1:
-            machines += f", pooled over {copies} different copies of the corpus"
-        count = "1 run" if (n := runs["run"].nunique()) == 1 else f"{n} runs"
-        note("From records, not run live:", f"{count} with {setting}, on {machines}.")
-        for reason in runs["superseded"].dropna().unique():
-            note("Superseded.", f"In some of these runs, {reason}.")
-    return runs
+    with if_recorded():
+        return Results().cite(notebook, given, **parameters)
+    return pd.DataFrame(columns=["run", "notebook", "metric", "position", "value"])

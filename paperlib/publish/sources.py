@@ -32,6 +32,13 @@ def unpack(folder: Path) -> None:
             Path(draft, part).rename(folder / part)
 
 
+def book_around(start: Path | None = None) -> Path:
+    """Return the folder of the book that holds `start`, or else the sources that came with paperlib."""
+    start = (start or Path()).resolve()
+    books = (folder for folder in (start, *start.parents) if (folder / "_toc.yml").exists())
+    return next(books, installed_sources())
+
+
 def shown_results(start: Path | None = None) -> Path:
     """Return the records that chapters show: PAPERLIB_RESULTS, or those of the book around `start`."""
     if chosen := os.environ.get(RESULTS_VARIABLE):

@@ -4,7 +4,9 @@ import numpy as np
 
 from paperlib.synthetic import CTM, LDA, PAM, Pure, TopicModel
 
+#: Their topic matrix, of four words and three topics.
 TOPICS = np.array([[0.6, 0.1, 0.1], [0.2, 0.6, 0.1], [0.1, 0.2, 0.3], [0.1, 0.1, 0.5]])
+#: Their CTM prior, before it is put on a grid.
 CORRELATED = CTM(np.zeros(3), np.array([[2, 0, 1.8], [0, 2, 0], [1.8, 0, 2]]))
 
 

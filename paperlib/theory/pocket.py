@@ -7,8 +7,9 @@ import numpy as np
 
 from paperlib.core.arrays import Array
 
-# Each topic has a word of its own, and shares one with each of the others.
+#: Each topic has a word of its own, and shares one with each of the others.
 WORDS = ("goal", "cup", "soup", "hot", "rain", "field")
+#: Five for each topic.
 SENTENCES = {
     "sport": (
         "A late goal won us the cup.",
@@ -32,8 +33,9 @@ SENTENCES = {
         "There was rain on Monday and more rain today.",
     ),
 }
+#: Sport, cooking and weather.
 TOPIC_NAMES = tuple(SENTENCES)
-# These mix topics, and are not counted in the topic matrix.
+#: These mix topics, and are not counted in the topic matrix.
 MIXED = (
     "Rain soaked the field, but one goal settled the cup.",
     "After the rain we wanted a cup of hot soup.",

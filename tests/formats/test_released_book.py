@@ -1,4 +1,4 @@
-"""A book that release 0.1 unpacked must still build, with its user's edits."""
+"""A book that an earlier release unpacked is left alone, and its records still open."""
 
 import io
 import subprocess
@@ -7,16 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from paperlib.publish.site.upgrade import KEPT, upgrade
+from paperlib.cli import main
+from paperlib.publish.results import Results
+from paperlib.publish.site.rows import read_rows
+from paperlib.publish.verdicts import Verdict
 
-RELEASE = "330302d4125417c83ae87d71668e8a0844880d3a"
-OUTDATED = ["index.md", "overview.py", "verdicts.md"]
-OUTDATED += [f"verdicts/{name}.yml" for name in ("front_page", "kdstm", "one_objective")]
+RELEASES = ["330302d4125417c83ae87d71668e8a0844880d3a", "52e06b3a56b91c9afd613cf73bf98438ec286477"]
 
 
-@pytest.fixture
-def released(root, tmp_path):
-    command = ["git", "archive", RELEASE, "_config.yml", "_toc.yml", "book", "notebooks"]
+@pytest.fixture(params=RELEASES, ids=["0.1", "0.2"])
+def released(request, root, tmp_path):
+    command = ["git", "archive", request.param, "_config.yml", "_toc.yml", "book", "notebooks"]
     if (done := subprocess.run(command, cwd=root, capture_output=True)).returncode:
         pytest.skip("This copy of the repository lacks the release's commit.")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
@@ -29,48 +30,14 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def edit(path, old, new):
-    text = path.read_text("utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new), "utf-8")
-
-
-def test_unedited_files_are_replaced_once_and_kept(released, root):
+def test_building_it_changes_nothing_and_gives_the_upgrade_step(released, capsys):
     before = contents(released)
-    assert not any("needs a hand" in notice for notice in upgrade(released))
-    after = contents(released)
-    assert {name for name in before if after.get(name) != before[name]} == {
-        f"book/{name}" for name in OUTDATED
-    }
-    assert all(after[f"book/{name}{KEPT}"] == before[f"book/{name}"] for name in OUTDATED)
-    assert all(after[f"book/{name}"] == (root / "book" / name).read_bytes() for name in OUTDATED[:3])
-    assert (list(upgrade(released)), contents(released)) == ([], after)
+    assert main(["book", str(released)]) == 2
+    assert "`paperlib book NEW`" in capsys.readouterr().err
+    assert contents(released) == before and not (released / "_build").exists()
 
 
-def test_edited_files_are_named_and_left_alone(released):
-    for name in OUTDATED:
-        with (released / "book" / name).open("a") as file:
-            file.write("# mine\n")
-    before = contents(released)
-    named = [notice.split()[0] for notice in upgrade(released) if "needs a hand" in notice]
-    assert sorted(named) == [f"book/{name}" for name in OUTDATED]
-    assert before.items() <= contents(released).items()
-
-
-@pytest.mark.slow
-def test_an_edited_book_builds(released, paperlib_command):
-    edit(released / "_config.yml", "title: paperlib", "title: My own title")
-    edit(released / "book/index.md", "adds almost nothing", "adds little")
-    edit(released / "book/verdicts/kdstm.yml", "The notation.", "Mine.")
-    edit(released / "notebooks/ssl/topic_models.py", "larger < 0.65", "larger < 0")
-    pages = ["book/index", "book/verdicts", "book/status", "notebooks/ssl/topic_models"]
-    done = paperlib_command("book", released, *(word for page in pages for word in ("--only", page)))
-    assert done.returncode == 0, done.stderr
-    assert "book/verdicts/kdstm.yml has your edits" in done.stdout
-    index, verdicts, _, chapter = (
-        (released / f"_build/html/{page}.html").read_text("utf-8") for page in pages
-    )
-    assert "My own title" in index and "in 20 of 20 cells" in index
-    assert index.count("needs a hand") == 1 and "adds little" in index
-    assert verdicts.count(">Evidence</a>") == 73 and "lack the runs" not in verdicts
-    assert chapter.count('class="paperlib caution"') == 1
+def test_its_recorded_checks_still_decide_the_theorems_of_chapters_that_were_split(released, root):
+    rows = {row.item: row for row in read_rows(root)["one_objective"]["theory"]}
+    for item in ("Definition 3", "Corollary 6"):
+        assert rows[item].finding(Results(released / "book/results")).verdict == Verdict.CORRECTED

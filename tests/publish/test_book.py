@@ -20,8 +20,8 @@ import yaml
 from bs4 import BeautifulSoup
 
 from paperlib.publish.results import Results
-from paperlib.publish.results.rows import read_rows
-from paperlib.publish.results.verdicts import Checks
+from paperlib.publish.site.downloads import as_download, colab_setup
+from paperlib.publish.site.rows import read_rows
 from paperlib.runner.drift import differences
 from paperlib.runner.notebooks import read_notebook
 from paperlib.runner.records import read_records
@@ -29,19 +29,26 @@ from paperlib.runner.runs import Run, corpus_fingerprint, make_record
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("book")]  # one worker, so one build
 CHAPTERS = sorted(Path(__file__).parents[2].glob("notebooks/*/*.py"))
+EXPERIMENTS = [path for path in CHAPTERS if "\nseed = " in path.read_text("utf-8")]  # the others show records
 
 
-def run(*command, **options):
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+def run(*command, env=None, **options):
+    variables = {name: value for name, value in (env or os.environ).items() if name != "PYTHONPATH"}
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, env=variables, **options)
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     return done.stdout
 
 
-def install(requirement, folder):
-    """Install paperlib alone into a new environment that borrows this one's libraries."""
+def borrowing_environment(folder):
+    """Make an environment that borrows this one's libraries, and return the folder of its own."""
     run(sys.executable, "-m", "venv", "--without-pip", folder)
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    return packages
+
+
+def install(requirement, folder):
+    packages = borrowing_environment(folder)
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
     run(folder / "bin/python", "-m", "pip", "install", *options, requirement, cwd=folder)
     return packages / "paperlib"
@@ -111,12 +118,29 @@ def test_a_downloaded_chapter_runs_elsewhere(installed, book, browser, tmp_path)
     assert [part for part in wanted if part not in html] == []
 
 
+def test_the_notebook_for_colab_installs_its_commit_and_runs(repository, tmp_path, monkeypatch):
+    commit = run("git", "rev-parse", "HEAD", cwd=repository).strip()
+    monkeypatch.setenv("PAPERLIB_REPOSITORY", repository.as_uri())
+    monkeypatch.setenv("PAPERLIB_COMMIT", commit)
+    notebook = as_download(repository / "notebooks/start/first_look.py", colab_setup())
+    (tmp_path / "chapter.ipynb").write_text(notebook, "utf-8")
+    packages = borrowing_environment(tmp_path / "env")
+    offline = {"PIP_NO_DEPS": "1", "PIP_NO_INDEX": "1", "PIP_IGNORE_INSTALLED": "1"}
+    offline["PIP_NO_BUILD_ISOLATION"] = "0"  # pip reads this one backwards
+    python = tmp_path / "env/bin/python"
+    variables = os.environ | offline | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
+    run(python, "-m", "papermill", "chapter.ipynb", "done.ipynb", cwd=tmp_path, env=variables)
+    (origin,) = packages.glob("paperlib-*/direct_url.json")
+    assert json.loads(origin.read_bytes())["vcs_info"]["commit_id"] == commit
+    assert "Its main theorem holds" in (tmp_path / "done.ipynb").read_text("utf-8")
+
+
 def report_of(built, name):
     """Return what a chapter measured and used while the book was built."""
     return json.loads((built / f"_build/outputs/notebooks/{name}.json").read_bytes())["report"]
 
 
-@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("chapter", EXPERIMENTS, ids=lambda path: path.stem)
 def test_a_quick_record_of_each_chapter_reproduces(chapter, built, root):
     notebook = read_notebook(chapter)
     run = Run(notebook, notebook.defaults, corpus_fingerprint(notebook.defaults.get("corpus")))
@@ -133,34 +157,19 @@ def test_a_theory_chapter_depends_on_no_classifier_and_no_record_of_one(built, n
     assert re.findall(r"paperlib/(?:classify|kdstm|baselines|cli)/|results/(?:beyond|kdstm)", used) == []
 
 
-def test_each_verdicts_links_land_on_the_numbers_that_it_quotes(built, monkeypatch):
-    html = built / "_build/html"
-    parse = cache(lambda page: BeautifulSoup((html / page).read_bytes(), "html.parser"))
-
-    def outputs_at(link):
-        page, anchor = link.removeprefix("../").split("#")
-        section = parse(page).find("section", id=anchor)
-        assert section, f"no section at {link}"
-        return " ".join(output.get_text() for output in section.select(".cell_output"))
-
-    quoted, errors = [], Checks.errors
-    monkeypatch.setattr(Checks, "error", lambda self, name: quoted.append(name) or max(errors(self, name)))
+def test_each_verdicts_link_lands_on_its_tables_beside_the_same_verdict(built):
+    parse = cache(lambda page: BeautifulSoup((built / "_build/html" / page).read_bytes(), "html.parser"))
     results = Results(built / "_build/results")
-    rows = [row for paper in read_rows(built / "book").values() for part in paper.values() for row in part]
+    rows = [row for paper in read_rows(built).values() for part in paper.values() for row in part]
     for row, shown in zip(rows, parse("book/verdicts.html").select(".verdict"), strict=True):
-        quoted.clear()
-        verdict, got = row.finding(results)
-        links = [link["href"] for link in shown.select("a") if link.text.endswith("vidence")]
-        sections = [outputs_at(link) for link in links]
-        text = shown.text.replace("’", "'")
-        assert row.item in text and len(sections) == len(row.see) > 0
-        if row.result:
-            assert got in text
-            assert f"{row.item}: {verdict}. {got}" in sections[0]
-        for name in quoted:  # the live check behind a number
-            assert re.search(f"[✓✗] {re.escape(name)}\\.", " ".join(sections)), (row.item, name)
-        if row.erratum_from:
-            assert row.erratum_text() in sections[0]
+        page, anchor = shown.find("a", string="Evidence")["href"].removeprefix("../").split("#")
+        target = parse(page).find(id=anchor)
+        assert target and row.item in shown.text.replace("’", "'"), row.item
+        if row.chapter:
+            verdict, got, _ = row.finding(results)
+            assert got in shown.text.replace("’", "'") and target.select("table")
+            assert f"{row.item}: {verdict}. {got}" in target.find_previous_sibling().text
+            assert row.claim.erratum in target.find_parent("section").text
 
 
 def test_pages_show_from_disk_with_no_network(built, browser):
@@ -211,7 +220,7 @@ def test_the_front_pages_link_lands_on_table_1_and_back_finds_the_figure_in_step
     page.get_by_role("radio").first.check()
 
     page.get_by_role("link", name="its Table 1").click()
-    page.wait_for_url("**/synthetic.html#*")
+    page.wait_for_url("**/table_1.html#*")
     page.wait_for_function("document.querySelector(':target table').getBoundingClientRect().top < 400")
     rows = page.locator(":target table").first.inner_text()
     assert "paper" in rows and "mixture" in rows and "0.076" in rows
@@ -224,16 +233,59 @@ def test_the_front_pages_link_lands_on_table_1_and_back_finds_the_figure_in_step
     assert page.locator("paperlib-figure").inner_text() == shown
 
 
+def test_an_evidence_link_opens_its_table_in_view(visit):
+    page = visit("book/verdicts.html")
+    page.locator(".verdict", has_text="Figure C.2").get_by_role("link", name="Evidence").click()
+    page.wait_for_url("**/wrong_priors.html#*")
+    top = "document.querySelector(':target[open] table')?.getBoundingClientRect().top"
+    page.wait_for_function(f"0 < {top} && {top} < 500")
+
+
 @pytest.mark.parametrize(
-    ("term", "chapter"),
-    [("condition number", "ssl/reconstruction"), ("distillation", "kdstm/building_blocks")],
+    ("term", "place"),
+    [
+        ("condition number", "ssl/robustness"),
+        ("distillation", "kdstm/transport"),
+        ("Theorem 5", "ssl/contrastive"),
+        ("GPU", "guide/batch"),
+    ],
 )
-def test_the_search_pages_first_link_leads_to_the_explanation(visit, term, chapter):
+def test_the_search_pages_first_link_leads_to_the_explanation_and_no_page_is_repeated(visit, term, place):
     page = visit(f"search.html?q={term}")
     page.get_by_text("Search finished").wait_for()
+    pages = each(page, "ul.search a", "e.pathname")
+    assert len(pages) == len(set(pages))
     page.locator("ul.search a").first.click()
-    page.wait_for_url(f"**/notebooks/{chapter}.html#*")
-    assert term in page.locator(":target > :is(h2, h3)").inner_text().lower()
+    page.wait_for_url(f"**/{place}.html#*")
+    assert term.lower() in page.locator(":target > :is(h2, h3)").inner_text().lower()
+
+
+def test_a_search_pages_summaries_hold_no_tex(visit, built):
+    html = (built / "_build/html/notebooks/ssl/contrastive.html").read_text("utf-8")
+    text = visit("search.html").evaluate("html => Search.htmlToText(html)", html)
+    assert "Theorem 5" in text and "\\(" in html and "\\" not in text
+
+
+def test_on_a_phone_pages_keep_row_names_in_view_and_close_their_contents(visit):
+    page = visit("notebooks/ssl/table_1.html")
+    page.set_viewport_size({"width": 400, "height": 800})
+    page.locator(".secondary-toggle").click()
+    contents = page.locator(".bd-sidebar-secondary")
+    contents.get_by_role("link", name="Table 1", exact=True).click()
+    contents.wait_for(state="hidden")
+
+    box = page.locator(".scrolls.too-wide:has(tbody th)").first
+    assert box.evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 20
+    name = box.locator("tbody th", has_text="paper").first
+    assert name.bounding_box()["x"] >= box.bounding_box()["x"]
+
+
+def test_the_pages_toolbar_offers_the_notebook(visit):
+    page = visit("notebooks/start/first_look.html")
+    page.locator(".dropdown-download-buttons").hover()
+    with page.expect_download() as started:
+        page.locator(".btn-download-notebook-button").click()
+    assert started.value.suggested_filename == "first_look.ipynb"
 
 
 def listen(page):
@@ -353,8 +405,8 @@ def download(page):
 
 
 def chapter_problems(page):
-    if not each(page, "article figure img, article paperlib-figure", "1"):
-        yield "no figure"
+    if not each(page, "article figure.paperlib", "1"):
+        yield "no figure or table"
     if each(page, ".tag_explore:not(:has(paperlib-figure))", "1"):
         yield "a cell tagged explore shows no figure: is that its last expression?"
     for prompt in each(page, ".tag_solution summary .collapsed", "e.textContent"):

@@ -13,7 +13,6 @@ import pytest
 from paperlib.cli import main
 from paperlib.experiments import load_records
 from paperlib.publish.site.book import gather_results
-from paperlib.publish.site.upgrade import relinked
 from paperlib.runner.records import read_record, write_record
 
 
@@ -99,6 +98,7 @@ def test_a_page_runs_again_exactly_when_something_that_it_used_has_changed(book,
     append("code/paperlib/core/messages.py", "EDIT = 7\n")
     append("tiny/helper.py", "X = 8\n")
     (tmp_path / "none").mkdir()
+    front_page_written = (book.folder / "_build/html/index.html").stat().st_mtime_ns
     done = book.build(
         "--only", "module.py", "--only", "files", "--only", "records", "--results", tmp_path / "none"
     )
@@ -108,6 +108,7 @@ def test_a_page_runs_again_exactly_when_something_that_it_used_has_changed(book,
         and "seen 8" in book.html("files")
         and "seen 0" in book.html("records")
     )
+    assert (book.folder / "_build/html/index.html").stat().st_mtime_ns == front_page_written
     assert "seen new" in book.html("corpus")  # which is out of date too, but was not asked for
 
 
@@ -120,6 +121,9 @@ def test_search_is_blank_until_the_whole_book_is_built(book):
     assert [path.read_text() for path in scripts] == ["", ""]
     assert book.build().returncode == 0
     assert "aardvark" in scripts[0].read_text() and '"the"' in scripts[1].read_text()
+    book.write("two", "pass", "zebra")
+    assert book.build("--only", "two").returncode == 0
+    assert "aardvark" in scripts[0].read_text() and "zebra" in scripts[0].read_text()
 
 
 @pytest.mark.slow
@@ -184,9 +188,3 @@ def test_a_later_folder_wins_for_the_same_run(run, write_notebook, tmp_path):
 def test_an_unclear_page_is_refused(root, capsys, page, message):
     assert main(["book", str(root), "--only", page]) == 2
     assert message in capsys.readouterr().err
-
-
-def test_the_front_page_of_a_released_book_links_only_to_chapters_that_it_has(root, tmp_path):
-    front_page = (root / "book/index.md").read_text("utf-8")
-    assert "start/first_look.py" in relinked(front_page, root)
-    assert re.findall(r"notebooks/(\S+)\.py", relinked(front_page, tmp_path)) == ["ssl/topic_models"]

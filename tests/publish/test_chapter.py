@@ -6,6 +6,7 @@ import pytest
 
 from paperlib.publish import display
 from paperlib.publish.chapter import Chapter, bounded, fails, holds, recorded
+from paperlib.publish.numbers import formatted
 from paperlib.runner.records import read_record, write_record
 
 
@@ -44,7 +45,7 @@ def test_text_stays_text(shown):
     [(-0.01, ".1f", "0.0"), (-0.01, "+.1f", "+0.0"), (-1234.0, ",.0f", "-1,234"), (7, ".1f", "7")],
 )
 def test_a_rounded_zero_has_no_minus_sign(value, form, text):
-    assert display.formatted(value, form) == text
+    assert formatted(value, form) == text
 
 
 def test_profiles():

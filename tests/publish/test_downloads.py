@@ -2,7 +2,7 @@ import nbformat
 import pytest
 from pybtex.database import parse_string
 
-from paperlib.publish.site.downloads import as_download, plain_markdown
+from paperlib.publish.site.downloads import as_download, colab_address, colab_setup, plain_markdown
 
 MYST = """See {eq}`second`, [the next
 chapter](method.py#stages), [below](#end) and [POT](https://example.org/a.md). $f[x](y)$
@@ -14,10 +14,7 @@ One.
 $$
 a
 $$ (second)
-:::
-
-```{source} paperlib.theory.landmarks.landmarks_needed
-```"""
+:::"""
 PLAIN = """See (2), the next
 chapter, below and [POT](https://example.org/a.md). $f[x](y)$
 
@@ -28,14 +25,11 @@ chapter, below and [POT](https://example.org/a.md). $f[x](y)$
 > $$
 > a
 > \\tag{2}
-> $$
-
-```python
-def landmarks_needed("""
+> $$"""
 
 
 def test_myst_becomes_plain_markdown():
-    assert plain_markdown(MYST, ["first", "second"], {})[: len(PLAIN)] == PLAIN
+    assert plain_markdown(MYST, ["first", "second"], {}) == PLAIN
 
 
 def test_a_proof_inside_a_statement_is_quoted_twice():
@@ -76,3 +70,13 @@ def test_a_download_keeps_the_code_and_folds_the_solutions(tmp_path):
     )
     assert solution.source.endswith("\nprint(seed)") and solution.metadata.jupyter.source_hidden
     assert notebook.metadata.kernelspec.name == "python3"
+
+
+def test_colab_is_offered_only_for_a_repository_on_github(monkeypatch):
+    monkeypatch.delenv("PAPERLIB_REPOSITORY", raising=False)
+    assert (colab_setup(), colab_address("a/b")) == (None, None)
+    monkeypatch.setenv("PAPERLIB_COMMIT", "abc")
+    monkeypatch.setenv("PAPERLIB_REPOSITORY", "file:///mine")
+    assert colab_setup().endswith('git+file:///mine@abc"') and colab_address("a/b") is None
+    monkeypatch.setenv("PAPERLIB_REPOSITORY", "https://github.com/owner/name.git")
+    assert colab_address("a/b") == "https://colab.research.google.com/github/owner/name/blob/colab/a/b.ipynb"

@@ -1,6 +1,7 @@
 """Whole chapters, exercises included, with other documented parameters and only some of the records."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -14,6 +15,9 @@ EDITS = [
     ("start/first_look", {"seed": 1}),
     ("ssl/topic_models", {"alpha": 9, "profile": "paper"}),
     ("ssl/reconstruction", {"max_length": 4, "seed": 1}),
+    ("ssl/robustness", {"seed": 1}),
+    ("ssl/counterexamples", {"seed": 1}),
+    ("kdstm/transport", {"seed": 1}),
     ("ssl/contrastive", {"alpha": 0.1, "noise": 0}),
     ("ssl/posteriors", {"prior": "ctm"}),
     ("ssl/synthetic", {"prior": "pure", "architecture": "residual", "documents": 20_000}),
@@ -30,6 +34,8 @@ EDITS = [
     ("beyond/your_corpus", {"labels_per_class": 1, "most_texts": 250}),
     ("beyond/random_landmarks", {"t": 1, "alpha": 9, "c": 0.1}),
 ]
+FROM_RECORDS = ["ssl/table_1", "ssl/wrong_priors", "ssl/ag_news_results", "kdstm/comparison", "kdstm/parts"]
+FROM_RECORDS += ["beyond/twelve_corpora", "beyond/contest", "beyond/landmark_results"]
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +59,17 @@ def test_an_edited_chapter_runs_without_a_warning(
     assert {name: notebook.parsed(name, text) for name, text in typed.items()} == edit
     assert run_cells(notebook, edit)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("chapter", FROM_RECORDS)
+@pytest.mark.parametrize("records", ["some", "none"])
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning", "ignore::PendingDeprecationWarning")
+def test_a_chapter_of_records_runs_when_runs_are_missing(
+    chapter, records, root, some_records, run_cells, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PAPERLIB_RESULTS", str(some_records if records == "some" else tmp_path))
+    shown = []
+    monkeypatch.setattr("paperlib.publish.display._show", lambda html, plain: shown.append(plain))
+    run_cells(read_notebook(root / f"notebooks/{chapter}.py"), {})
+    assert records == "some" or any(text.startswith("Not recorded.") for text in shown)
+    assert [text for text in shown if re.search(r"\bnan\b", text)] == []

@@ -11,17 +11,7 @@ import pytest
 from scipy.special import softmax
 
 from paperlib.experiments import load_records
-from paperlib.publish.explore import blocks, errors, growth
-from paperlib.publish.explore.figure import (
-    INK,
-    Control,
-    Figure,
-    View,
-    literal,
-    points,
-)
-from paperlib.publish.explore.simplex import CORNERS, simplex
-from paperlib.publish.explore.stages import stages
+from paperlib.publish.explore import INK, Control, Figure, View, literal, points
 from paperlib.publish.sources import BUILDING_VARIABLE
 from paperlib.theory.examples import TOPICS
 
@@ -49,8 +39,9 @@ def trace(view, name):
     return next(trace for trace in view["data"] if trace.get("name") == name)
 
 
-def test_simplex_discs_balance_at_the_exact_mean():
-    figure = simplex()
+def test_simplex_discs_balance_at_the_exact_mean(defined):
+    chapter = defined("ssl/topic_models")
+    figure = chapter.simplex()
     for prior, document in product(["Pure", "LDA", "CTM", "PAM"], [(0, 0, 0), (8, 0, 1), (1, 4, 8)]):
         view = figure.view(prior, *document)._asdict()
         discs, mean = view["data"][1], trace(view, prior)
@@ -58,12 +49,12 @@ def test_simplex_discs_balance_at_the_exact_mean():
         assert centre == pytest.approx(np.ravel([mean["x"], mean["y"]]), abs=0.02)
     bayes = TOPICS[0] ** 2 * TOPICS[3]
     mean = trace(stored(figure, "LDA", 2, 0, 1), "Pure")
-    assert mean["x"] + mean["y"] == pytest.approx(bayes / bayes.sum() @ CORNERS, abs=1e-3)
+    assert mean["x"] + mean["y"] == pytest.approx(bayes / bayes.sum() @ chapter.CORNERS, abs=1e-3)
 
 
 @pytest.mark.slow
-def test_each_network_is_nearer_the_truth_than_the_wrong_priors():
-    figure = growth.word_by_word(100, "cpu")
+def test_each_network_is_nearer_the_truth_than_the_wrong_priors(defined):
+    figure = defined("ssl/synthetic").word_by_word(100, "cpu")
     stored(figure, "PAM", 5)
     for prior in figure.controls[0].options:
         data = figure.view(prior, 5).data
@@ -73,36 +64,39 @@ def test_each_network_is_nearer_the_truth_than_the_wrong_priors():
             assert np.abs(bars["y"] - data[-1]["y"][::3]).sum() / 2 == pytest.approx(curves[bars["name"]][4])
 
 
-def test_table_one_shows_the_records_beside_the_paper(root, tmp_path):
+def test_table_one_shows_the_records_beside_the_paper(root, tmp_path, defined):
+    table_one = defined("ssl/table_1").table_one
     runs = load_records(root / "book/results", "ssl/synthetic").query("profile == 'cpu'")
     cell = runs.query("prior == 'lda' and alpha == 1 and architecture == 'mixture' and seed == 0")
-    figure = errors.table_one(runs)
+    figure = table_one(runs)
     for budget, metric, size in [
         ("half", "error at 1/2", 0),
         ("120,000 fixed documents", "network error", 120_000),
     ]:
         value = cell.loc[(cell["metric"] == metric) & (cell["documents"] == size), "value"].item()
         assert trace(stored(figure, "LDA", budget), "mixture")["y"][0] == pytest.approx(value, rel=1e-3)
-    empty = stored(errors.table_one(load_records(tmp_path, "ssl/synthetic")), "LDA", "all")
+    empty = stored(table_one(load_records(tmp_path, "ssl/synthetic")), "LDA", "all")
     assert (trace(empty, "paper, Table 1")["y"][0], trace(empty, "mixture")["y"]) == (0.0757, [])
     assert "No recorded run" in empty["reading"]
 
 
-def test_landmarks_mark_the_chosen_sets():
+def test_landmarks_mark_the_chosen_sets(defined):
     rows = [(1, 20, 900.0, 0.5), (1, 40, 9.0, 1e-15), (2, 40, 7.0, 0.1)]
     trials = pd.DataFrame(rows, columns=["t", "landmarks", "condition number", "error"])
-    chosen = stored(errors.landmark_errors(trials), "40 for t = 1")["data"][1]
+    chosen = stored(defined("ssl/contrastive").landmark_errors(trials), "40 for t = 1")["data"][1]
     assert (chosen["x"], chosen["y"]) == ([9], [1e-15])
 
 
-def test_sphere_and_plan_follow_their_closed_forms():
-    view = stored(blocks.sphere(), 5)
+def test_sphere_and_plan_follow_their_closed_forms(defined):
+    view = stored(defined("kdstm/building_blocks").sphere(), 5)
     cosine = 1 / np.tanh(5) - 1 / 5
     assert f"{cosine:.3f}" in view["reading"]
     across = trace(view, "near side")["x"] + trace(view, "far side")["x"]
     assert np.mean(across) == pytest.approx(cosine * trace(view, "μ")["x"][0], abs=0.05)
     cost = 1 - np.eye(3)
-    plan = stored(blocks.transport({"other": cost[:2], "even": cost}), "even", 2)["data"][0]["z"]
+    plan = stored(defined("kdstm/transport").transport({"other": cost[:2], "even": cost}), "even", 2)["data"][
+        0
+    ]["z"]
     assert np.array(plan) == pytest.approx(softmax(-2 * cost, axis=1), abs=1e-3)
 
 
@@ -121,9 +115,11 @@ class Staged:
         return {name: [f"{name}ern"] for name in self.classes_}
 
 
-def test_stages_move_the_texts_and_publish_none():
+def test_stages_move_the_texts_and_publish_none(defined):
     truth = np.tile(Staged.classes_, 20)
-    figure = stages(Staged(), ["private"] * 60, truth, np.where(np.arange(60) < 3, truth, None))
+    figure = defined("kdstm/method").stages(
+        Staged(), ["private"] * 60, truth, np.where(np.arange(60) < 3, truth, None)
+    )
     first, last = (stored(figure, stage, "true class") for stage in ("1: topics", "3: distillation"))
     assert [view["reading"].split()[-1] for view in (first, last)] == ["0.0%.", "100.0%."]
     assert max(trace(first, "north")["y"]) < 0 < min(trace(last, "north")["y"])

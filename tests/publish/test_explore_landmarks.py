@@ -6,14 +6,13 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from paperlib.publish.explore.landmarks import pick_landmarks
 from paperlib.synthetic import LDA, TopicModel
 from paperlib.theory.pocket import TOPIC_NAMES, WORDS, topic_matrix
 
 
 @pytest.fixture(scope="module")
-def figure():
-    return pick_landmarks(TopicModel(topic_matrix(), LDA([1, 1, 1])))
+def figure(defined):
+    return defined("ssl/contrastive").pick_landmarks(TopicModel(topic_matrix(), LDA([1, 1, 1])))
 
 
 def view_of(figure, t, words):

@@ -3,7 +3,6 @@
 import re
 import shutil
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,9 +11,9 @@ from markdown_it import MarkdownIt
 
 import paperlib
 from paperlib.publish.results import NotRecorded, Results
-from paperlib.publish.results.headlines import HEADLINES
 from paperlib.publish.site import status
-from paperlib.publish.site.directives import Status
+from paperlib.publish.site.summaries import Summaries
+from paperlib.publish.verdicts import headline
 from paperlib.runner.notebooks import read_notebook
 from paperlib.runner.records import read_record, read_records, write_record
 
@@ -25,9 +24,9 @@ def words(markdown):
 
 def test_the_readme_has_the_front_pages_findings(root):
     shown = re.findall(r"\{finding\} (.+)", (root / "book/index.md").read_text(encoding="utf-8"))
-    assert shown == list(HEADLINES)
-    results = Results(root / "book/results")
-    sentences, borne_out = zip(*(find(results) for find in HEADLINES.values()), strict=True)
+    found = [[headline(name, Results(root / "book/results")) for name in names.split()] for names in shown]
+    sentences = [" ".join(text for text, _ in parts) for parts in found]
+    borne_out = [true for parts in found for _, true in parts]
     assert all(borne_out)
     section = (root / "README.md").read_text(encoding="utf-8").split("## Findings")[1].split("\n## ")[0]
     bullets = re.findall(r"^- (.+(?:\n  .+)*)", section, re.MULTILINE)
@@ -37,16 +36,14 @@ def test_the_readme_has_the_front_pages_findings(root):
 @pytest.mark.parametrize(
     ("name", "notebook", "metric"),
     [
-        ("theorems", "ssl/*", "Theorem 5 as printed"),
-        ("recovery", "ssl/synthetic", "lda error"),
-        ("real_text", "ssl/ag_news", "reconstruction at 4000"),
-        ("kdstm", "kdstm/experiments", "accuracy/KDSTM, no distillation"),
-        ("own_classifier", "beyond/your_corpus", "all/accuracy/TopicClassifier"),
+        ("ssl/contrastive", "ssl/*", "Theorem 5 as printed"),
+        ("ssl/wrong_priors", "ssl/synthetic", "lda error"),
+        ("ssl/ag_news_results", "ssl/ag_news", "reconstruction at 4000"),
+        ("kdstm/comparison", "kdstm/experiments", "accuracy/KDSTM, no distillation"),
+        ("beyond/twelve_corpora", "beyond/your_corpus", "all/accuracy/TopicClassifier"),
     ],
 )
 def test_a_finding_needs_its_records_and_falls_with_them(root, tmp_path, name, notebook, metric):
-    with pytest.raises(NotRecorded):
-        HEADLINES[name](Results(tmp_path))
     shutil.copytree(root / "book/results/benchmarks", tmp_path / "benchmarks")
     for path in root.glob(f"book/results/{notebook}/*.json"):
         run = read_record(path)
@@ -56,14 +53,22 @@ def test_a_finding_needs_its_records_and_falls_with_them(root, tmp_path, name, n
             if key.startswith(metric)
         }
         write_record(replace(run, metrics=run.metrics | zeros), tmp_path / run.notebook / path.name)
-    assert not HEADLINES[name](Results(tmp_path))[1]
+    assert not headline(name, Results(tmp_path))[1]
+
+
+def test_no_finding_stands_without_records(root, tmp_path):
+    for name in " ".join(
+        re.findall(r"\{finding\} (.+)", (root / "book/index.md").read_text("utf-8"))
+    ).split():
+        with pytest.raises(NotRecorded):
+            headline(name, Results(tmp_path))
 
 
 def test_without_runs_as_printed_the_finding_on_kdstm_says_whose_version_ran(root, tmp_path):
     for path, run in read_records(root / "book/results", "kdstm/experiments").items():
         if run.parameters["profile"] == "cpu":
             write_record(run, tmp_path / run.notebook / path.name)
-    text, _ = HEADLINES["kdstm"](Results(tmp_path))
+    text, _ = headline("kdstm/comparison", Results(tmp_path))
     assert text.startswith("With 10 epochs and our k-means start") and "As printed" not in text
 
 
@@ -108,11 +113,12 @@ def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):
     assert [len(table([])) for table in (status.run_times, status.machines, status.versions)] == [1, 1, 1]
 
 
-def test_a_name_in_a_status_table_is_not_read_as_markdown(root, tmp_path):
+def test_a_name_in_a_status_table_is_not_read_as_markdown(root, tmp_path, monkeypatch):
     real, *_ = read_records(root / "book/results", "ssl/topic_models").values()
     name = "__init__.py *a* [b](c) x|y"
     write_record(replace(real, versions={name: "1"}), tmp_path / real.notebook / "run.json")
-    table = Status.markdown(SimpleNamespace(arguments=["versions"]), Results(tmp_path), root)
+    monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
+    table = Summaries(root).status("versions")
     assert f"<td>{name}</td>" in MarkdownIt().enable("table").render(table)
 
 

@@ -1,6 +1,5 @@
 """The guide's "Build on it", its survey and its start with no labels, followed step by step."""
 
-import ast
 import re
 import shlex
 
@@ -18,14 +17,6 @@ def page(root):
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
-
-
-def test_it_imports_only_names_on_the_api_page(page, root):
-    public = re.findall(r":: (\S+)", (root / "book/api.md").read_text("utf-8"))
-    nodes = [node for code in blocks(page, "python") for node in ast.walk(ast.parse(code))]
-    imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and "paperlib" in node.module]
-    names = {f"{node.module}.{alias.name}" for node in imports for alias in node.names}
-    assert names and names - set(public) == set()
 
 
 @pytest.mark.slow

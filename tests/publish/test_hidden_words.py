@@ -6,7 +6,6 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from paperlib.publish.explore.hidden_words import hidden_words
 from paperlib.theory.examples import tiny_models
 from paperlib.theory.pocket import WORDS, topic_matrix
 
@@ -14,8 +13,8 @@ SENTENCE = [WORDS.index(word) for word in ("rain", "field", "goal", "cup")]
 
 
 @pytest.fixture(scope="module")
-def figure():
-    return hidden_words()
+def figure(defined):
+    return defined("ssl/reconstruction").hidden_words()
 
 
 def enumerated(prior, shown):

@@ -6,42 +6,43 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy import sparse, stats
+from scipy import stats
 from torch import nn
 
-from paperlib.core.batches import DeviceCounts
-from paperlib.publish.pages.building_blocks import flatten
-from paperlib.publish.pages.method import as_packaged
-from paperlib.publish.results import Results, kdstm_experiments, kdstm_tables
+from paperlib.experiments.kdstm import run_packaged
+from paperlib.publish.quoted import in_percent
+from paperlib.publish.results import Results
 from paperlib.runner.records import read_records, write_record
 
 
-def test_the_map_of_the_sphere_keeps_the_area_of_each_cap(rng):
+@pytest.fixture
+def comparison(defined):
+    return defined("kdstm/comparison")
+
+
+def test_the_map_of_the_sphere_keeps_the_area_of_each_cap(rng, defined):
+    flatten = defined("kdstm/building_blocks").flatten
     points = stats.uniform_direction(3).rvs(100, random_state=rng)
     cap_areas = 2 * np.pi * (1 - points.sum(axis=1) / np.sqrt(3))
     np.testing.assert_allclose(np.pi * (flatten(points) ** 2).sum(axis=1), cap_areas)
 
 
-def test_copied_weights_give_the_same_directions_and_topics(rng):
+def test_copied_weights_give_the_same_directions(rng):
     encoder = nn.Sequential(nn.Linear(7, 5), nn.ReLU(), nn.Linear(5, 6), nn.ReLU(), nn.Linear(6, 4))
     decoder = nn.ParameterDict({"word_vectors": torch.randn(7, 2), "topic_vectors": torch.randn(3, 2)})
     counts = rng.integers(4, size=(10, 7))
-    network = as_packaged(encoder, decoder, scale=10)
-
-    mu = network.directions(DeviceCounts(sparse.csr_array(counts), torch.device("cpu")))
+    mu, _ = run_packaged(encoder, decoder, 10, counts, seed=0)
     heads = encoder(torch.tensor(counts, dtype=torch.float32))[:, :3]
     torch.testing.assert_close(mu, heads / heads.norm(dim=1, keepdim=True), atol=1e-4, rtol=0)
-    logits = decoder.topic_vectors @ decoder.word_vectors.T
-    torch.testing.assert_close(network.topics(), logits.softmax(dim=1))
 
 
 def test_only_classification_scores_become_percentages():
     scores = pd.DataFrame({"measure": ["accuracy", "NPMI"], "value": [0.5, 0.25]})
-    laid_out = kdstm_tables.in_percent(scores.assign(corpus="dblp", seed=0, metric="usual"), "seed")
+    laid_out = in_percent(scores.assign(corpus="dblp", seed=0, metric="usual"), "seed")
     assert laid_out["usual"].droplevel(["corpus", "seed"]).to_dict() == {"accuracy": 50, "NPMI": 0.25}
 
 
-def test_a_lead_is_scipys_paired_interval_on_the_raw_records(root):
+def test_a_lead_is_scipys_paired_interval_on_the_raw_records(root, comparison):
     results = Results(root / "book/results", "cpu")
     wanted = {"profile": "cpu", "corpus": "dblp", "study": "comparison", "labels_per_class": 5}
     records = read_records(results.folder, "kdstm/experiments").values()
@@ -50,12 +51,12 @@ def test_a_lead_is_scipys_paired_interval_on_the_raw_records(root):
         100 * np.mean([metrics[name] for metrics in runs if name in metrics], axis=0)
         for name in ("accuracy/KDSTM", "accuracy/TAM")
     )
-    lead = kdstm_tables.leads(results, "TAM").loc["dblp"]
+    lead = comparison.leads(results, "TAM").loc["dblp"]
     ends = lead["value"] - lead["half_width"], lead["value"] + lead["half_width"]
     assert ends == pytest.approx(tuple(stats.ttest_rel(ours, theirs).confidence_interval()))
 
 
-def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path):
+def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path, comparison):
     records = read_records(root / "book/results", "kdstm/experiments").values()
     setting = {"study": "times", "profile": "paper"}
     run = next(run for run in records if setting.items() <= run.parameters.items())
@@ -70,5 +71,5 @@ def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path):
         timed = replace(run, parameters=parameters, metrics=metrics, tolerances=dict.fromkeys(metrics, 0))
         write_record(timed, tmp_path / f"kdstm/experiments/{number}.json")
     results = Results(tmp_path)
-    assert kdstm_experiments.time_ratios(results, "TAM / KDSTM").to_dict() == {"dblp": 5}
-    assert kdstm_experiments.time_ratios(results, "WeSTClass / KDSTM").to_dict() == {"ag_news": 4, "dblp": 2}
+    assert comparison.time_ratios(results, "TAM / KDSTM").to_dict() == {"dblp": 5}
+    assert comparison.time_ratios(results, "WeSTClass / KDSTM").to_dict() == {"ag_news": 4, "dblp": 2}

@@ -58,13 +58,28 @@ CHAPTER = r"""# %% [markdown]
 # Ask {cite:t}`blei2007`.
 # :::
 
+# %%
+import matplotlib.pyplot as plt
+
+from paperlib.publish.chapter import Chapter
+from paperlib.publish.display import figure, say
+from paperlib.publish.explore import Control, Figure, View, points
+
+chapter = Chapter()
+
 # %% tags=["solution", "hide-cell"]
-answer = 42
+say(f"The answer is {6 * 7}.")
+
+# %% tags=["hide-input"]
+plt.plot([0, 1])
+figure("A line.", "It rises.")
 
 # %%
-from paperlib.publish.explore.simplex import simplex
+def view(name, n):
+    return View([points([[n], [n]], "red")], {}, f"{name} is at {n}.")
 
-simplex()
+
+Figure([Control("Name", ["A", "B"], 1), Control("Place", [0, 1], 1, slider=True)], view, "A dot.", "A dot.")
 """
 
 
@@ -80,16 +95,22 @@ def test_a_chapter_reads_as_in_the_book_follows_its_controls_and_saves_unchanged
     expect(proof.get_by_text("Blei and Lafferty (2007)")).to_be_hidden()
     proof.locator("summary").click()
     expect(proof.get_by_text("Blei and Lafferty (2007)")).to_be_visible()
-    expect(page.locator(".jp-InputPlaceholder:visible")).to_have_text("# Solution")
 
     page.get_by_text("(ipykernel) | Idle").wait_for()
-    page.locator(".jp-CodeCell .cm-content", has_text="simplex").press("Control+Enter")
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
     page.locator("paperlib-figure .point").first.wait_for(state="attached")
-    page.get_by_role("radio", name="CTM").press("ArrowUp")
-    for slider in page.locator("paperlib-figure").get_by_role("slider").all():
-        slider.press("Home")
-    page.get_by_text("LDA’s prior mean is (0.33, 0.33, 0.33)").wait_for()
+    page.get_by_role("radio", name="B").press("ArrowUp")
+    page.locator("paperlib-figure").get_by_role("slider").press("Home")
+    page.get_by_text("A is at 0.").wait_for()
 
+    answer = page.get_by_text("The answer is 42.")
+    expect(answer).to_be_hidden()
+    page.get_by_text("Show solution").click()
+    expect(answer).to_be_visible()
+
+    page.locator(".jp-InputPlaceholder:visible", has_text="plt.plot").click()  # unfolding leaves no diff
+    page.locator(".jp-CodeCell", has_text="chapter = Chapter()").locator(".jp-InputCollapser").click()
     written = path.stat().st_mtime_ns
     with page.expect_response(lambda answer: answer.request.method == "PUT" and "api/contents" in answer.url):
         page.get_by_role("button", name="Save").click()

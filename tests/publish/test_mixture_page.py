@@ -1,10 +1,11 @@
 """The inputs and scores of the EM that the classifier's chapter builds."""
 
+import jupytext
 import numpy as np
 import pytest
 
 from paperlib import TopicClassifier
-from paperlib.publish.pages import mixture, your_corpus
+from paperlib.experiments import excerpt
 from paperlib.theory import pocket
 
 pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
@@ -22,37 +23,43 @@ def model():
 
 
 def test_an_excerpt_keeps_every_class_within_its_limits(model, monkeypatch):
-    monkeypatch.setattr(mixture, "MOST_UNLABELLED", 9)
-    part = mixture.excerpt(model, TEXTS, LABELS, 0)
-    labelled = part.rows[part.labels.rows]
-    assert dict(zip(model.classes_, part.labels.counts, strict=True)) == {
+    monkeypatch.setattr(excerpt, "MOST_UNLABELLED", 9)
+    part = excerpt.Excerpt(model, TEXTS, LABELS, 0)
+    labelled = part.rows[part.labelled]
+    assert dict(zip(model.classes_, part.given.sum(axis=0), strict=True)) == {
         "cooking": 1,
         "sport": 5,
         "weather": 2,
     }
-    assert list(model.classes_[part.labels.given.argmax(axis=1)]) == list(LABELS[labelled])
+    assert list(model.classes_[part.given.argmax(axis=1)]) == list(LABELS[labelled])
     assert list(LABELS[np.setdiff1d(part.rows, labelled)]) == [None] * 9
     assert 0 not in part.rows
 
 
 def test_an_excerpts_features_belong_to_its_rows(model):
-    part = mixture.excerpt(model, TEXTS, LABELS, 0)
+    part = excerpt.Excerpt(model, TEXTS, LABELS, 0)
     texts = np.array(TEXTS)[part.rows]
-    cosines = (part.features.weights @ part.features.weights.T).toarray()
+    cosines = (part.terms @ part.terms.T).toarray()
     assert np.array_equal(cosines > 0.999, texts[:, None] == texts)
 
 
-def test_only_unlabelled_texts_are_scored(model):
-    part = mixture.excerpt(model, TEXTS, LABELS, 0)
+def test_only_unlabelled_texts_are_scored(model, defined):
+    compare = defined("beyond/your_corpus").compare_built
+    part = excerpt.Excerpt(model, TEXTS, LABELS, 0)
     always_cooking = np.tile(model.classes_ == "cooking", (len(part.rows), 1))
-    accuracies = mixture.compare({"cooking": always_cooking}, part, model, TRUTH)
+    accuracies = compare({"cooking": always_cooking}, part, model, TRUTH)
     assert accuracies["cooking"] == pytest.approx(100 * 9 / 20)
-    assert mixture.compare({"cooking": always_cooking}, part, model, LABELS).isna().all()
+    assert compare({"cooking": always_cooking}, part, model, LABELS).isna().all()
 
 
-def test_an_outcome_counts_the_mistakes_on_unlabelled_texts(model):
+def test_the_mistakes_are_counted_on_unlabelled_texts(model, root, defined, monkeypatch):
+    shown = []
+    monkeypatch.setattr("paperlib.publish.display._show", lambda html, plain: shown.append(plain))
+    cells = jupytext.read(root / "notebooks/beyond/your_corpus.py").cells
+    (source,) = (cell.source for cell in cells if "\nwrong = " in cell.source)
     truth = model.transduction_.copy()
     truth[[0, 1, 7, 8]] = "other"  # only the last two had no label
-    found = your_corpus.outcome(model, LABELS, truth)
-    assert (len(found.confidence), found.wrong.sum(), found.mistakes.total()) == (20, 2, 2)
-    assert your_corpus.outcome(model, LABELS, LABELS).wrong is None
+    given = {"model": model, "labels": LABELS, "truth": truth, "scored": True, "file": "", "corpus": "toy"}
+    exec(source, names := vars(defined("beyond/your_corpus")) | given)
+    assert (len(names["confidence"]), names["wrong"].sum()) == (20, 2)
+    assert "It sorts 90% of the unlabelled texts rightly" in " ".join(shown)

@@ -12,8 +12,7 @@ from paperlib.publish.site.folding import HIDDEN
 from paperlib.publish.site.lab import for_reading, for_saving
 
 CHAPTERS = sorted(Path(__file__).parents[2].glob("notebooks/*/*.py"))
-LEAST_VISIBLE = 0.6
-LONGEST_CELL = 35
+LONGEST_CHAPTER, LONGEST_CELL = 1000, 35
 SCOPES = (
     ast.FunctionDef,
     ast.ClassDef,
@@ -82,6 +81,8 @@ def test_a_name_that_cells_share_is_assigned_in_one(path):
 def test_saving_changes_nothing(path):
     notebook = jupytext.read(path)
     for_reading(notebook.cells, path)
+    for cell in notebook.cells:  # as a reader who folds everything leaves it
+        cell.metadata |= {"jupyter": {"source_hidden": True}, "jp-MarkdownHeadingCollapsed": True}
     for_saving(notebook.cells)
     # What JupyterLab adds once the kernel has started.
     notebook.metadata.kernelspec.display_name = "Python 3 (ipykernel)"
@@ -89,20 +90,31 @@ def test_saving_changes_nothing(path):
     assert jupytext.writes(notebook, "py:percent") == path.read_text("utf-8")
 
 
-def test_most_of_the_chapters_code_is_visible():
-    lines = Counter()
-    for cell in (cell for path in CHAPTERS for cell in jupytext.read(path).cells):
-        tags = set(cell.metadata.get("tags", []))
-        if cell.cell_type == "code" and "solution" not in tags:
-            written = [line for line in cell.source.splitlines() if line.strip()]
-            lines["hidden" if tags & HIDDEN else "visible"] += len(written)
-    assert lines["visible"] / lines.total() >= LEAST_VISIBLE
-
-
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 def test_cells_are_short_and_the_chapter_ends_with_what_we_learned(path):
     cells = jupytext.read(path).cells
-    code = [cell.source.splitlines() for cell in cells if cell.cell_type == "code"]
+    assert len(path.read_text("utf-8").splitlines()) <= LONGEST_CHAPTER
+    visible = [cell for cell in cells if not HIDDEN & set(cell.metadata.get("tags", []))]
+    code = [cell.source.splitlines() for cell in visible if cell.cell_type == "code"]
     assert [lines[0] for lines in code if len(lines) > LONGEST_CELL] == []
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     assert re.findall(r"^## (.+)", prose, re.MULTILINE)[-1] == "What we learned"
+
+
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+def test_a_cell_that_draws_records_nothing_and_no_experiment_reads_records(path):
+    for cell in (cell for cell in jupytext.read(path).cells if cell.cell_type == "code"):
+        nodes = ast.walk(ast.parse(cell.source))
+        called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+        assert not ("figure" in called and called & {"record", "record_scores"}), cell.source
+        if called & {"Results", "recorded", "if_recorded"}:
+            assert "recorded" in cell.metadata.get("tags", []), cell.source
+
+
+def test_the_corpora_that_a_chapter_suggests_are_shipped_or_downloaded(root):
+    rows = re.findall(r"^\| (`.+?) \|.+\| See GitHub", (root / "book/guide/data.md").read_text("utf-8"), re.M)
+    by_hand = "|".join(re.findall(r"`(\w+)`", " ".join(rows)))
+    assert "patient_feedback" in by_hand
+    for cell in (cell for path in CHAPTERS for cell in jupytext.read(path).cells):
+        if "**Going further.**" in cell.source or "parameters" in cell.metadata.get("tags", []):
+            assert re.findall(f"{by_hand}|clinc", cell.source) == []

@@ -8,16 +8,27 @@ import pytest
 import yaml
 from scipy import stats
 
-from paperlib.publish.results import Results, synthetic
-from paperlib.publish.results.cells import cells, gain, span, versus
-from paperlib.publish.results.rows import read_rows
-from paperlib.publish.results.verdicts import Verdict
+from paperlib.publish.comparison import cells, gain, versus
+from paperlib.publish.numbers import span
+from paperlib.publish.quoted import network_runs
+from paperlib.publish.results import Results
+from paperlib.publish.site.rows import read_rows
+from paperlib.publish.verdicts import Verdict
 from paperlib.runner.records import read_records, write_record
 
 ITEM = re.compile(r"\b(?:Definition|Lemma|Theorem|Corollary|Equation|Table|Figure) (?:[A-Z]\.)?\d+")
 NUMBERED = {
     paper: {f"{kind} {number}" for kind, numbers in kinds.items() for number in numbers}
     for paper, kinds in yaml.safe_load(Path(__file__).with_name("numbered_items.yml").read_bytes()).items()
+}
+RUNS = {  # the records that each chapter judges
+    "ssl/reconstruction": ["ssl/reconstruction"],
+    "ssl/robustness": ["ssl/robustness"],
+    "ssl/contrastive": ["ssl/contrastive", "ssl/counterexamples"],
+    "ssl/table_1": ["ssl/synthetic"],
+    "ssl/wrong_priors": ["ssl/synthetic"],
+    "ssl/ag_news_results": ["ssl/ag_news"],
+    "kdstm/comparison": ["kdstm/experiments"],
 }
 
 
@@ -27,16 +38,17 @@ def rows_of(sections):
 
 @pytest.fixture(scope="module")
 def book(root):
-    return read_rows(root / "book")
+    return read_rows(root)
 
 
 @pytest.fixture
 def verdict_after(book, root, tmp_path):
-    """Judge one row on copies of its chapter's records. `change` returns each one's replacement, or None."""
+    """Judge one row on copies of the records behind it. `change` returns each one's replacement, or None."""
 
     def verdict(item, change, ours=False):
         (row,) = (row for sections in book.values() for row in rows_of(sections) if row.item == item)
-        for path, record in read_records(root / "book/results", row.see[0].partition(".html")[0]).items():
+        records = read_records(root / "book/results", None).items()
+        for path, record in (pair for pair in records if pair[1].notebook in RUNS[row.chapter]):
             metrics = {name: value for name, value in record.metrics.items() if "by document" not in name}
             if changed := change(replace(record, metrics=metrics)):
                 write_record(changed, tmp_path / record.notebook / path.name)
@@ -76,9 +88,8 @@ def test_the_books_records_serve_every_row(book, root):
 def test_without_records_nothing_is_judged(book, tmp_path):
     for row in (row for sections in book.values() for row in rows_of(sections)):
         assert row.finding(Results(tmp_path))[0] == (
-            Verdict.NOT_RECORDED if row.result else Verdict.NO_NUMBER
+            Verdict.NOT_RECORDED if row.chapter else Verdict.NO_NUMBER
         )
-        assert bool(row.erratum_text()) == bool(row.erratum or row.erratum_from)
 
 
 def test_any_part_of_the_records_can_be_judged(book, root, tmp_path, rng):
@@ -86,8 +97,10 @@ def test_any_part_of_the_records_can_be_judged(book, root, tmp_path, rng):
         if rng.random() < 0.4:
             write_record(record, tmp_path / record.notebook / path.name)
     results = Results(tmp_path)
-    found = {row.finding(results)[0] for sections in book.values() for row in rows_of(sections)}
-    assert {Verdict.REDUCED, Verdict.NOT_RECORDED} <= found
+    rows = [row for sections in book.values() for row in rows_of(sections)]
+    found = [each for row in rows for each in (row.finding(results), row.our_finding(results)) if each]
+    assert {Verdict.REDUCED, Verdict.NOT_RECORDED} <= {each.verdict for each in found}
+    assert [each.text for each in found if re.search(r"\bnan\b", each.text)] == []
 
 
 def setting(name, value, **where):
@@ -207,12 +220,16 @@ def test_intervals_are_scipys(rng):
     assert gain(runs, "b", "a")["higher"].item()
 
 
-def test_the_p_value_of_a_gain_is_scipys(root):
+def test_the_p_value_of_a_gain_is_scipys(root, defined):
     results = Results(root / "book/results")
-    runs = synthetic.network_runs(results).query("prior == 'pam' and alpha == 1")
+    runs = network_runs(results).query("prior == 'pam' and alpha == 1")
     scores = runs.pivot_table("value", "position", "metric")
     test = stats.ttest_rel(scores["network major by document"], scores["lda major by document"])
-    ours = synthetic.major_gain(results, "network", "lda").query("prior == 'pam' and alpha == 1")
+    ours = (
+        defined("ssl/wrong_priors")
+        .major_gain(results, "network", "lda")
+        .query("prior == 'pam' and alpha == 1")
+    )
     assert ours["p"].item() == pytest.approx(test.pvalue)
 
 

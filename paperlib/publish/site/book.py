@@ -1,8 +1,9 @@
 """Building the book."""
 
 import os
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from unittest.mock import patch
 
@@ -11,12 +12,12 @@ from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 from yaml import YAMLError
 
 from paperlib.core.messages import unknown
-from paperlib.publish.site.upgrade import upgrade
 from paperlib.publish.sources import BUILDING_VARIABLE, RESULTS_VARIABLE, shown_results, unpack
 from paperlib.runner.drift import find_notebooks
 from paperlib.runner.records import read_records
 
 SUFFIXES = (".py", ".md", ".ipynb", ".rst")  # of pages
+_GONE = re.compile(r"paperlib\.publish\.(pages|findings|sphinx)\b")  # modules that earlier books import
 
 
 def build_book(
@@ -40,8 +41,7 @@ def build_book(
         )
     pages = _pages(folder)
     chosen = [_find_page(name, pages, folder) for name in only]
-    for notice in upgrade(folder):
-        print(notice)
+    _refuse_earlier_layout(folder, pages.values())
     build = folder / "_build"
     gather_results(results or [shown_results(folder)], build / "results", folder)
     if not only:
@@ -64,7 +64,7 @@ def build_book(
             path_config=folder / "_config.yml",
             confoverrides=settings | {"paperlib_only": chosen, "paperlib_strict": strict},
             filenames=[str(pages[name]) for name in chosen],
-            freshenv=True,  # pages are read afresh; only the chapters' outputs are kept
+            freshenv=not only,  # a whole build keeps only the chapters' outputs
             warningiserror=True,
             keep_going=True,
         )
@@ -94,6 +94,16 @@ def gather_results(folders: Sequence[Path], target: Path, book: Path) -> None:
             raise ValueError(f"{source} is damaged: its notebook's name leads out of the folder.")
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, copy)
+
+
+def _refuse_earlier_layout(folder: Path, pages: Iterable[Path]) -> None:
+    for path in [folder / "_config.yml", *pages]:
+        if path.is_file() and _GONE.search(path.read_text("utf-8", "replace")):
+            raise ValueError(
+                f"{path} is from an earlier release of paperlib, whose book this one cannot build. Nothing "
+                "was changed. To upgrade, unpack today's book with `paperlib book NEW`, and copy your own "
+                "chapters, sweeps and edits there. Your records still open: add `--results DIR` to show them."
+            )
 
 
 def _pages(folder: Path) -> dict[str, Path]:

@@ -14,7 +14,7 @@ from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle, PersonStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
-from paperlib.publish.sources import installed_sources
+from paperlib.publish.sources import book_around
 
 CITATION = re.compile(r"\{cite:([pt])\}`([\w, -]+)`")  # p is in parentheses; t is part of the sentence
 
@@ -37,9 +37,8 @@ def register_style() -> None:
 
 def read_bibliography(chapter: Path) -> dict[str, Entry]:
     """Return the entries of the book around `chapter`, or else those of the book that came with paperlib."""
-    books = (folder for folder in chapter.resolve().parents if (folder / "_toc.yml").exists())
     entries: dict[str, Entry] = {}
-    for file in sorted(next(books, installed_sources()).glob("book/*.bib")):
+    for file in sorted(book_around(chapter.parent).glob("book/*.bib")):
         with suppress(PybtexError):  # the build reports it, and JupyterLab must still open the chapter
             entries.update(_parse(file.read_text("utf-8")))
     return entries

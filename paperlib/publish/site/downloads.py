@@ -1,7 +1,6 @@
 """A chapter as an .ipynb that reads well in JupyterLab, away from the book."""
 
-import inspect
-import pkgutil
+import os
 import re
 import textwrap
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from paperlib.publish.site.citations import CITATION, read_bibliography, spelled
 from paperlib.publish.site.folding import fold
 from paperlib.runner.notebooks import read_notebook
 
+REPOSITORY_VARIABLE, COMMIT_VARIABLE = "PAPERLIB_REPOSITORY", "PAPERLIB_COMMIT"
 _OPENING = (
     "*A chapter of the paperlib book. It needs `paperlib` installed with its `book` extra. "
     "Choose Run → Run All Cells. A folded cell opens with a click.*"
@@ -25,17 +25,32 @@ _BOX = re.compile(
 )
 
 
-def as_download(path: Path) -> str:
-    """Return the chapter at `path` as notebook JSON, with plain Markdown and no outputs."""
+def colab_setup() -> str | None:
+    """Return a cell that installs the commit that is being built, if the build was told its repository."""
+    if not (repository := os.environ.get(REPOSITORY_VARIABLE)):
+        return None
+    commit = f"@{commit}" if (commit := os.environ.get(COMMIT_VARIABLE)) else ""
+    return f'%pip install --quiet "paperlib[book] @ git+{repository}{commit}"'
+
+
+def colab_address(page: str) -> str | None:
+    """Return where Colab opens a page's notebook, which it can do only from a branch on GitHub."""
+    repository = re.fullmatch(r"https://github\.com/(.+?)(\.git)?/?", os.environ.get(REPOSITORY_VARIABLE, ""))
+    return repository and f"https://colab.research.google.com/github/{repository[1]}/blob/colab/{page}.ipynb"
+
+
+def as_download(path: Path, setup: str | None = None) -> str:
+    """Return a chapter as notebook JSON, with plain Markdown and no outputs, after any `setup`."""
     notebook = nbformat.reads(read_notebook(path).content, 4)
     prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
     equations = [label for cell in prose for label in _LABELLED_EQUATION.findall(cell.source)]
     bibliography = read_bibliography(path)
     for cell in prose:
         cell.source = plain_markdown(cell.source, equations, bibliography)
-    for cell in notebook.cells:
-        fold(cell)
+    fold(notebook.cells)
     notebook.cells.insert(1, nbformat.v4.new_markdown_cell(_OPENING))
+    if setup:
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(setup))
     return nbformat.writes(notebook)
 
 
@@ -54,10 +69,4 @@ def plain_markdown(text: str, equations: list[str], bibliography: Mapping[str, E
     text = re.sub(r"\{eq\}`(.+?)`", lambda role: f"({number(role[1])})", text)
     text = CITATION.sub(lambda citation: spelled_out(citation, bibliography), text)
     text = re.sub(r"(?<!!)\[([^][]+)\]\((?!https?:)[\w./#-]*(?:\.py|\.md|#)[\w#-]*\)", r"\1", text)
-    text = _BOX.sub(quotation, text)
-    return re.sub(r"```\{source\} (\S+)\n```", lambda call: f"```python\n{source_code(call[1])}```", text)
-
-
-def source_code(name: str) -> str:
-    """Return the code of a function, named by its dotted path."""
-    return textwrap.dedent(inspect.getsource(pkgutil.resolve_name(name)))
+    return _BOX.sub(quotation, text)

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from functools import cache
 from html import escape, unescape
 from importlib import import_module
 from multiprocessing.pool import ThreadPool
@@ -10,27 +11,72 @@ from typing import Any
 
 import nbformat
 from docutils import nodes
+from docutils.statemachine import StringList
 from joblib import cpu_count
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
+from sphinx.util.docutils import SphinxDirective
 
 from paperlib.core.files import atomic_write
-from paperlib.publish.explore.figure import assets
 from paperlib.publish.site.citations import register_style
-from paperlib.publish.site.directives import DIRECTIVES, is_wanted
-from paperlib.publish.site.downloads import as_download
+from paperlib.publish.site.downloads import as_download, colab_address, colab_setup
 from paperlib.publish.site.execution import fill_outputs
 from paperlib.publish.site.search import Terms
-from paperlib.publish.site.upgrade import relinked
 from paperlib.runner.kernels import MOST_WORKERS
 from paperlib.runner.notebooks import read_notebook
 
 _LOG = logging.getLogger(__name__)
-# For its summaries Sphinx fetches each page that it finds, which a browser refuses on disk.
-_NO_SUMMARIES_FROM_DISK = (
-    'if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;'
-)
+_NOTEBOOK_BUTTON = {
+    "type": "javascript",
+    "javascript": "document.querySelector('p.download a').click()",
+    "text": ".ipynb",
+    "tooltip": "Download as a notebook",
+    "icon": "fas fa-code",
+    "label": "download-notebook-button",
+}
+
+
+def _is_wanted(config: Config, page: str) -> bool:
+    """Say whether this build is to compute what the page shows."""
+    return not config.paperlib_only or page in config.paperlib_only
+
+
+class _Summary(SphinxDirective):
+    """Stands for the Markdown that the method of `Summaries` with its name computes."""
+
+    required_arguments = 1
+    final_argument_whitespace = True
+
+    def run(self) -> list[nodes.Node]:
+        if not _is_wanted(self.config, self.env.docname):
+            return []
+        from paperlib.publish.site.summaries import Summaries  # a plain page need not wait for its imports
+
+        summaries = self.env.temp_data.setdefault("paperlib_summaries", Summaries(Path(self.env.srcdir)))
+        lines = getattr(summaries, self.name)(self.arguments[0]).splitlines()
+        parent = nodes.Element()
+        self.state.nested_parse(StringList(lines), self.content_offset, parent)
+        return parent.children
+
+
+def _read_chosen_pages(app: Sphinx, env: Any, pages: list[str]) -> None:
+    """Read the chosen pages, and of the others only those whose titles no build has seen yet."""
+    if chosen := app.config.paperlib_only:
+        pages[:] = sorted({*chosen, *(page for page in pages if page not in env.all_docs)})
+
+
+def _write_chosen_pages(app: Sphinx) -> None:
+    """Sphinx would write the front page too, whatever was asked for."""
+    builder, chosen = app.builder, app.config.paperlib_only
+
+    def write(*_: Any) -> None:
+        builder.prepare_writing(set(chosen))
+        builder.copy_assets()
+        builder._write_serial(chosen)
+
+    if chosen:
+        builder.write = write  # type: ignore[method-assign, assignment]
 
 
 class _Chapters:
@@ -48,7 +94,6 @@ class _Chapters:
             config.nb_execution_mode = "force"  # for Markdown notebooks: its own cache knows only their cells
 
     def start(self, app: Sphinx, env: Any, pages: list[str]) -> None:
-        import_module("matplotlib.font_manager")  # its notice on first use would land on a page
         options = {
             "timeout": app.config.nb_execution_timeout,
             "allow_errors": app.config.nb_execution_allow_errors,
@@ -61,7 +106,8 @@ class _Chapters:
             self._notebooks[page] = notebook
             settings = notebook.metadata.setdefault("mystnb", {})
             excluded = any(map(path.match, app.config.nb_execution_excludepatterns))
-            if is_wanted(app.config, page) and not excluded and settings.get("execution_mode") != "off":
+            if _is_wanted(app.config, page) and not excluded and settings.get("execution_mode") != "off":
+                import_module("matplotlib.font_manager")  # its notice on first use would land on a page
                 stored = Path(app.outdir).parent / "outputs" / f"{page}.json"
                 self._errors[page] = pool.apply_async(fill_outputs, (notebook, path.parent, stored), options)
             notebook.metadata["mystnb"]["execution_mode"] = "off"
@@ -82,12 +128,6 @@ def _report_cautions(app: Sphinx, doctree: nodes.document, page: str) -> None:
             log("%s", f"{page}: {unescape(re.sub('<.*?>', '', text))}")
 
 
-def _write_scripts(app: Sphinx) -> None:
-    for name, text in assets().items():
-        with atomic_write(Path(app.outdir, "_static", name)) as file:
-            file.write(text.encode())
-
-
 def _keep_search_whole(app: Sphinx) -> None:
     index = Path(app.outdir, "searchindex.js")
     if app.config.paperlib_only and not (index.exists() and index.stat().st_size):
@@ -102,8 +142,18 @@ def _blank_search_scripts(app: Sphinx, error: Exception | None) -> None:
             file.write(b"")
 
 
+@cache
+def _write_scripts(site: Path) -> None:
+    from paperlib.publish.explore import assets
+
+    for name, text in assets().items():
+        with atomic_write(site / "_static" / name) as file:
+            file.write(text.encode())
+
+
 def _link_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     if "<paperlib-figure" in context.get("body", ""):
+        _write_scripts(Path(app.outdir))
         app.add_css_file("explore.css")
         for name in ("plotly.min.js", "explore.js"):
             app.add_js_file(name, loading_method="defer")
@@ -111,25 +161,29 @@ def _link_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any]
 
 def _keep_console_clean(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     if page == "search":
-        app.add_js_file(None, body=_NO_SUMMARIES_FROM_DISK)
+        app.add_js_file("search.js", loading_method="defer")
     # Sphinx writes sphinx-thebe's inline script twice, and the second declares its constants again.
     scripts = context["script_files"]
     scripts[:] = {script.filename or script.attributes["body"]: script for script in scripts}.values()
 
 
-def _relink_front_page(app: Sphinx, page: str, source: list[str]) -> None:
-    if page == app.config.root_doc:
-        source[0] = relinked(source[0], Path(app.srcdir))
-
-
 def _offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
-    if context.get("page_source_suffix") == ".py":
-        # From disk, a link to a file would show its JSON. A data address is saved.
-        content = b64encode(as_download(Path(app.env.doc2path(page))).encode()).decode()
-        name = escape(Path(page).name)
-        link = f'<a download="{name}.ipynb" href="data:application/x-ipynb+json;base64,{content}">'
-        offer = f'<p class="download">{link}Download as a notebook (.ipynb)</a></p>'
-        context["body"] = context["body"].replace("</h1>", f"</h1>{offer}", 1)
+    """Link a chapter's notebook under its title and in the toolbar, and write its copy for Colab."""
+    if context.get("page_source_suffix") != ".py":
+        return
+    path = Path(app.env.doc2path(page))
+    # From disk, a link to a file would show its JSON. A data address is saved.
+    address = f"data:application/x-ipynb+json;base64,{b64encode(as_download(path).encode()).decode()}"
+    links = f'<a download="{escape(path.stem)}.ipynb" href="{address}">Download as a notebook (.ipynb)</a>'
+    if setup := colab_setup():
+        with atomic_write(Path(app.outdir, "colab", f"{page}.ipynb")) as file:
+            file.write(as_download(path, setup).encode())
+    if colab := colab_address(page):
+        links += f' · <a href="{escape(colab)}">Open in Colab</a>'
+    context["body"] = context["body"].replace("</h1>", f'</h1><p class="download">{links}</p>', 1)
+    for group in context.get("header_buttons", []):
+        if group.get("label") == "download-buttons":
+            group["buttons"].insert(0, _NOTEBOOK_BUTTON)
 
 
 def _name_solutions(app: Sphinx, doctree: nodes.document) -> None:
@@ -139,10 +193,10 @@ def _name_solutions(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.add_config_value("paperlib_only", [], "env")
-    app.add_config_value("paperlib_strict", False, "env")
-    for name, directive in DIRECTIVES.items():
-        app.add_directive(name, directive)
+    app.add_config_value("paperlib_only", [], "")
+    app.add_config_value("paperlib_strict", False, "")
+    for name in ("finding", "explore", "verdicts", "status"):
+        app.add_directive(name, _Summary)
     register_style()
     terms = Terms()
     app.connect("doctree-read", terms.collect)
@@ -150,14 +204,14 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-resolved", terms.add_entries)
     chapters = _Chapters()
     app.connect("config-inited", chapters.take_over)
+    app.connect("env-before-read-docs", _read_chosen_pages)
     app.connect("env-before-read-docs", chapters.start)
     app.connect("source-read", chapters.read)
-    app.connect("source-read", _relink_front_page)
     app.connect("doctree-resolved", _report_cautions)
-    app.connect("builder-inited", _write_scripts)
+    app.connect("builder-inited", _write_chosen_pages)
     app.connect("builder-inited", _keep_search_whole)
     app.connect("doctree-read", _name_solutions)
     app.connect("html-page-context", _link_scripts)
-    app.connect("html-page-context", _offer_notebook)
+    app.connect("html-page-context", _offer_notebook, priority=600)  # after the theme has made its toolbar
     app.connect("html-page-context", _keep_console_clean)
     return {"parallel_read_safe": False}

@@ -1,9 +1,10 @@
-"""What jupyterlab-myst leaves undone: citations, folded cells and equations with no number.
+"""What jupyterlab-myst leaves undone: citations, folded cells, equations with no number, our directives.
 
-The server rewrites a chapter as it opens, and undoes that as it saves.
+The server rewrites a page as it opens, and undoes that as it saves.
 """
 
 import re
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,15 @@ from jupytext import TextFileContentsManager
 
 from paperlib.publish.site.citations import CITATION, read_bibliography, spelled_out
 from paperlib.publish.site.folding import fold, unfold
+from paperlib.publish.sources import book_around
 
 _SHOWN_CITATION = re.compile(r'<cite data-([pt])="([^"]+)">.*?</cite>')
 _EQUATION = re.compile(r"\$\$(.+?)\$\$( *\([\w:-]+\))?", re.DOTALL)
 _UNNUMBERED = re.compile(r"\$\$\\begin\{equation\*\}(.+?)\\end\{equation\*\}\$\$", re.DOTALL)
+_DIRECTIVE = re.compile(
+    r"```\{(?P<name>finding|explore|verdicts|status)\} (?P<argument>.+)\n(?P<indent> *)```"
+)
+_SUMMARY = re.compile(r"<!-- computed, and not saved: (?P<call>.+) -->\n(?s:.*?)\n(?P<indent> *)<!-- end -->")
 
 
 class Chapters(TextFileContentsManager):
@@ -24,16 +30,42 @@ class Chapters(TextFileContentsManager):
         model = super().get(path, *arguments, **options)
         if _is_chapter(model, path):
             for_reading(model["content"]["cells"], Path(self.root_dir, path.strip("/")))
+        elif _is_page(model, path):
+            model["content"] = with_summaries(model["content"], Path(self.root_dir, path.strip("/")))
         return model
 
     def save(self, model: dict[str, Any], path: str = "") -> dict[str, Any]:
         if _is_chapter(model, path):
             for_saving(model["content"]["cells"])
+        elif _is_page(model, path):
+            model["content"] = _SUMMARY.sub(_as_directive, model["content"])
         return super().save(model, path)
 
 
 def _is_chapter(model: dict[str, Any], path: str) -> bool:
     return path.endswith(".py") and model["type"] == "notebook" and bool(model.get("content"))
+
+
+def _is_page(model: dict[str, Any], path: str) -> bool:
+    return path.endswith(".md") and model.get("format") == "text" and bool(model.get("content"))
+
+
+def with_summaries(markdown: str, path: Path) -> str:
+    """Replace the book's own directives in the page at `path` by what they say, between two comments."""
+    from paperlib.publish.site.summaries import Summaries
+
+    summaries = Summaries(book_around(path.parent), plain=True)
+
+    def computed(call: re.Match[str]) -> str:
+        text = textwrap.indent(getattr(summaries, call["name"])(call["argument"]), call["indent"])
+        opening = f"<!-- computed, and not saved: {{{call['name']}}} {call['argument']} -->"
+        return f"{opening}\n\n{text}\n\n{call['indent']}<!-- end -->"
+
+    return _DIRECTIVE.sub(computed, markdown)
+
+
+def _as_directive(summary: re.Match[str]) -> str:
+    return f"```{summary['call']}\n{summary['indent']}```"
 
 
 def for_reading(cells: list[Any], path: Path) -> None:
@@ -46,15 +78,15 @@ def for_reading(cells: list[Any], path: Path) -> None:
     def number_if_labelled(equation: re.Match[str]) -> str:
         return equation[0] if equation[2] else rf"$$\begin{{equation*}}{equation[1]}\end{{equation*}}$$"
 
+    fold(cells)
     for cell in cells:
-        fold(cell)
         if cell["cell_type"] == "markdown":
             cell["source"] = _EQUATION.sub(number_if_labelled, CITATION.sub(cite, cell["source"]))
 
 
 def for_saving(cells: list[Any]) -> None:
     """Undo `for_reading`."""
+    unfold(cells)
     for cell in cells:
-        unfold(cell)
         if cell["cell_type"] == "markdown":
             cell["source"] = _UNNUMBERED.sub(r"$$\1$$", _SHOWN_CITATION.sub(r"{cite:\1}`\2`", cell["source"]))

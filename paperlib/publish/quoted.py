@@ -1,0 +1,65 @@
+"""The recorded results that several chapters quote."""
+
+import numpy as np
+import pandas as pd
+
+from paperlib.publish.comparison import cells
+from paperlib.publish.results import Results, split_metrics, where
+
+_DESIGN = ["prior", "alpha", "method", "depth", "width"]
+_OWN_CLASSIFIERS = ["KDSTM", "KDSTM, no distillation", "stage-1 teacher"]
+
+
+def network_runs(results: Results, documents: int = 0) -> pd.DataFrame:
+    """Return the runs of ssl/synthetic with our network or, `as_printed`, with the paper's.
+
+    They trained on so many `documents`, or with 0 on fresh ones.
+    """
+    runs = results.runs("ssl/synthetic")
+    settings = runs.filter(["profile", "architecture", "documents"])  # far quicker to sift than every column
+    chosen: dict[str, object] = {"profile": "cpu", "architecture": "mixture"}
+    if results.as_printed:
+        chosen = {"profile": results.profile, "architecture": ["residual", "attention"]}
+    return runs.loc[where(settings, documents=documents, **chosen).index]
+
+
+def network_cells(results: Results, metric: str = "network error") -> pd.DataFrame:
+    """Return a metric of the `network_runs`, for each prior and α."""
+    return cells(network_runs(results), metric, ["prior", "alpha"])
+
+
+def training_curves(results: Results) -> pd.DataFrame:
+    """Return the error of each full-size network of ssl/ablations, by the `epochs` at which it was scored."""
+    runs = results.runs("ssl/ablations", profile="paper").drop(columns="epochs", errors="ignore")
+    runs = runs.rename(columns={"layers": "method"})
+    scores = split_metrics(runs, r"error at epoch (?P<epochs>\d+)").astype({"epochs": int})
+    first_seed = scores.sort_values("seed").drop_duplicates([*_DESIGN, "epochs"])
+    half_widths = where(runs, metric="error ±").set_index("run")["value"]  # as at the run's last epoch
+    return first_seed[[*_DESIGN, "epochs", "value"]].assign(half_width=first_seed["run"].map(half_widths))
+
+
+def kdstm_scores(results: Results, study: str = "comparison") -> pd.DataFrame:
+    """Return the scores of a `study` of kdstm/experiments, from five labels per class.
+
+    The `metric` names the classifier or the change, apart from the `measure`, and the `position` is the draw.
+    Under `paper`, a baseline with no such run on a corpus is taken from `cpu`, which differs only for TAM.
+    """
+    runs = results.runs("kdstm/experiments", study=study, labels_per_class=5)
+    runs = runs if study == "parts" else where(runs, most_texts=0)
+    scores = split_metrics(runs, "(?P<measure>accuracy|macro F1|AUC|NPMI|diversity)/(?P<metric>.+)")
+    chosen = where(scores, profile=results.profile)
+    if (study, results.profile) != ("comparison", "paper"):
+        return chosen
+    short = scores[(scores["profile"] == "cpu") & ~scores["metric"].isin(_OWN_CLASSIFIERS)]
+    found = chosen.set_index(["corpus", "metric"]).index
+    return pd.concat([chosen, short[~short.set_index(["corpus", "metric"]).index.isin(found)]])
+
+
+def in_percent(scores: pd.DataFrame, over: str) -> pd.DataFrame:
+    """Give each classifier or change in `kdstm_scores` a column, indexed by measure, corpus and `over`.
+
+    NPMI and diversity keep their own units.
+    """
+    percent = np.where(scores["measure"].isin(["NPMI", "diversity"]), 1, 100)
+    scaled = scores.assign(value=percent * scores["value"])
+    return scaled.pivot_table("value", ["measure", "corpus", over], "metric")
