@@ -404,7 +404,8 @@ with if_recorded():
 
 # %% [markdown]
 # Each time was measured once, on a shared machine, so trust only the order of magnitude.
-#
+
+# %% [markdown]
 # ## How far does this carry?
 #
 # Each point above is one training run on one topic matrix, and its interval covers only the choice

@@ -656,7 +656,8 @@ table(
 # that misjudges a document's topics makes the same mistake at every landmark (Exercise 2).
 # Past the number that the first theorem asks for, the gains must come from a better network, or
 # from a read-out that is fitted to its mistakes.
-#
+
+# %% [markdown]
 # ## Would choosing be better?
 #
 # **Pivoted QR** {cite:p}`businger1965` picks vectors greedily. It takes the longest, removes its

@@ -282,7 +282,8 @@ with if_recorded():
 # %% [markdown]
 # Nothing in `TopicClassifier` reads word order, so expect classes that turn on tone or negation to
 # be hard too.
-#
+
+# %% [markdown]
 # ## The studies on eight corpora
 #
 # Here are [the ablation and the uneven classes](your_corpus.py#what-each-part-buys),

@@ -300,7 +300,7 @@ guesses = [e_step(counts, allowed, *parameters) for parameters in history]
 # %% tags=["hide-input"]
 # Show the running example's responsibilities after the first and the last E step.
 pairs = zip(sentences, allowed, strict=True)
-names = [text + " (labelled)" * (classes.sum() == 1) for text, classes in pairs]
+names = [f"{text} (labelled)" if classes.sum() == 1 else text for text, classes in pairs]
 stages = {"first E step": guesses[0], "last E step": guesses[-1]}
 frames = {k: pd.DataFrame(guess, names, pocket.TOPIC_NAMES) for k, guess in stages.items()}
 caption = "Each sentence's responsibilities. The first five are on sport, then five each on the others."

@@ -107,7 +107,8 @@ n_samples = chapter.size(quick=20_000, cpu=200_000)
 # 3. So $\mathrm{KL}(q \,\|\, p) \ge \sum_i q_i - \sum_i p_i = 0$, by summing over $i$. Equality
 #    needs equality in every term.
 # :::
-#
+
+# %% [markdown]
 # ## The evidence lower bound
 #
 # Like every topic model, KDSTM starts from a story of how a text is written. There are $M$
@@ -230,7 +231,8 @@ fails("Control: the bound without its KL term", excess, measure="excess over log
 # Neither needs the evidence or the posterior. The first, the *reconstruction loss*, is
 # estimated from one sample of $z$. For the second we need a formula, and so a family of
 # densities for $q$.
-#
+
+# %% [markdown]
 # ## A distribution on the sphere
 #
 # Following {cite:t}`davidson2018`, KDSTM's encoder returns a unit vector $\mu$, the

@@ -684,7 +684,8 @@ figure(
 # Read this matrix beside the package's topics. Topics follow the words, not the classes: stage 1
 # may split a large class in two and merge two small ones. The matching must still give every
 # class a topic of its own, so one of them gets the wrong one.
-#
+
+# %% [markdown]
 # ## What the paper specifies, and what we chose
 #
 # We found no code for KDSTM, so wherever the paper is silent, the choice is ours. This table

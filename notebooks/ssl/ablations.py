@@ -537,7 +537,7 @@ with if_recorded():
     for colour, (design, run) in zip(cycle(PALETTE), ours.groupby(NETWORK)):
         label = "{} {}×{}".format(*design)
         axis.loglog(run["epochs"], run["value"], ".-", color=colour, label=label)
-        same = theirs[(theirs[NETWORK] == design).all(axis=1)]
+        same = theirs[(theirs[NETWORK] == list(design)).all(axis=1)]
         axis.loglog(same["epochs"], same["value"], "x", color=colour)
     label_curves(axis)
     plt.figlegend(loc="outside right center")
@@ -565,15 +565,17 @@ with if_recorded():
 # By depth, an error well below that of Table C.5's plain network.
 WELL_BELOW = {3: 0.12, 6: 0.6}
 
+CHANGES = ["frequencies and random bias", "also batches of 512", "also a rate of 0.0001"]
+
 
 def errors_by_setting(results, depth):
     """Return a plain network's error on LDA by epoch, under our settings and each of the others."""
     plain = {"method": "plain", "width": 1024, "depth": depth}
     ours = where(training_curves(results), prior="lda", alpha=1, **plain)
     tried = where(results.benchmark(f"open_settings_{depth}"), layers="plain")
-    others = tried.pivot_table("error", "epoch", "setting")
-    ours = ours.set_index("epochs")["value"].rename("our settings")
-    return pd.concat([ours, others[tried["setting"].unique()]], axis=1).sort_index()
+    others = [where(tried, setting=name).set_index("epoch")["error"] for name in CHANGES]
+    ours = ours.set_index("epochs")["value"]
+    return pd.concat([ours, *others], axis=1, keys=["our settings", *CHANGES]).sort_index()
 
 
 with if_recorded():
@@ -615,7 +617,7 @@ with if_recorded():
         "slower setting than these might end at the paper's number.",
         [
             three.is_monotonic_increasing,
-            six.is_monotonic_increasing,
+            six.is_monotonic_increasing,  # which a run that never passed would break
             three.iloc[-1] > EPOCHS / 2,
         ],
     )

@@ -294,8 +294,8 @@ draws = {
 true_mean = listed[0]
 for (name, values), colour, style in zip(draws.items(), (0, 3), ("-", "--"), strict=True):
     sweeps = np.arange(1, len(values) + 1)
-    errors = total_variation(values.cumsum(axis=0) / sweeps[:, None, None], true_mean)
-    plt.loglog(sweeps, errors.mean(axis=1), style, color=PALETTE[colour], label=name)
+    distances = total_variation(values.cumsum(axis=0) / sweeps[:, None, None], true_mean)
+    plt.loglog(sweeps, distances.mean(axis=1), style, color=PALETTE[colour], label=name)
 plt.gca().set(xlabel="sweeps", ylabel="error of one chain")
 plt.legend()
 figure(

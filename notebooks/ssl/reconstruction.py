@@ -378,7 +378,8 @@ holds("Our network agrees with the package's", error, 0.03, **limit)
 # The rest of the chapter proves that this was no accident. There are two steps: the best
 # predictor is the conditional distribution of the hidden words, and the posterior's moments can be
 # read off that distribution.
-#
+
+# %% [markdown]
 # ## The minimiser is the word posterior
 #
 # The first step holds for any data, whether or not a topic model made them. It rests on the
@@ -590,7 +591,8 @@ verdict_from_checks(
 # It is not fitted, and does not depend on the prior. Many $\beta$ serve in step 10, since
 # $w_0 w_1 = w_1 w_0$; the package takes the one that treats all orders alike. (At our step 5,
 # the printed proof has $A_{x_{m+i}, z_i}$ where it means $A_{y_i, z_i}$.)
-#
+
+# %% [markdown]
 # ### The proof's steps, in exact arithmetic
 #
 # We check steps 5, 8 and 12 on the running example with SymPy's fractions, so that an error of

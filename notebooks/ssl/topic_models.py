@@ -101,7 +101,8 @@ topics_table(A, WORDS, "The topic matrix A. Each column sums to 1.", ".1f")
 # Each topic has a word of its own: "goal", "soup" or "rain". The other three words are
 # ambiguous, since a cup may be won or filled. Real sentences do not come sorted by subject, so
 # in practice $A$ has to be learned. In this chapter we take it as known.
-#
+
+# %% [markdown]
 # ## One recipe for every topic model
 #
 # "After the rain we wanted a cup of hot soup" is partly about the weather and partly about
@@ -309,7 +310,8 @@ fails("Control: our CTM against the package's PAM", gaps, 5, GAP)
 # *control* or a counterexample: a claim that we know to be wrong, and whose failure shows that
 # the test can fail. If either comes out the other way, the cell raises an error, or in the
 # built book shows a warning. Sentences that compare results are checked too.
-#
+
+# %% [markdown]
 # ## The posterior, exactly
 #
 # Now run the recipe backwards. We see the words, and want the proportions.

@@ -9,7 +9,7 @@ import jupytext
 import pytest
 
 from paperlib.publish.site.folding import HIDDEN
-from paperlib.publish.site.lab import for_reading, for_saving
+from paperlib.publish.site.lab import for_reading, for_saving, section_name
 
 CHAPTERS = sorted(Path(__file__).parents[2].glob("notebooks/*/*.py"))
 LONGEST_CHAPTER, LONGEST_CELL = 1000, 35
@@ -118,3 +118,15 @@ def test_the_corpora_that_a_chapter_suggests_are_shipped_or_downloaded(root):
     for cell in (cell for path in CHAPTERS for cell in jupytext.read(path).cells):
         if "**Going further.**" in cell.source or "parameters" in cell.metadata.get("tags", []):
             assert re.findall(f"{by_hand}|clinc", cell.source) == []
+
+
+def test_a_linked_section_starts_a_cell_so_that_jupyterlab_finds_it(root):
+    chapters = {path.resolve(): jupytext.read(path).cells for path in CHAPTERS}
+    links = {
+        ((page.parent / file).resolve() if file else page, section)
+        for page in [*chapters, *root.glob("book/**/*.md")]
+        for file, section in re.findall(r"\]\(([\w./-]+\.py)?#([\w-]+)\)", page.read_text("utf-8"))
+    }
+    starts = {(path, section_name(cell.source)) for path, cells in chapters.items() for cell in cells}
+    assert len(links) > 50
+    assert sorted(f"{path.stem}#{name}" for path, name in links - starts if path in chapters) == []

@@ -1,4 +1,4 @@
-"""What jupyterlab-myst leaves undone: citations, folded cells, equations with no number, our directives.
+"""What jupyterlab-myst leaves undone: citations, folds, unnumbered equations, links, our directives.
 
 The server rewrites a page as it opens, and undoes that as it saves.
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jupytext import TextFileContentsManager
+from myst_parser.mdit_to_docutils.base import default_slugify
 
 from paperlib.publish.site.citations import CITATION, read_bibliography, spelled_out
 from paperlib.publish.site.folding import fold, unfold
@@ -17,6 +18,9 @@ from paperlib.publish.sources import book_around
 _SHOWN_CITATION = re.compile(r'<cite data-([pt])="([^"]+)">.*?</cite>')
 _EQUATION = re.compile(r"\$\$(.+?)\$\$( *\([\w:-]+\))?", re.DOTALL)
 _UNNUMBERED = re.compile(r"\$\$\\begin\{equation\*\}(.+?)\\end\{equation\*\}\$\$", re.DOTALL)
+# JupyterLab names headings otherwise than the book does, so a link goes to the cell that the heading starts.
+_TO_CELL = "#cell-id="
+_TO_OTHER_CHAPTER = re.compile(r"(?<=\.py)#(?=[\w-]+\))")
 _DIRECTIVE = re.compile(
     r"```\{(?P<name>finding|explore|verdicts|status)\} (?P<argument>.+)\n(?P<indent> *)```"
 )
@@ -38,7 +42,7 @@ class Chapters(TextFileContentsManager):
         if _is_chapter(model, path):
             for_saving(model["content"]["cells"])
         elif _is_page(model, path):
-            model["content"] = _SUMMARY.sub(_as_directive, model["content"])
+            model["content"] = _SUMMARY.sub(_as_directive, model["content"]).replace(_TO_CELL, "#")
         return super().save(model, path)
 
 
@@ -61,7 +65,7 @@ def with_summaries(markdown: str, path: Path) -> str:
         opening = f"<!-- computed, and not saved: {{{call['name']}}} {call['argument']} -->"
         return f"{opening}\n\n{text}\n\n{call['indent']}<!-- end -->"
 
-    return _DIRECTIVE.sub(computed, markdown)
+    return _TO_OTHER_CHAPTER.sub(_TO_CELL, _DIRECTIVE.sub(computed, markdown))
 
 
 def _as_directive(summary: re.Match[str]) -> str:
@@ -81,7 +85,17 @@ def for_reading(cells: list[Any], path: Path) -> None:
     fold(cells)
     for cell in cells:
         if cell["cell_type"] == "markdown":
-            cell["source"] = _EQUATION.sub(number_if_labelled, CITATION.sub(cite, cell["source"]))
+            text = _EQUATION.sub(number_if_labelled, CITATION.sub(cite, cell["source"]))
+            cell["source"] = _TO_OTHER_CHAPTER.sub(_TO_CELL, text).replace("](#", f"]({_TO_CELL}")
+            if (name := section_name(text)) and all(other.get("id") != name for other in cells):
+                cell["id"] = name
+
+
+def section_name(markdown: str) -> str | None:
+    """Return what the book's links call the heading that starts a cell, if that can be the cell's id."""
+    heading = re.match(r"#+ (.+)", markdown)
+    name = default_slugify(heading[1]) if heading else ""
+    return name if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII) else None
 
 
 def for_saving(cells: list[Any]) -> None:
@@ -89,4 +103,5 @@ def for_saving(cells: list[Any]) -> None:
     unfold(cells)
     for cell in cells:
         if cell["cell_type"] == "markdown":
-            cell["source"] = _UNNUMBERED.sub(r"$$\1$$", _SHOWN_CITATION.sub(r"{cite:\1}`\2`", cell["source"]))
+            text = _SHOWN_CITATION.sub(r"{cite:\1}`\2`", cell["source"].replace(_TO_CELL, "#"))
+            cell["source"] = _UNNUMBERED.sub(r"$$\1$$", text)
