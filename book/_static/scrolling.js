@@ -5,9 +5,7 @@ addEventListener("hashchange", openTarget);
 
 // On a phone, closes a drawer of contents once one of its links is chosen.
 addEventListener("click", ({ target }) => {
-  if (!target.closest(":is(.bd-sidebar-primary, .bd-sidebar-secondary) a[href]")) return;
-  if (matchMedia("(min-width: 992px)").matches && target.closest(".bd-sidebar-primary")) return;
-  for (const toggle of document.querySelectorAll("input.sidebar-toggle")) toggle.checked = false;
+  if (target.closest("a[href]")) target.closest("dialog[id$='sidebar-modal']")?.close();
 });
 
 // Marks each table, figure and equation that is wider than its column. paperlib.css labels those.

@@ -270,7 +270,7 @@ def test_on_a_phone_pages_keep_row_names_in_view_and_close_their_contents(visit)
     page = visit("notebooks/ssl/table_1.html")
     page.set_viewport_size({"width": 400, "height": 800})
     page.locator(".secondary-toggle").click()
-    contents = page.locator(".bd-sidebar-secondary")
+    contents = page.locator("#pst-secondary-sidebar-modal")
     contents.get_by_role("link", name="Table 1", exact=True).click()
     contents.wait_for(state="hidden")
 
