@@ -20,7 +20,7 @@ sphinx:
     nb_custom_formats:
       .py: [jupytext.reads, {fmt: "py:percent"}]
     nb_execution_show_tb: true
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     default_role: code
     bibtex_reference_style: paperlib # paperlib.publish.site.citations
     bibtex_default_style: plain
