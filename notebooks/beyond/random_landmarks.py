@@ -721,10 +721,10 @@ record(choices, tolerance=0.5)
 
 # %% tags=["hide-input"]
 # Show the medians of this run's ways to pick landmarks.
-medians = pd.Series({tuple(k.split("/")): np.median(v) for k, v in choices.items()})
-medians = medians.unstack(0, sort=False)
-for read_out in ("theorem", "fitted"):
-    medians[f"error, {read_out} read-out"] = 10 ** medians.pop(read_out)
+draws = pd.DataFrame({tuple(k.split("/")): v for k, v in choices.items()})
+medians = pd.DataFrame({"floor": draws["floor"].median()})
+for read_out, name in {"theorem": "theorem's", "fitted": "fitted"}.items():
+    medians[f"error, {name} read-out"] = (10 ** draws[read_out]).median()
 table(medians.map(two_digits), "Medians over draws, by method and number of landmarks.")
 
 # %% [markdown]

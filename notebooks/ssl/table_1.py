@@ -278,7 +278,7 @@ with if_recorded():
     for size, chosen in where(where(runs).query("documents > 0")).groupby("documents"):
         is_printed = size == FEW_DOCUMENTS
         number, method = ("C.1", "network 120K") if is_printed else ("1", "network")
-        caption = f"The error after training on a fixed set of {size:,} documents."
+        caption = f"The error after training on a fixed set of {size:,.0f} documents."
         beside_paper(chosen, "error", number, method, caption)
         if is_printed:
             beside_paper(

@@ -94,6 +94,9 @@ class Claim:
         tables = [display.table_html(_readable(rows), caption, ".4g") for caption, rows in evidence.items()]
         display.ruling(f"{self.item}: {verdict}.", text, self.anchor, tables)
 
+    def _ipython_display_(self) -> None:
+        """Add nothing as a cell's last expression: a claim is shown as it is defined."""
+
     def _try(self, results: Results) -> Finding | None:
         try:
             return Finding(*self.judge(results))

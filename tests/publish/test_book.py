@@ -405,6 +405,7 @@ def download(page):
 
 
 def chapter_problems(page):
+    yield from each(page, ".output.text_plain", "`a stray value: ${e.textContent.slice(0, 80)}`")
     if not each(page, "article figure.paperlib", "1"):
         yield "no figure or table"
     if each(page, ".tag_explore:not(:has(paperlib-figure))", "1"):
