@@ -83,7 +83,7 @@ one_objective:
       erratum: w′ must be independent of w, and under the pure prior it then often equals w.
     - item: Equation 3 and Lemma B.1
       says: At the contrastive minimum, g = f / (1 − f) is the odds of a true pair.
-      chapter: ssl/contrastive
+      chapter: ssl/counterexamples
     - item: Theorem 2
       says: >-
         Informally, in any topic model, the contrastive minimiser and enough documents give the moments up to degree

@@ -563,17 +563,12 @@ def table_2(results):
         )
         if results.profile == "paper":
             untimed = pd.Index(CORPORA).difference(tam.index)
-            remark = (
-                f" It was not timed at full length on {named(untimed)}."
-                if len(untimed)
-                else ""
-            )
-            text += f".{remark}"
+            text += "."
+            if len(untimed):
+                text += f" It was not timed at full length on {named(untimed)}."
             return by_cases(tam > 1, later < 0.5, cases=6), text, evidence
-        text = f"{text}, with its steps capped."
-        return Verdict.REDUCED, text, evidence
-    text = f"{text} TAM was not timed at full length."
-    return Verdict.REDUCED, text, evidence
+        return Verdict.REDUCED, f"{text}, with its steps capped.", evidence
+    return Verdict.REDUCED, f"{text} TAM was not timed at full length.", evidence
 
 
 # %% [markdown]

@@ -58,17 +58,17 @@ def test_a_download_keeps_the_code_and_folds_the_solutions(tmp_path):
     path = tmp_path / "chapter.py"
     path.write_text(
         '# %% [markdown]\n# # Title\n\n# %% tags=["parameters"]\nseed = 0\n\n'
-        '# %% tags=["solution", "hide-cell"]\nprint(seed)\n'
+        '# %%\nChapter()\n\n# %% tags=["solution", "hide-cell"]\nprint(seed)\n'
     )
     notebook = nbformat.reads(as_download(path), 4)
     nbformat.validate(notebook)
-    title, _, parameters, solution = notebook.cells
+    title, _, parameters, _, solution = notebook.cells
     assert (title.source, parameters.source, parameters.metadata) == (
         "# Title",
         "seed = 0",
         {"tags": ["parameters"]},
     )
-    assert solution.source.endswith("\nprint(seed)") and solution.metadata.jupyter.source_hidden
+    assert solution.source == "%%solution\nprint(seed)" and solution.metadata.jupyter.source_hidden
     assert notebook.metadata.kernelspec.name == "python3"
 
 

@@ -21,7 +21,7 @@ COUNT = re.compile(r"(\d+) of (\d+)")
 
 def cells_of(table):
     rows = [[cell.text for cell in row.select("td")] for row in table.select("tbody tr")]
-    heads = [cell.text for cell in table.select_one("thead tr").select("th")]
+    heads = [cell.text for cell in table.select_one("thead tr:not(:has([colspan]))").select("th")]
     return pd.DataFrame(rows, columns=heads[-len(rows[0]) :])
 
 

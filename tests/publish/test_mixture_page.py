@@ -60,6 +60,6 @@ def test_the_mistakes_are_counted_on_unlabelled_texts(model, root, defined, monk
     truth = model.transduction_.copy()
     truth[[0, 1, 7, 8]] = "other"  # only the last two had no label
     given = {"model": model, "labels": LABELS, "truth": truth, "scored": True, "file": "", "corpus": "toy"}
-    exec(source, names := vars(defined("beyond/your_corpus")) | given)
+    exec(source, names := vars(defined("beyond/your_corpus")) | given | {"caught": []})
     assert (len(names["confidence"]), names["wrong"].sum()) == (20, 2)
     assert "It sorts 90% of the unlabelled texts rightly" in " ".join(shown)

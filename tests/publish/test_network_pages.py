@@ -49,7 +49,7 @@ def test_the_table_of_probes_has_no_row_for_a_check(root, recorded_tables):
     runs = Results(root / "book/results").runs("ssl/representations", profile="cpu")
     assert runs["metric"].str.startswith("Control: ").any()
     sizes = {"n_landmarks": [4, 8, 12, 16, 32, 64], "sizes": [10, 30, 100, 300, 1000]}
-    shown = recorded_tables("ssl/representations", **sizes)("The probes'")
+    shown = recorded_tables("ssl/representations", LABELS=("linear", "quadratic"), **sizes)("The probes'")
     assert shown.index.unique("label").tolist() == ["linear", "quadratic"]
 
 

@@ -125,7 +125,7 @@ def as_printed(root):
         ("Theorem 3", setting("Theorem 3", 1e-3), Verdict.NOT_REPRODUCED),
         ("Theorem 3", setting("Control: degree 3 from t = 2, under LDA", 0), Verdict.NOT_REPRODUCED),
         ("Theorem 5", lambda record: record, Verdict.CORRECTED),
-        ("Theorem 5", setting("Theorem 5, corrected", 0.1, alpha=5), Verdict.NOT_REPRODUCED),
+        ("Theorem 5", setting("Theorem 5, corrected", 0.1), Verdict.NOT_REPRODUCED),
         ("Definition 3", setting("Definition 3 as printed, with min", 0), Verdict.REPRODUCED),
         ("Table C.1, Pure and LDA documents", setting("ctm error", 0.01), Verdict.NOT_REPRODUCED),
         ("It beats Labeled LDA", setting("AUC/KDSTM", [0.5] * 10, corpus="dblp"), Verdict.NOT_REPRODUCED),
