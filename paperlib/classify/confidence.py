@@ -1,24 +1,207 @@
-"""From scores to probabilities that can be believed, by way of labels that were hidden."""
+"""Steps 5 and 6: hidden labels set each rule's weight, and the doubt that is left.
+
+`learn` runs steps 2 to 6 in order.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from paperlib.classify.labels import Labels
-from paperlib.classify.rules import softmax
+from paperlib.classify.anchor import Anchor, Labels, Rule, fit_anchor, softmax
+from paperlib.classify.em import anchored_em, balance, centroids, estimate_shares, firmness, topics
+from paperlib.classify.settings import TUNED, Steps
+from paperlib.classify.views import Features, unit
 from paperlib.core.arrays import Array
+from paperlib.core.progress import progress
 
-TAIL = 3  # the tail's exponent is this over the rate of held-out mistakes
-# The least doubt about a text of some class has three terms: the first of these over the class's labels, the
-# second times the square of its rate of mistakes, and the third times the share of labels that are alone in
-# their class, which hints at classes with none.
-FEW_LABELS_DOUBT, MISTAKE_DOUBT, SINGLE_DOUBT = 0.4, 0.25, 0.2
-MOST_DOUBT = 0.08
-DOUBTED_RANGE = 0.3  # a text with this much doubt of its own gets no more
-PRIOR_LABELS = 10  # a class's rate of mistakes is drawn to the overall one as by this many labels
-APART, TOGETHER = 0.5, 2  # how firmly the weights' ratios, and their common factor, are held
-UNLIKELY = 0.7  # a label is doubtful below this share of an even chance
-LOST = 0.14  # a class is lost if its recall is within this of guessing
+ANCHOR_VIEWS = 3
+
+
+@dataclass(frozen=True)
+class Sorter:
+    """The final `rule`, and each class's `bias`, topic, share and the least doubt that a text of it keeps.
+
+    `centres` (dimensions, classes) are the classes' mean directions.
+    """
+
+    rule: Rule
+    bias: Array
+    topics: Array  # (terms, classes)
+    shares: Array
+    least_doubt: Array
+    tail: float = np.inf
+    centres: Array | None = None
+
+    def probabilities(self, texts: Features) -> Array:
+        """Return the probability of each class (texts, classes)."""
+        scores = self.rule.scores(texts) + self.bias.astype(float)
+        return with_doubt(probabilities_from(scores, self.tail), self.least_doubt)
+
+    def novelty(self, texts: Features) -> Array:
+        """Return 1 less each text's confidence times its cosine to the nearest centre."""
+        centres = unit(self.rule.axes.T).T if self.centres is None else self.centres
+        nearness = np.clip((unit(texts.vectors) @ centres).max(axis=1), 0, 1)
+        return 1 - nearness * self.probabilities(texts).max(axis=1)
+
+    def arrays(self) -> dict[str, Array]:
+        """Return the sorter as it is saved. The last axis of each array but the tail is the classes'."""
+        parts = vars(self.rule) | vars(self)
+        return {name: np.asarray(part) for name, part in parts.items() if name != "rule" and part is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> Self:
+        """Undo `arrays`. A model from release 0.1 has no n-grams, shares, doubt, tail or centres."""
+        bias = arrays["bias"]
+        return cls(
+            Rule(arrays["terms"], arrays["axes"], arrays.get("grams")),
+            bias,
+            arrays["topics"],
+            arrays.get("shares", np.exp(bias) / np.exp(bias).sum()),
+            arrays.get("least_doubt", np.zeros_like(bias)),
+            float(arrays.get("tail", np.inf)),
+            arrays.get("centres"),
+        )
+
+    def reordered(self, order: Array) -> Self:
+        """Return the same sorter with its classes in another `order`."""
+        arrays = self.arrays()
+        return self.from_arrays(
+            {name: part.take(order, -1) if part.ndim else part for name, part in arrays.items()}
+        )
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Masks of the labels that are `scored` and `shown`, and the `anchor` fitted to the shown ones."""
+
+    scored: Array
+    shown: Array
+    anchor: Anchor
+
+
+def learn(
+    texts: Features, labels: Labels, rng: np.random.Generator, steps: Steps, verbose: bool = False
+) -> tuple[Sorter, Array]:
+    """Return the sorter, and the rows whose label it doubts."""
+    if not steps.vectors:
+        texts = replace(texts, vectors=np.zeros_like(texts.vectors))
+    texts, factors = trusted(texts, labels)
+    sorter, doubted = _learn(texts, labels, rng, steps, verbose)
+    return replace(sorter, rule=replace(sorter.rule, axes=factors[:, None] * sorter.rule.axes)), doubted
+
+
+def _learn(
+    texts: Features, labels: Labels, rng: np.random.Generator, steps: Steps, verbose: bool
+) -> tuple[Sorter, Array]:
+    labelled = texts[labels.rows]
+    anchor = fit_anchor(labelled, labels.given).rule()
+    no_rows = labels.rows[:0]
+    even = np.full(len(labels.counts), 1 / len(labels.counts), dtype=np.float32)
+    if not steps.em:
+        zeros = np.zeros_like(even)
+        return Sorter(anchor, zeros, topics(labelled, labels.given), even, zeros), no_rows
+
+    folds, held_out = _hide_from_anchor(labelled, labels, verbose)
+    anchor_scores = anchor.scores(texts)
+    estimate = _shares(anchor_scores, held_out.sum(axis=0), labels) if steps.sizes else even
+    grown = anchored_em(texts, labels, estimate, mix=steps.mix, verbose=verbose, anchor_scores=anchor_scores)
+
+    weights = np.array(TUNED.usual_weights, dtype=np.float32)
+    least_doubt = np.zeros_like(even)
+    tail = np.inf
+    doubted = no_rows
+    if steps.held_out:
+        from_em = _hide_from_em(texts, labels, folds, estimate, rng, verbose)
+        held_out = centred(np.concatenate([held_out, from_em]), labels)
+        weights, least_doubt, tail = _calibrate(held_out, labels)
+        probabilities = probabilities_from(np.tensordot(weights, held_out, 1), tail)
+        doubted = labels.rows[doubtful(probabilities, labels)]
+
+    rule = anchor.weighted(weights[:ANCHOR_VIEWS]) + grown.rule.weighted(weights[ANCHOR_VIEWS:])
+    probabilities = softmax(rule.scores(texts))
+    factors, shares = balance(probabilities, grown.shares, estimate, firmness(texts, labels))
+    centres = centroids(texts, probabilities**TUNED.core)
+    return Sorter(rule, np.log(factors), grown.topics, shares, least_doubt, tail, centres), doubted
+
+
+def _hide_from_anchor(labelled: Features, labels: Labels, verbose: bool) -> tuple[list[Fold], Array]:
+    """Return the folds, and each view's scores (views, labels, classes) by an anchor without that label."""
+    folds = []
+    held_out = np.empty((ANCHOR_VIEWS, *labels.given.shape), dtype=np.float32)
+    for scored, shown in progress(list(labels.folds()), "Reading labels", shown=verbose):
+        anchor = fit_anchor(labelled[shown], labels.given[shown])
+        held_out[:, scored] = anchor.rule().views(labelled[scored])
+        folds.append(Fold(scored, shown, anchor))
+    return folds, held_out
+
+
+def _shares(anchor_scores: Array, held_out: Array, labels: Labels) -> Array:
+    (scale,) = fit_weights(held_out[None], labels, usual=[1])
+    unlabelled = np.delete(anchor_scores, labels.rows, axis=0)
+    return estimate_shares(scale * unlabelled, scale * held_out, labels)
+
+
+def _hide_from_em(
+    texts: Features,
+    labels: Labels,
+    folds: list[Fold],
+    estimate: Array,
+    rng: np.random.Generator,
+    verbose: bool,
+) -> Array:
+    """Return the topics' and centroids' scores (2, labels, classes) from short runs without that label."""
+    held_out = np.zeros((2, *labels.given.shape), dtype=np.float32)
+    if not labels.can_be_hidden.any():
+        return held_out
+    kept = np.union1d(labels.rows, rng.permutation(len(texts))[: TUNED.check_texts])
+    sample = texts if len(kept) == len(texts) else texts[kept]
+    rows = np.searchsorted(kept, labels.rows)
+    for fold in progress(folds, "Checking", shown=verbose):
+        shown = Labels(rows[fold.shown], labels.given[fold.shown])
+        anchor_scores = fold.anchor.rule().scores(sample)
+        grown = anchored_em(sample, shown, estimate, TUNED.check_rounds, anchor_scores=anchor_scores)
+        held_out[:, fold.scored] = grown.rule.views(sample[rows[fold.scored]])
+    return held_out
+
+
+def _calibrate(held_out: Array, labels: Labels) -> tuple[Array, Array, float]:
+    """Return the rules' weights, each class's least doubt, and the exponent of the probabilities' tail."""
+    weights = fit_weights(held_out, labels, TUNED.usual_weights)
+    overall, by_class = mistake_rates(np.tensordot(weights, held_out, 1), labels)
+    tail = TUNED.tail / overall
+    least_doubt = least_doubts(np.maximum(by_class, overall), labels)
+    return fit_weights(held_out, labels, TUNED.usual_weights, tail), least_doubt, tail
+
+
+def trusted(texts: Features, labels: Labels) -> tuple[Features, Array]:
+    """Return the texts with the encoder's share of their vectors set by the labels, and each axis's factor.
+
+    Each view sorts each labelled text by the centroids of the others. The weights under which the labels are
+    likeliest, held near the usual ones, give the shares.
+    """
+    factors = np.ones(texts.vectors.shape[1], dtype=np.float32)
+    if not texts.n_encoded:
+        return texts, factors
+    usual = np.array([1 - TUNED.encoder_share, TUNED.encoder_share])
+    views = np.split(texts.vectors[labels.rows], [-texts.n_encoded], axis=1)
+    cosines = np.array([_left_out_cosines(unit(view), labels.given) for view in views])
+    weights = fit_weights(centred(cosines, labels), labels, TUNED.cosine_weight * usual)
+    share = min(weights[1] / weights.sum(), TUNED.encoder_share)
+    factors[: -texts.n_encoded] = np.sqrt((1 - share) / usual[0])
+    factors[-texts.n_encoded :] = np.sqrt(share / usual[1])
+    return replace(texts, vectors=texts.vectors * factors), factors
+
+
+def _left_out_cosines(vectors: Array, given: Array) -> Array:
+    """Return each text's cosine to the centroid of each class's other texts (texts, classes)."""
+    sums = given.T @ vectors
+    cosines = vectors @ unit(sums).T
+    own = given.argmax(axis=1)
+    cosines[np.arange(len(own)), own] = np.einsum("ij,ij->i", vectors, unit(sums[own] - vectors))
+    return cosines
 
 
 def probabilities_from(scores: Array, tail: float) -> Array:
@@ -51,7 +234,7 @@ def fit_weights(held_out: Array, labels: Labels, usual: ArrayLike, tail: float =
         slopes = (probabilities - given) / (1 + (total.max(axis=1, keepdims=True) - total) / tail)
         slopes[np.arange(len(total)), total.argmax(axis=1)] -= slopes.sum(axis=1)
         common = log_ratios.mean()
-        pull = APART * (log_ratios - common) + TOGETHER * common / len(usual)
+        pull = TUNED.apart * (log_ratios - common) + TUNED.together * common / len(usual)
         log_likelihood = np.log(np.einsum("ij,ij->i", probabilities, given)).sum(dtype=float)
         return pull @ log_ratios - log_likelihood, 2 * pull + weights * np.tensordot(scores, slopes, 2)
 
@@ -71,7 +254,7 @@ def with_doubt(probabilities: Array, least_doubt: Array) -> Array:
     result = probabilities.copy()
     result[best] = 0
     own = result.sum(axis=1)
-    doubt = own + least_doubt[best[1]] * np.maximum(1 - own / DOUBTED_RANGE, 0) ** 3
+    doubt = own + least_doubt[best[1]] * np.maximum(1 - own / TUNED.doubted_range, 0) ** 3
     result *= (doubt / own)[:, None]
     result[best] = 1 - doubt
     return result
@@ -86,14 +269,18 @@ def mistake_rates(held_out_scores: Array, labels: Labels) -> tuple[float, Array]
     mistakes, sizes = (
         np.bincount(rows, minlength=len(labels.counts)) for rows in (predicted[missed], predicted)
     )
-    return overall, (mistakes + PRIOR_LABELS * overall) / (sizes + PRIOR_LABELS)
+    return overall, (mistakes + TUNED.prior_labels * overall) / (sizes + TUNED.prior_labels)
 
 
 def least_doubts(mistakes: Array, labels: Labels) -> Array:
     """Return the doubt that each class's surest text keeps, given the classes' rates of `mistakes`."""
     singles = np.mean(~labels.can_be_hidden)
-    doubts = FEW_LABELS_DOUBT / labels.counts + MISTAKE_DOUBT * mistakes**2 + SINGLE_DOUBT * singles
-    return np.minimum(doubts, MOST_DOUBT)
+    doubts = (
+        TUNED.few_labels_doubt / labels.counts
+        + TUNED.mistake_doubt * mistakes**2
+        + TUNED.single_doubt * singles
+    )
+    return np.minimum(doubts, TUNED.most_doubt)
 
 
 def doubtful(probabilities: Array, labels: Labels) -> Array:
@@ -106,5 +293,5 @@ def doubtful(probabilities: Array, labels: Labels) -> Array:
     even = 1 / len(counts)
     own = np.einsum("ij,ij->i", probabilities, given)
     missed = own < probabilities.max(axis=1)
-    lost = (counts >= 3) & (1 - missed @ given / counts < even + LOST)
-    return labels.can_be_hidden & (missed & ((own < UNLIKELY * even) | (given @ lost > 0)))
+    lost = (counts >= 3) & (1 - missed @ given / counts < even + TUNED.lost)
+    return labels.can_be_hidden & (missed & ((own < TUNED.unlikely * even) | (given @ lost > 0)))

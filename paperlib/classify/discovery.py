@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.cluster import KMeans
 
-from paperlib.classify.collection import Collection
+from paperlib.classify.anchor import Labels
 from paperlib.classify.em import Grown, anchored_em
-from paperlib.classify.examples import MOST_UNLABELLED
-from paperlib.classify.labels import USUAL_LABELS, Labels
-from paperlib.classify.rows import MOST_CLASSES, batches, check_size, distinct_texts
-from paperlib.classify.space import Features, unit
+from paperlib.classify.examples import MOST_CLASSES, MOST_UNLABELLED, batches, check_size, distinct_texts
+from paperlib.classify.explanations import top_words
+from paperlib.classify.settings import TUNED
 from paperlib.classify.suggestions import cover, likeness_between
-from paperlib.classify.top_words import top_words
+from paperlib.classify.views import Collection, Features, unit
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.text.encoders import Encoder
 from paperlib.text.inputs import Texts
@@ -105,7 +104,7 @@ def _typical(vectors: Array, is_member: Array) -> Array:
     """Return a few texts that between them are like most of a theme's more central half."""
     members = np.flatnonzero(is_member)[: 2 * MOST_CANDIDATES]
     nearness = vectors[members] @ vectors[members].mean(axis=0)
-    central = members[np.argsort(-nearness, kind="stable")[: max(USUAL_LABELS, len(members) // 2)]]
+    central = members[np.argsort(-nearness, kind="stable")[: max(TUNED.usual_labels, len(members) // 2)]]
     likeness = likeness_between(vectors[central], vectors[central])
-    n = min(USUAL_LABELS, len(central))
+    n = min(TUNED.usual_labels, len(central))
     return central[cover(likeness, np.zeros(len(central)), np.ones(len(central)), n)]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,21 +11,31 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from paperlib.classify.collection import Collection
-from paperlib.classify.encoding import Encoding
-from paperlib.classify.explanations import deciding_words
-from paperlib.classify.fitting import fit_classes
-from paperlib.classify.keywords import Keywords, all_classes, check_keywords
-from paperlib.classify.learning import Steps
+from paperlib.classify.anchor import Labels
+from paperlib.classify.confidence import Sorter, learn
+from paperlib.classify.examples import (
+    Keywords,
+    about_examples,
+    about_keywords,
+    about_label_values,
+    all_classes,
+    batches,
+    check_keywords,
+    check_size,
+    choose_examples,
+    describe_classes,
+    distinct_texts,
+    held_to_names,
+    with_descriptions,
+)
+from paperlib.classify.explanations import deciding_words, resemblance, top_words
 from paperlib.classify.repeats import Repeat, find_repeats
-from paperlib.classify.resemblance import resemblance
-from paperlib.classify.rows import batches, check_size, distinct_texts
-from paperlib.classify.sorter import Sorter
-from paperlib.classify.space import Space
+from paperlib.classify.settings import Steps
 from paperlib.classify.terms import Terms
-from paperlib.classify.top_words import top_words
+from paperlib.classify.views import Collection, Encoding, Space
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.core.saving import OWN_FUNCTION, without_functions, write_archive
+from paperlib.text.doubts import LabelWarning
 from paperlib.text.encoders import Encoder, name_of
 from paperlib.text.inputs import Texts, labelled_accuracy, likeliest_classes
 
@@ -166,7 +176,8 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         """Return the passages and templates of `texts` that count for little, the commonest first."""
         check_is_fitted(self)
         distinct, copies = distinct_texts(texts)
-        return find_repeats(distinct, copies, self._collect(distinct))
+        collection = self._collect(distinct)
+        return find_repeats(distinct, copies, collection.originals, collection.counted.words)
 
     def save(self, path: str | Path) -> None:
         """Write the model to one file, which `paperlib.load` opens. It holds words, but no text.
@@ -287,3 +298,49 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         shares = self._sorter.shares.astype(float)
         probabilities[~known] = 1 / len(shares) if self.abstain else shares / shares.sum()
         return known | (not self.abstain)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A `sorter` of the learned `classes`, and its `probabilities` of the `texts` learned from."""
+
+    sorter: Sorter
+    classes: Array
+    telling: Array  # which terms say something of a text's class
+    texts: Array
+    probabilities: Array
+    doubtful_rows: Array
+    cautions: list[LabelWarning]
+
+
+def fit_classes(
+    collection: Collection,
+    copies: Array,
+    classes: Array,
+    groups: Array,
+    keywords: dict[Any, list[str]],
+    rng: np.random.Generator,
+    steps: Steps,
+    verbose: bool,
+) -> Fit:
+    """Row i holds the text `copies[i]` of `collection`, and has the class number `groups[i]`, or -1."""
+    descriptions = describe_classes(collection, copies, classes, groups, keywords)
+    extended, all_copies, all_groups = with_descriptions(collection, copies, groups, descriptions)
+    examples = choose_examples(extended, all_copies, classes, all_groups, len(copies), rng)
+    features = extended.features(all_copies[examples.rows])
+    is_text = examples.rows < len(copies)
+    labels = Labels.from_groups(examples.groups, int(np.sum(~is_text)))
+    sorter, doubted = learn(features, labels, rng, steps, verbose)
+    sorter = sorter.reordered(examples.places)
+    learned = classes[examples.learned]
+
+    doubtful_rows = examples.with_copies(doubted)
+    cautions = about_label_values(classes, groups) + about_keywords(collection, keywords)
+    cautions += about_examples(examples, classes, groups, doubtful_rows)
+    if collection.encoding and groups.max() < 0:
+        named = {name: keywords[name] for name in learned}
+        sorter, doubts = held_to_names(sorter, features, collection.encoding, named)
+        cautions += doubts
+    texts = copies[examples.rows[is_text]]
+    probabilities = sorter.probabilities(features)[is_text]
+    return Fit(sorter, learned, examples.telling, texts, probabilities, doubtful_rows, cautions)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from paperlib.classify.collection import Collection
+from paperlib.classify.anchor import Labels
+from paperlib.classify.confidence import learn
 from paperlib.classify.estimator import TopicClassifier
-from paperlib.classify.labels import Labels
-from paperlib.classify.learning import Steps, learn
-from paperlib.classify.rows import check_size, distinct_texts
-from paperlib.classify.space import Features
+from paperlib.classify.examples import check_size, distinct_texts
+from paperlib.classify.settings import TUNED, Steps
+from paperlib.classify.views import Collection, Features
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.text.encoders import Encoder
 from paperlib.text.inputs import Texts, check_labels, check_texts
@@ -18,7 +18,6 @@ from paperlib.text.inputs import Texts, check_labels, check_texts
 MOST_SUGGESTIONS = 10_000
 SAMPLE, PER_SAMPLE = 4_000, 400  # texts compared at a time, and how many are chosen from them
 MOST_CANDIDATES = 30_000  # past this, the choice is made from a random sample
-SMALLEST_NEED = 0.01  # even a sure text may be of a class that has no label yet
 
 
 def random_rows(texts: Texts, n: int, random_state: int | None = None) -> Array:
@@ -137,4 +136,4 @@ def _need(texts: Features, groups: Array, rng: np.random.Generator) -> Array:
     labels = Labels.from_groups(np.where(groups >= 0, np.searchsorted(present, groups), -1))
     sorter, _ = learn(texts, labels, rng, Steps())
     second, first = np.partition(sorter.probabilities(texts), -2, axis=1)[:, -2:].T
-    return SMALLEST_NEED + (1 - first + second) ** 2
+    return TUNED.smallest_need + (1 - first + second) ** 2

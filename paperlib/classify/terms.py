@@ -1,4 +1,4 @@
-"""From texts to counts of terms: words, and the first letters of the longer ones."""
+"""From texts to counts: of words, of the first letters of the longer ones, and of character n-grams."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,15 +7,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from paperlib.classify import boilerplate
-from paperlib.classify.spelling import character_grams, n_buckets_for
+from paperlib.classify.repeats import Lines, find_passages, find_templates, token_weights, word_codes
+from paperlib.classify.settings import TUNED
 from paperlib.core.arrays import Array, Counts
 from paperlib.text.tokens import LINE_BREAK, tokenize, tokenize_fully
 from paperlib.text.vocabulary import Vocabulary, read_all, stop_list
 
-STEM_LENGTH = 5
 STEM_MARK = "-"  # no token holds it
-FEW_TERMS, MOST_TERMS = 1_000, 100_000
 # English words that only hold a sentence together. Stock lists go on to "bill", "fire" and "nothing".
 FUNCTION_WORDS = frozenset(
     """a an the this that these those there here and or but if so as than then because while of to in on at
@@ -25,6 +23,12 @@ FUNCTION_WORDS = frozenset(
 )
 # For each kind of tokens that a saved model can name: how texts are split, and the stop words.
 TOKENS = {"letters": (tokenize, stop_list("english")), "full": (tokenize_fully, FUNCTION_WORDS)}
+
+MOST_BUCKETS = 2**16  # n-grams are hashed into buckets, so a new word needs no table
+BUCKETS_PER_WORD = 16  # a small vocabulary gets fewer
+LONGEST = 30  # characters of a word that count
+LONGEST_CODE = 4  # digits; a longer number is an identifier or an amount, and has no n-grams
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Knuth's, for multiplicative hashing
 
 
 @dataclass(frozen=True)
@@ -87,17 +91,17 @@ class Reading:
     def __init__(self, texts: Sequence[str], tokens: str = "full") -> None:
         found, documents = read_all(texts, TOKENS[tokens][0])
         self.words = found.words
-        self.lines = boilerplate.Lines.from_documents(self.words, documents)
-        self.codes = boilerplate.word_codes(self.words)
+        self.lines = Lines.from_documents(self.words, documents)
+        self.codes = word_codes(self.words)
 
     def originals(self) -> Array:
         """Return each text's own number or, if it follows a template, that of the template's first."""
-        return boilerplate.find_templates(self.words, self.codes, self.lines)
+        return find_templates(self.words, self.codes, self.lines)
 
     def counts(self, passages: Array) -> Counts:
         """Return the counts (texts, words), in which `passages` count for little."""
         lines = self.lines
-        weights = boilerplate.token_weights(self.codes, lines, passages)
+        weights = token_weights(self.codes, lines, passages)
         shape = len(lines), len(self.words)
         counts = sparse.csr_matrix((weights, lines.tokens, lines.offsets), shape, copy=True)
         counts.sum_duplicates()
@@ -109,13 +113,13 @@ def learn_terms(reading: Reading, independent: Array) -> tuple[Terms, Counted]:
 
     A term that only one text has links it to no other, so it is dropped unless terms are few.
     """
-    passages = boilerplate.find_passages(reading.codes, reading.lines, independent)
+    passages = find_passages(reading.codes, reading.lines, independent)
     words = reading.counts(passages)
     found = sorted({term for word in reading.words for term in _terms_of(word, "full")} - {LINE_BREAK})
     counts = words @ _term_matrix(reading.words, {term: number for number, term in enumerate(found)}, "full")
     spread = counts.getnnz(axis=0)
-    n_shared = min(int(np.count_nonzero(spread > 1)), MOST_TERMS)
-    kept = np.argsort(-spread, kind="stable")[: n_shared if n_shared >= FEW_TERMS else MOST_TERMS]
+    n_shared = min(int(np.count_nonzero(spread > 1)), TUNED.most_terms)
+    kept = np.argsort(-spread, kind="stable")[: n_shared if n_shared >= TUNED.few_terms else TUNED.most_terms]
     terms = Terms([found[number] for number in kept], n_shared, "full", passages, n_buckets_for(len(found)))
     if not terms.whole.any():
         raise ValueError("No word is left: every text is empty, or holds only numbers, signs and stop words.")
@@ -129,9 +133,9 @@ def holds_any(counts: Counts, chosen: Array) -> Array:
 
 
 def _terms_of(word: str, tokens: str) -> list[str]:
-    if len(word) < STEM_LENGTH or word in TOKENS[tokens][1] or word.isdecimal():
+    if len(word) < TUNED.stem_length or word in TOKENS[tokens][1] or word.isdecimal():
         return [word]
-    return [word, word[:STEM_LENGTH] + STEM_MARK]
+    return [word, word[: TUNED.stem_length] + STEM_MARK]
 
 
 def _term_matrix(words: Sequence[str], numbers: dict[str, int], tokens: str) -> Counts:
@@ -145,3 +149,27 @@ def _term_matrix(words: Sequence[str], numbers: dict[str, int], tokens: str) -> 
     rows, columns = np.array(links, dtype=int).reshape(-1, 2).T
     ones = np.ones(len(rows), dtype=np.float32)
     return sparse.csr_matrix((ones, (rows, columns)), shape=(len(words), len(numbers)))
+
+
+def n_buckets_for(n_words: int) -> int:
+    """Return the number of buckets for a vocabulary of this size."""
+    return min(BUCKETS_PER_WORD * n_words, MOST_BUCKETS)
+
+
+def character_grams(words: Sequence[str], n_buckets: int) -> Counts:
+    """Return the counts (words, buckets) of each word's n-grams. A space marks each end of the word."""
+    if not n_buckets:
+        return sparse.csr_matrix((len(words), 0), dtype=np.float32)
+    padded = [f" {word[:LONGEST]} " * (len(word) <= LONGEST_CODE or not word.isdecimal()) for word in words]
+    characters = np.frombuffer("".join(padded).encode("utf-32-le"), dtype="<u4").astype(np.uint64)
+    owners = np.repeat(np.arange(len(words)), [len(word) for word in padded])
+    rows, columns = [], []
+    hashes = characters * _MULTIPLIER
+    for length in range(2, max(TUNED.gram_lengths) + 1):
+        hashes = (hashes[:-1] + characters[length - 1 :]) * _MULTIPLIER
+        if length in TUNED.gram_lengths:
+            inside = owners[: len(hashes)] == owners[length - 1 :]
+            rows.append(owners[: len(hashes)][inside])
+            columns.append((hashes[inside] >> np.uint64(32)) % np.uint64(n_buckets))
+    places = np.concatenate(rows), np.concatenate(columns).astype(np.int64)
+    return sparse.csr_matrix((np.ones(len(places[0]), dtype=np.float32), places), (len(words), n_buckets))

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from paperlib.classify import TopicClassifier, audit
+from paperlib.classify.auditing import audit
+from paperlib.classify.estimator import TopicClassifier
 from paperlib.cli.destinations import behind_links, check_destinations, check_report
 from paperlib.cli.report import excerpt, render_report
 from paperlib.cli.samples import HOW_TO_SAMPLE, about_accuracy, about_threshold, labelled_sample
@@ -14,7 +15,7 @@ from paperlib.cli.sorting import Sorting
 from paperlib.cli.tables import draft_file, in_rows_of, introduce, notify
 from paperlib.core.messages import listed
 from paperlib.text.tables import TextFile, read_keywords, read_labelled
-from paperlib.text.tables.formats import writer_for
+from paperlib.text.tables.reading import writer_for
 from paperlib.text.tables.table import Table
 
 MOST_REPEATS = 5  # that get a notice each

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from paperlib.classify import Themes, discover
+from paperlib.classify.discovery import Themes, discover
 from paperlib.cli.destinations import check_destinations, check_report
 from paperlib.cli.tables import draft_file, in_rows_of, introduce
 from paperlib.cli.theme_map import render_map
 from paperlib.text.tables import read_texts
-from paperlib.text.tables.formats import writer_for
+from paperlib.text.tables.reading import writer_for
 
 NAME_WORDS = 3
 SHOWN_WORDS = 8

@@ -9,7 +9,7 @@ from paperlib.cli.tables import older_file, write_table
 from paperlib.experiments.protocols import draw_labels
 from paperlib.text.corpora import load_corpus
 from paperlib.text.survey import made_up_survey
-from paperlib.text.tables.formats import writer_for
+from paperlib.text.tables.reading import writer_for
 from paperlib.text.tables.table import Table
 
 SURVEY_ANSWERS = 1_500

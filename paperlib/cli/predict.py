@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paperlib.classify import TopicClassifier
-from paperlib.classify.resemblance import FEWEST_TEXTS, UNLIKE
+from paperlib.classify.estimator import TopicClassifier
+from paperlib.classify.explanations import FEWEST_TEXTS, UNLIKE
 from paperlib.cli.destinations import check_destinations
 from paperlib.cli.sorting import Sorting
 from paperlib.cli.tables import introduce, notify, write_table
@@ -15,7 +15,7 @@ from paperlib.core.arrays import Array
 from paperlib.core.progress import progress
 from paperlib.core.saving import load
 from paperlib.text.tables import read_texts
-from paperlib.text.tables.formats import writer_for
+from paperlib.text.tables.reading import writer_for
 
 BATCH = 20_000
 

@@ -11,10 +11,10 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from paperlib import __version__
-from paperlib.classify import Audit
+from paperlib.classify.auditing import Audit
 from paperlib.cli.sorting import Sorting
 from paperlib.core.arrays import Array
-from paperlib.text.tables.cells import as_text
+from paperlib.text.tables.table import as_text
 from paperlib.text.tokens import without_html
 
 TYPICAL = 3  # texts shown for each class

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from paperlib.classify import Audit
+from paperlib.classify.auditing import Audit
 from paperlib.cli.sorting import Sorting, with_interval
 from paperlib.text.tables import TextFile
-from paperlib.text.tables.cells import folded
 from paperlib.text.tables.columns import called, given_column
+from paperlib.text.tables.table import folded
 
 SAMPLE_COLUMN = "random_sample"
 HOW_TO_SAMPLE = (

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from paperlib.classify import Audit
+from paperlib.classify.auditing import Audit
 from paperlib.cli.sorting import Sorting
 from paperlib.core.arrays import Array
 from paperlib.text.tables import TextFile
-from paperlib.text.tables.cells import as_text, folded
 from paperlib.text.tables.columns import given_column
+from paperlib.text.tables.table import as_text, folded
 
 MOST_GROUPS = 1_000
 FEW_SAMPLED = 20  # a group with fewer rows in the sample gets intervals too wide to use

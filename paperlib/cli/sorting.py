@@ -9,8 +9,7 @@ import pandas as pd
 
 from paperlib.core.arrays import Array
 from paperlib.text.tables import TextFile
-from paperlib.text.tables.cells import as_text
-from paperlib.text.tables.table import Table
+from paperlib.text.tables.table import Table, as_text
 
 
 @dataclass(frozen=True)

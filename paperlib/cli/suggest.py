@@ -4,16 +4,15 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from paperlib.classify import random_rows, suggest_rows
+from paperlib.classify.suggestions import random_rows, suggest_rows
 from paperlib.cli.destinations import check_destinations
 from paperlib.cli.samples import SAMPLE_COLUMN, marked_rows
 from paperlib.cli.tables import in_rows_of, introduce, notify, older_file, write_table
 from paperlib.core.messages import listed
 from paperlib.text.tables import TextFile, read_texts
-from paperlib.text.tables.cells import folded, is_blank
 from paperlib.text.tables.columns import column_to_fill, describe, label_candidates
-from paperlib.text.tables.formats import writer_for
-from paperlib.text.tables.table import Table
+from paperlib.text.tables.reading import writer_for
+from paperlib.text.tables.table import Table, folded, is_blank
 
 USUAL_ROWS = 20
 

@@ -8,13 +8,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from paperlib.classify import LabelWarning
 from paperlib.cli.destinations import behind_links
 from paperlib.core.files import atomic_write
-from paperlib.text.doubts import RowError
+from paperlib.text.doubts import LabelWarning, RowError
 from paperlib.text.tables import TextFile, read_labelled
 from paperlib.text.tables.columns import describe
-from paperlib.text.tables.formats import check_fits, writer_for
+from paperlib.text.tables.reading import check_fits, writer_for
 from paperlib.text.tables.table import Table
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.manifold import TSNE
 
-from paperlib.classify import Themes
+from paperlib.classify.discovery import Themes
 from paperlib.cli.report import excerpt, render_page
 from paperlib.core.arrays import Array
 from paperlib.text.tables import TextFile

@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from paperlib.classify import TopicClassifier
-from paperlib.classify.keywords import spelt
-from paperlib.classify.space import unit
+from paperlib.classify.examples import spelt
+from paperlib.classify.views import unit
 from paperlib.core.arrays import Array
 from paperlib.experiments.few_labels import compare_fully, label_in_rounds
 from paperlib.experiments.protocols import draw_at_random, hidden_accuracy

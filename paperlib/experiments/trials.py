@@ -1,6 +1,8 @@
 """Scoring TopicClassifier, its ablations and its rivals on one corpus, through their public methods."""
 
+import copy
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,16 +11,26 @@ from sklearn.base import clone
 from paperlib.baselines.ngrams import NgramRegression
 from paperlib.baselines.tfidf import EMNaiveBayes, TfidfRegression
 from paperlib.classify import LabelWarning, TopicClassifier, suggest_rows
-from paperlib.classify.ablations import ABLATIONS, ablated
+from paperlib.classify.settings import TUNED, Steps
 from paperlib.core.arrays import Array, check_choice
 from paperlib.text.doubts import RowError
 from paperlib.text.encoders import Encoder
 
-__all__ = ["ABLATIONS", "BASELINES", "OURS", "RIVALS", "Trial"]
-
 OURS = "TopicClassifier"
 BASELINES = {"tf-idf regression": TfidfRegression(), "EM naive Bayes": EMNaiveBayes()}  # on words alone
 RIVALS = BASELINES | {"n-gram regression": NgramRegression()}
+
+_ANCHOR, _TOPICS, _CENTROIDS = TUNED.mix
+_FIXED = Steps(held_out=False)
+ABLATIONS = {
+    "fixed weights": _FIXED,
+    "even sizes": replace(_FIXED, sizes=False),
+    "no centroids": replace(_FIXED, mix=(_ANCHOR, _TOPICS, 0)),
+    "no topics": replace(_FIXED, mix=(_ANCHOR, 0, _CENTROIDS)),
+    "no anchor": replace(_FIXED, mix=(0, _TOPICS, _CENTROIDS)),
+    "no vectors": replace(_FIXED, vectors=False),
+    "no EM": replace(_FIXED, em=False),
+}
 
 
 class Trial:
@@ -51,11 +63,10 @@ class Trial:
         return suggest_rows(self.texts, labels, n, random_state=draw, encoder=self.classifier.encoder)
 
     def _probabilities(self, method: str, labels: Array) -> pd.DataFrame:
-        model = (
-            ablated(self.classifier, method)
-            if method in ABLATIONS
-            else self._rivals.get(method, self.classifier)
-        )
+        model = self._rivals.get(method, self.classifier)
+        if method in ABLATIONS:
+            model = copy.copy(model)
+            model._steps = ABLATIONS[method]
         # Once a model has read the texts, `relabel` gives what `fit` would.
         (model.relabel if hasattr(model, "classes_") else model.fit)(self.texts, labels)
         if method in RIVALS:

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
 from paperlib.classify import audit, random_rows
-from paperlib.classify.intervals import wilson
+from paperlib.classify.auditing import wilson
 from paperlib.core.arrays import Array
 from paperlib.experiments.measures import assess
 from paperlib.experiments.protocols import draw_at_random, draw_up_to

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 
 from paperlib import TopicClassifier
 from paperlib.classify import Audit, audit, random_rows
-from paperlib.classify.intervals import wilson
+from paperlib.classify.auditing import wilson
 
 SHARES = [0.55, 0.25, 0.15, 0.04, 0.01]
 

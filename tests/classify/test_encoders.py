@@ -10,9 +10,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
 
 from paperlib import TopicClassifier, load
-from paperlib.classify import audit, rules, suggest_rows
-from paperlib.classify.encoding import _left_out_cosines
-from paperlib.classify.space import Features, unit
+from paperlib.classify import audit, em, suggest_rows
+from paperlib.classify.confidence import _left_out_cosines
+from paperlib.classify.settings import Tuning
+from paperlib.classify.views import Features, unit
 
 pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
 
@@ -145,10 +146,10 @@ def test_an_encoder_that_gives_one_vector_changes_little(made_up):
 
 
 def test_discriminants_are_scikit_learns(rng, monkeypatch):
-    monkeypatch.setattr(rules, "SHRINKAGE", 0)
+    monkeypatch.setattr(em, "TUNED", Tuning(shrinkage=0))
     classes = np.arange(300) % 3
     vectors = rng.normal(size=(300, 5)) @ rng.normal(size=(5, 5)) + 2 * np.eye(5)[classes]
-    found = rules.discriminants(Features(None, vectors, None, None), np.eye(3)[classes], vectors.T @ vectors)
+    found = em.discriminants(Features(None, vectors, None, None), np.eye(3)[classes], vectors.T @ vectors)
     expected = LinearDiscriminantAnalysis(solver="lsqr").fit(vectors, classes).coef_
     np.testing.assert_allclose(unit(found.T), unit(expected), atol=1e-4)
 

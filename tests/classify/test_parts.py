@@ -5,9 +5,10 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from paperlib.classify import anchor, confidence, sizes, space
-from paperlib.classify.labels import Labels
-from paperlib.classify.spelling import character_grams
+from paperlib.classify import anchor, confidence, em, views
+from paperlib.classify.anchor import Labels
+from paperlib.classify.settings import TUNED
+from paperlib.classify.terms import character_grams
 
 
 def test_positive_pmi_follows_its_definition(rng):
@@ -15,20 +16,20 @@ def test_positive_pmi_follows_its_definition(rng):
     joint = np.array([[by_term[a] @ by_term[b] * (a != b) for b in range(4)] for a in range(6)])
     joint /= joint.sum()
     ratios = joint / np.outer(joint.sum(axis=1), joint.sum(axis=0))
-    found = space.positive_pmi(sparse.csr_matrix(by_term), 4)
+    found = views.positive_pmi(sparse.csr_matrix(by_term), 4)
     np.testing.assert_allclose(found, np.log(np.maximum(ratios, 1)), atol=1e-5)
 
 
 def test_leading_factors_match_a_full_svd(rng):
     matrix = rng.normal(size=(40, 12)).astype(np.float32)
     left, values, _ = np.linalg.svd(matrix, full_matrices=False)
-    factors = space.leading_factors(matrix, rng)
+    factors = views.leading_factors(matrix, rng)
     np.testing.assert_allclose(factors @ factors.T, (left * values) @ left.T, atol=0.02)
 
 
 def test_vectors_come_from_a_sample_of_a_large_corpus(monkeypatch, rng):
-    monkeypatch.setattr(space, "MOST_PAIRS", 1000)
-    assert space._affordable(sparse.csr_matrix(np.ones((50, 10))), rng).shape == (10, 10)
+    monkeypatch.setattr(views, "MOST_PAIRS", 1000)
+    assert views._affordable(sparse.csr_matrix(np.ones((50, 10))), rng).shape == (10, 10)
 
 
 def test_hashed_grams_match_scikit_learns():
@@ -47,7 +48,7 @@ def _grams(text):
 def test_the_anchor_is_a_balanced_logistic_regression(rng, counts):
     groups = np.repeat([0, 1, 2], counts)
     weights, vectors, words, grams = (
-        space.unit(values).astype(np.float32)
+        views.unit(values).astype(np.float32)
         for values in (
             rng.random((15, 8)) + np.eye(8)[groups],
             rng.normal(size=(15, 4)),
@@ -55,12 +56,10 @@ def test_the_anchor_is_a_balanced_logistic_regression(rng, counts):
             rng.random((6, 9)),
         )
     )
-    texts = space.Features(sparse.csr_matrix(weights), vectors, *map(sparse.csr_matrix, (words, grams)))
-    features = np.hstack(
-        [weights * anchor.TERM_WEIGHT**0.5, vectors, words @ grams * anchor.GRAM_WEIGHT**0.5]
-    )
+    texts = views.Features(sparse.csr_matrix(weights), vectors, *map(sparse.csr_matrix, (words, grams)))
+    features = np.hstack([weights * TUNED.term_weight**0.5, vectors, words @ grams * TUNED.gram_weight**0.5])
     reference = LogisticRegression(
-        C=1 / anchor.PENALTY, fit_intercept=False, class_weight="balanced", tol=1e-8
+        C=1 / TUNED.penalty, fit_intercept=False, class_weight="balanced", tol=1e-8
     )
     found = anchor.fit_anchor(texts, np.eye(3, dtype=np.float32)[groups]).rule().scores(texts)
     expected = reference.fit(features, groups).predict_proba(features)
@@ -76,7 +75,7 @@ def gaussian_classes(rng, groups):
 def test_shares_are_recovered_from_equally_many_labels_of_each_class(shares, rng):
     groups = np.repeat([0, 1, 2], 30)
     unlabelled = gaussian_classes(rng, rng.choice(3, 5000, p=shares))
-    found = sizes.estimate_shares(unlabelled, gaussian_classes(rng, groups), Labels.from_groups(groups))
+    found = em.estimate_shares(unlabelled, gaussian_classes(rng, groups), Labels.from_groups(groups))
     np.testing.assert_allclose(found, shares, atol=0.04)
 
 
@@ -91,7 +90,7 @@ def test_labels_chosen_by_their_texts_do_not_inflate_the_largest_class(chosen, r
         "the least sure": by_confidence[:1500:5],
         "the surest": by_confidence[-3000::10],
     }[chosen]
-    found = sizes.estimate_shares(
+    found = em.estimate_shares(
         np.delete(scores, rows, axis=0), scores[rows], Labels.from_groups(groups[rows])
     )
     np.testing.assert_allclose(found, shares, atol=0.07)
@@ -99,7 +98,7 @@ def test_labels_chosen_by_their_texts_do_not_inflate_the_largest_class(chosen, r
 
 def test_with_many_labels_balancing_meets_the_estimate(rng):
     chances, estimate = softmax(rng.normal(size=(500, 3)), axis=1), np.array([0.7, 0.2, 0.1])
-    tilted = chances * sizes.balance(chances, estimate, estimate, 1e6)[0]
+    tilted = chances * em.balance(chances, estimate, estimate, 1e6)[0]
     np.testing.assert_allclose((tilted / tilted.sum(axis=1, keepdims=True)).mean(axis=0), estimate, atol=1e-3)
 
 
@@ -125,7 +124,7 @@ def test_every_label_is_scored_once_and_hidden_unless_it_is_its_classs_only_one(
 def test_doubt_caps_the_confidence_and_keeps_every_order(rng):
     before = softmax(rng.normal(size=(2000, 3)) * rng.uniform(0, 15, (2000, 1)), axis=1).clip(1e-12)
     before /= before.sum(axis=1, keepdims=True)
-    least = np.array([confidence.MOST_DOUBT, 0.03, 0])
+    least = np.array([TUNED.most_doubt, 0.03, 0])
     after = confidence.with_doubt(before, least)
     np.testing.assert_allclose(after.sum(axis=1), 1)
     np.testing.assert_allclose(after.max(axis=0), 1 - least, atol=1e-4)

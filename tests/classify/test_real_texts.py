@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from paperlib import TopicClassifier, load
-from paperlib.classify import boilerplate
+from paperlib.classify import repeats
+from paperlib.classify.settings import TUNED
 from paperlib.classify.terms import Reading
 
 pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
@@ -43,16 +44,16 @@ def test_a_footer_changes_next_to_nothing_and_is_named(made_up, kind, tmp_path):
 def test_a_word_that_often_stands_before_a_footer_is_no_part_of_it(rng):
     texts = [f"w{n}x {rng.choice(['refund', 'login', 'parcel', 'alarm'])} {DISCLAIMER}" for n in range(80)]
     reading = Reading(texts)
-    counts = reading.counts(boilerplate.find_passages(reading.codes, reading.lines, np.arange(80)))
-    np.testing.assert_allclose(counts.sum(axis=1), 2 + boilerplate.PASSAGE_WEIGHT, rtol=1e-5)
+    counts = reading.counts(repeats.find_passages(reading.codes, reading.lines, np.arange(80)))
+    np.testing.assert_allclose(counts.sum(axis=1), 2 + TUNED.passage_weight, rtol=1e-5)
 
 
 def test_blocks_change_nothing(made_up, monkeypatch):
     texts = [text + FOOTERS["a line"] * (row % 2) for row, text in enumerate(made_up()[0])] + ["", "\n"]
     reading = Reading(texts)
-    passages = boilerplate.find_passages(reading.codes, reading.lines, np.arange(len(texts)))
+    passages = repeats.find_passages(reading.codes, reading.lines, np.arange(len(texts)))
     whole = reading.counts(passages).toarray()
-    monkeypatch.setattr(boilerplate, "BLOCK", 7)
+    monkeypatch.setattr(repeats, "BLOCK", 7)
     np.testing.assert_array_equal(reading.counts(passages).toarray(), whole)
 
 

@@ -13,8 +13,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from paperlib.text.tables import read_labelled
-from paperlib.text.tables.cells import as_text
-from paperlib.text.tables.formats import writer_for
+from paperlib.text.tables.reading import writer_for
+from paperlib.text.tables.table import as_text
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=15, phases=[Phase.generate])
 

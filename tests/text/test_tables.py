@@ -13,7 +13,7 @@ import pytest
 from paperlib.core import unpacking
 from paperlib.text.tables import read_labelled, read_texts, workbooks
 from paperlib.text.tables import table as limits
-from paperlib.text.tables.formats import check_fits, writer_for
+from paperlib.text.tables.reading import check_fits, writer_for
 
 TEXTS = [
     "The café’s team won, twice",

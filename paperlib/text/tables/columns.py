@@ -4,11 +4,9 @@ import re
 from collections.abc import Container
 
 from paperlib.core.messages import listed
-from paperlib.text.tables.cells import as_text, folded, is_blank
 from paperlib.text.tables.headers import header_advice
 from paperlib.text.tables.labels import MARKERS
-from paperlib.text.tables.table import Table
-from paperlib.text.tables.wanted import LABEL_NAMES, TEXT_NAMES, Wanted
+from paperlib.text.tables.table import LABEL_NAMES, TEXT_NAMES, Table, Wanted, as_text, folded, is_blank
 from paperlib.text.tokens import tokenize
 
 _SAMPLED_ROWS = 200

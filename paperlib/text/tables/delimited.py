@@ -1,4 +1,4 @@
-"""CSV and TSV files."""
+"""Text files in the encoding that they were saved in, and CSV and TSV among them, as R writes them too."""
 
 import codecs
 import csv
@@ -11,13 +11,27 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from paperlib.core.unpacking import MAX_BYTES
-from paperlib.text.tables import r_files
-from paperlib.text.tables.cells import as_text, is_blank, plain
-from paperlib.text.tables.encodings import open_text
+from charset_normalizer import from_bytes
+
+from paperlib.core.unpacking import MAX_BYTES, gunzip
 from paperlib.text.tables.headers import SEARCHED_ROWS, find_header
-from paperlib.text.tables.table import Row, Table, check_rows, gather, without_header
-from paperlib.text.tables.wanted import CONVINCING, Wanted
+from paperlib.text.tables.table import (
+    CONVINCING,
+    Missing,
+    Row,
+    Table,
+    Wanted,
+    as_text,
+    check_rows,
+    gather,
+    is_blank,
+    plain,
+    without_header,
+)
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+_MOST_MESS = 0.5  # the library's default of 0.2 turns down short texts with many accents
+_SAVE_AGAIN = "Save it as UTF-8 (in Excel: CSV UTF-8) or as xlsx."
 
 # A spreadsheet would compute such a cell, so it is written behind an apostrophe, which reading removes.
 # Signed numbers and bare signs are harmless.
@@ -28,8 +42,28 @@ _ONE_COLUMN = "\x1f"  # a delimiter that is in no text
 _SAMPLED_LINES = 10_000
 _MOSTLY = 0.8
 
+_NOT_QUOTED = re.compile(r"(?:NA|NaN|Inf|TRUE|FALSE|e|[-+\d\s,;|.:])*+")
+_BARE_NA = "\ufdd0"  # a code point that Unicode keeps for such use inside programs
 
-def read(path: Path, wanted: Wanted) -> Table:
+
+def open_text(path: Path) -> tuple[TextIO, list[str]]:
+    """Return a UTF-8, UTF-16, UTF-32 or cp1252 file as text with its line ends unchanged, and any notices.
+
+    The text's own `encoding` is utf_8 only if the file's was, with no byte-order mark.
+    """
+    data = gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_MOST_MESS, preemptive_behaviour=False)
+    if not matches:
+        raise ValueError(f"{path} is not UTF-8, UTF-16, UTF-32 or cp1252 text, or is damaged. {_SAVE_AGAIN}")
+    certain = [match for match in matches if match.bom or match.encoding == "utf_8"]
+    match = (certain or matches)[0]
+    notices = [] if certain else [f"{path} is read as {match.encoding}. If letters look wrong: {_SAVE_AGAIN}"]
+    encoding = "utf_8" if match.encoding == "utf_8" and not match.bom else "utf_8_sig"
+    data = str(match).removeprefix("\ufeff").encode(encoding)
+    return io.TextIOWrapper(io.BytesIO(data), encoding, newline=""), notices
+
+
+def read_delimited(path: Path, wanted: Wanted) -> Table:
     file, notices = open_text(path)
     for_excel = file.encoding != "utf_8"
     extensions = {suffix.lower() for suffix in path.suffixes[-2:]}
@@ -37,7 +71,7 @@ def read(path: Path, wanted: Wanted) -> Table:
     if hint := _EXCELS_HINT.fullmatch(file.readline()):
         delimiters = hint[1]
         file = io.StringIO(file.read(), newline="")
-    from_r = wanted.quotes is not False and r_files.prepare(file)
+    from_r = wanted.quotes is not False and _from_r(file)
     if from_r:
         file = from_r
         delimiters += " " if '" "' in file.readline() + file.readline() else ""  # write.table's default
@@ -48,12 +82,12 @@ def read(path: Path, wanted: Wanted) -> Table:
         check_rows(path, _reader(file, **dialect))
         rows = _parse(path, file, True if from_r else wanted.quotes, is_csv, dialect) or [[]]
     if from_r:
-        r_files.mark_missing(rows)
+        _mark_missing(rows)
     details: dict[str, Any] = {"delimiter": delimiter, "for_excel": for_excel, "notices": notices}
     if not wanted.header:
         _check_widths(path, rows, next((index for index, row in enumerate(rows) if row), 0), delimiter)
         return without_header(path, rows, **details)
-    r_files.name_row_names(rows)
+    _name_row_names(rows)
     header = find_header(rows, wanted)
     if not wanted.ragged:
         _check_widths(path, rows, header, delimiter)
@@ -87,7 +121,7 @@ def _sample(file: TextIO, delimiter: str, wanted: Wanted) -> list[Row]:
     quoting = csv.QUOTE_NONE if wanted.quotes is False else csv.QUOTE_MINIMAL
     rows = _reader(file, _SAMPLED_LINES, delimiter=delimiter, quoting=quoting)
     sample = list(islice(filter(None, rows), SEARCHED_ROWS)) or [[]]
-    r_files.name_row_names(sample)
+    _name_row_names(sample)
     return sample
 
 
@@ -204,3 +238,36 @@ def _write(table: Table, file: BinaryIO, delimiter: str) -> None:
 
     text = codecs.getwriter("utf-8-sig" if table.for_excel else "utf-8")(file, "backslashreplace")
     csv.writer(text, delimiter=delimiter).writerows(map(written, row) for row in table.rows)
+
+
+def _from_r(file: TextIO) -> TextIO | None:
+    """Return the file ready for a CSV reader if it has every text in quotation marks, and otherwise None.
+
+    In such a file a bare NA is a missing value, and "NA" is a text. A CSV reader cannot tell them apart.
+    """
+    file.seek(0)
+    if file.read(1) != '"':
+        return None
+    file.seek(0)
+    text = file.read()
+    for doubled in (text, text.replace('\\"', '""')):  # write.table puts a backslash before an inner mark
+        parts = doubled.split('"')
+        outside = parts[::2]
+        if len(parts) % 2 and all(map(_NOT_QUOTED.fullmatch, outside)):
+            parts[::2] = [part.replace("NA", _BARE_NA) for part in outside]
+            return io.StringIO('"'.join(parts), newline="")
+    return None
+
+
+def _mark_missing(rows: list[Row]) -> None:
+    for row in rows:
+        if _BARE_NA in row:
+            row[:] = [Missing("NA") if cell == _BARE_NA else cell for cell in row]
+
+
+def _name_row_names(rows: list[Row]) -> None:
+    """Give the first row the cell that write.table leaves out above a first column of row numbers."""
+    header = rows[0]
+    is_short = all(len(row) == len(header) + 1 and row[0].isdecimal() for row in islice(rows, 1, None) if row)
+    if header and is_short and any(row[-1] for row in islice(rows, 1, None) if row):
+        header.insert(0, "")

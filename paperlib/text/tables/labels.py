@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 import regex
 
 from paperlib.core.messages import listed
-from paperlib.text.tables.cells import Formatted, Missing, as_text, folded, is_blank, visible
-from paperlib.text.tables.table import Table
+from paperlib.text.tables.table import Formatted, Missing, Table, as_text, folded, is_blank, visible
 
 Label: TypeAlias = str | int | float
 

@@ -1,19 +1,124 @@
-"""A file's rows in memory, whatever its format."""
+"""A file's cells and rows in memory, whatever its format, and what the user has said about it."""
 
+import json
+import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, time
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+import regex
+
 from paperlib.core.messages import listed
-from paperlib.text.tables.cells import as_text, folded, is_blank
+
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]")
+_NAME_CHARACTERS = 500
+_FOLDED_CHARACTERS = 2_000  # normalising a longer cell could take time that grows with its square
+
+TEXT_NAMES = {
+    *("text", "texts", "abstract", "body", "comment", "comments", "content", "description", "document"),
+    *("feedback", "headline", "message", "query", "review", "sentence", "texte", "texto", "title", "tweet"),
+}
+LABEL_NAMES = {"label", "labels", "category", "class", "intent", "sentiment", "tag", "target", "topic"}
+CONVINCING = 2  # a score that one usual name does not reach
 
 Row: TypeAlias = list[Any]
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 200_000_000
+
+
+class Missing(str):
+    """A cell that its format marks as having no value, as R does with a bare NA."""
+
+
+@dataclass(frozen=True, slots=True)
+class Formatted:
+    """A workbook's number or date, with the format that shows it as a percentage, a price and so on."""
+
+    value: Any
+    number_format: str
+
+
+def plain(cell: Any) -> Any:
+    """Return the cell's value without its format."""
+    return cell.value if isinstance(cell, Formatted) else cell
+
+
+def as_text(cell: Any) -> str:
+    """Return the cell as a CSV file would hold it."""
+    if isinstance(cell, str):
+        return cell
+    value = plain(cell)
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=as_text)
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    if isinstance(cell, Formatted) and isinstance(value, int) and not cell.number_format.strip("0"):
+        return str(value).zfill(len(cell.number_format))  # 7 in the format 000 is seen as 007
+    return str(value)
+
+
+def visible(text: str) -> str:
+    """Return `text` without zero-width spaces, soft hyphens, direction marks and the like."""
+    return text if text.isascii() and text.isprintable() else _INVISIBLE.sub("", text)
+
+
+def is_blank(cell: Any) -> bool:
+    text = as_text(cell).strip()
+    return not (text[:1].isalnum() or visible(text).strip())
+
+
+def as_name(cell: Any) -> str:
+    """Return the start of the cell, `folded`, which is enough to tell names apart."""
+    return folded(as_text(cell)[:_NAME_CHARACTERS])
+
+
+def folded(cell: Any) -> str:
+    """Return the cell's text without differences of case, spacing, invisible characters or Unicode form."""
+    text = visible(as_text(cell))
+    if len(text) <= _FOLDED_CHARACTERS:
+        text = unicodedata.normalize("NFKC", text)
+    return " ".join(text.casefold().split())
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The options --text, --label, --sheet, --no-header and --quotes, and a model's own text columns."""
+
+    text: Sequence[str] = ()
+    label: str | None = None
+    sheet: str | None = None
+    header: bool = True
+    quotes: bool | None = None
+    trained: Sequence[str] = ()
+    ragged: bool = False  # whether a row may have more cells than the header
+
+    @property
+    def text_names(self) -> list[str]:
+        """The text columns that were given by name, not by number."""
+        return [name for name in self.text if not name.isdecimal()]
+
+    def names_texts(self, row: Iterable[Any]) -> bool:
+        """Whether `row` has a name that was given for the texts, or else a trained one or "text"."""
+        given = self.text_names or [*self.trained, "text"]
+        return not set(map(as_name, row)).isdisjoint(map(as_name, given))
+
+    def score(self, row: Iterable[Any]) -> int:
+        """Count how well `row` names the texts and the labels: two for a given name, one for a usual one."""
+        names = set(map(as_name, row)) - {""}
+        label_given = bool(self.label and not self.label.isdecimal() and as_name(self.label) in names)
+        text_score = CONVINCING if self.names_texts(names) else bool(names & TEXT_NAMES)
+        label_score = CONVINCING if label_given else bool(names & LABEL_NAMES)
+        return text_score + label_score
 
 
 @dataclass(frozen=True)

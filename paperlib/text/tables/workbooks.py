@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -16,14 +16,12 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from paperlib.core.messages import listed
+from paperlib.core.messages import listed, unknown
 from paperlib.core.progress import progress
 from paperlib.core.unpacking import check_bytes
-from paperlib.text.tables.cells import Formatted, as_text
+from paperlib.text.tables.columns import text_candidates
 from paperlib.text.tables.headers import SEARCHED_ROWS, find_header
-from paperlib.text.tables.sheets import best_sheet, named_sheet
-from paperlib.text.tables.table import Row, Table, gather, without_header
-from paperlib.text.tables.wanted import Wanted
+from paperlib.text.tables.table import Formatted, Row, Table, Wanted, as_text, folded, gather, without_header
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 
@@ -33,7 +31,7 @@ _SPELLED = re.compile(r"_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)""")
 
 
-def read(path: Path, wanted: Wanted) -> Table:
+def read_workbook(path: Path, wanted: Wanted) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             check_bytes(path, sum(part.file_size for part in archive.infolist()))
@@ -135,7 +133,7 @@ def _fill_results(rows: list[Row], formulas: set[tuple[int, int]], results: Any)
     return f"Formulas are read and copied as their results.{rest}"
 
 
-def check(table: Table) -> None:
+def check_workbook(table: Table) -> None:
     """Refuse a table that Excel would cut short, leaving room for two more columns."""
     remedy = "Write a .csv or .jsonl file instead."
     if len(table.rows) > EXCEL_ROWS or len(table.names) + 2 > EXCEL_COLUMNS:
@@ -157,7 +155,7 @@ def _excel_length(text: str) -> int:
     return len(_spelled(text).encode("utf-16-le")) // 2
 
 
-def write(table: Table, file: BinaryIO) -> None:
+def write_workbook(table: Table, file: BinaryIO) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Texts")
     sample = table.rows[table.header : table.header + SEARCHED_ROWS]
@@ -188,3 +186,36 @@ def _cell(sheet: Any, value: Any) -> Any:
     if cell.data_type in ("f", "e"):  # openpyxl takes "=A1" for a formula and "#N/A" for an error
         cell.data_type, cell.quotePrefix = "s", True
     return cell
+
+
+def named_sheet(path: Path, titles: list[str], given: str) -> str:
+    """Return the title that --sheet names, in any letter case or by its number from 1."""
+    for title in titles:
+        if folded(title) == folded(given):
+            return title
+    if given.isdecimal() and 1 <= int(given) <= len(titles):
+        return titles[int(given) - 1]
+    raise ValueError(f"--sheet: {path} has no sheet {unknown(given, titles)}")
+
+
+def best_sheet(path: Path, samples: Mapping[str, Table], wanted: Wanted) -> str:
+    """Return the title of the sheet that names the columns best, given the first rows of each.
+
+    A codebook has good names too, but few rows. So a longer sheet of other texts makes the choice unclear.
+    """
+    filled = [title for title, table in samples.items() if table.records]
+    rivals = (
+        [title for title in filled if wanted.names_texts(samples[title].names)]
+        or [title for title in filled if text_candidates(samples[title])]
+        or filled
+        or list(samples)
+    )
+    title = max(rivals, key=lambda title: wanted.score(samples[title].names))
+    best = samples[title]
+    for other in map(samples.__getitem__, rivals):
+        if other.names != best.names and len(other.records) > len(best.records):
+            raise ValueError(
+                f"It is not clear which sheet of {path} holds the texts. Choose with --sheet. The candidates "
+                f"are {listed(map(repr, rivals))}."
+            )
+    return title
