@@ -24,18 +24,22 @@ LARGEST_STEP = 3  # in any score; Newton's step can overshoot where the loss is 
 class Labels:
     """The `rows` that have a label, and those labels as a one-hot matrix `given` (rows, classes).
 
-    The last `n_described` are no texts of the corpus, but classes' names or keywords.
+    The `fixed` ones are no fair test: classes' names or keywords, and the labels of a text that has several.
     """
 
     rows: Array
     given: Array
-    n_described: int = 0
+    fixed: Array | None = None
 
     @classmethod
-    def from_groups(cls, groups: Array, n_described: int = 0) -> Self:
-        """Take each text's class number, which is -1 where it has none."""
+    def from_groups(cls, groups: Array, fixed: Array | None = None) -> Self:
+        """Take each text's class number, which is -1 where it has none, and whether it is `fixed`."""
         rows = np.flatnonzero(groups >= 0)
-        return cls(rows, np.eye(groups.max() + 1, dtype=np.float32)[groups[rows]], n_described)
+        return cls(
+            rows,
+            np.eye(groups.max() + 1, dtype=np.float32)[groups[rows]],
+            None if fixed is None else fixed[rows],
+        )
 
     @cached_property
     def counts(self) -> Array:
@@ -49,10 +53,9 @@ class Labels:
 
     @cached_property
     def can_be_hidden(self) -> Array:
-        """Which labels are on a text of the corpus, and not the only one of their class."""
-        return (self.given @ self.counts > 1) & (
-            np.arange(len(self.rows)) < len(self.rows) - self.n_described
-        )
+        """Which labels are neither fixed nor the only one of their class."""
+        has_others = self.given @ self.counts > 1
+        return has_others if self.fixed is None else has_others & ~self.fixed
 
     def folds(self) -> Iterator[tuple[Array, Array]]:
         """Yield masks of the labels to score and to learn from. One that cannot be hidden is in both."""

@@ -3,7 +3,8 @@
 import copy
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,14 +12,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
-from sklearn.base import clone
 
 from paperlib.classify.estimator import TopicClassifier
-from paperlib.classify.examples import Keywords, all_classes, distinct_texts
+from paperlib.classify.examples import Given
+from paperlib.classify.settings import TUNED
+from paperlib.classify.views import Collection
 from paperlib.core.arrays import Array, generator
 from paperlib.core.progress import progress
 from paperlib.text.doubts import LabelWarning, RowError
-from paperlib.text.inputs import Texts, check_texts
+from paperlib.text.inputs import Texts
 
 Z = float(ndtri(0.975))
 
@@ -59,8 +61,8 @@ def corrected_shares(
 ) -> tuple[Array, Array, Array]:
     """Return each class's share of the rows, and the ends of its interval, by prediction-powered inference.
 
-    `probabilities` (rows, classes) come from models that did not see the row's label, and `given` are the
-    one-hot labels of the rows in `sample`. The share is the mean of `weights * probabilities` over all rows,
+    `probabilities` (rows, classes) come from models that did not see the row's label, and `given` marks the
+    labels of the rows in `sample`. The share is the mean of `weights * probabilities` over all rows,
     plus the sample's mean residual (Angelopoulos, Duchi and Zrnic, 2023). The interval is Wilson's, for as
     many rows as a plain sample would need to be so precise. So it also holds for a class that the sample
     hardly meets.
@@ -73,7 +75,7 @@ def corrected_shares(
         return (given.mean(axis=0),) * 3
     residuals = given - weights * probabilities[sample]
     shares = np.maximum(weights * probabilities.mean(axis=0) + residuals.mean(axis=0), 0)
-    shares /= shares.sum()
+    shares = shares / shares.sum() if given.sum() == n else np.minimum(shares, 1)
     # Both variances get two imagined surprises, since a few rows may show none by luck.
     plain = (n * shares * (1 - shares) + 2) / n
     residual = (n * residuals.var(axis=0) + 2) / n
@@ -86,25 +88,36 @@ class Audit:
     """What a random sample says of all the rows that have a text.
 
     Every row's `probabilities` (rows, classes) and `predicted` class number, which is -1 for none, come from
-    a model that saw the label of neither that row nor a copy of it.
+    a model that did not see that row's label. If labels outside the sample look copied from predictions,
+    those models saw only the sample's, and `flattered` is the audit of models that saw all.
     """
 
     classes: Array
     sample: Array = field(repr=False)
-    truth: Array = field(repr=False)  # the sample's class numbers
+    given: Array = field(repr=False)  # whether each row has each class as a label (rows, classes)
     probabilities: Array = field(repr=False)
     predicted: Array = field(repr=False)
     has_text: Array = field(repr=False)
+    flattered: "Audit | None" = field(default=None, repr=False)
+
+    @cached_property
+    def right(self) -> Array:
+        """Which rows get a class that is one of their labels."""
+        return self.given[np.arange(len(self.given)), self.predicted] & (self.predicted >= 0)
 
     @property
     def accuracy(self) -> Estimate:
-        """The share of rows that get their own class. A row that gets none counts as wrong."""
-        share = float(np.mean(self.predicted[self.sample] == self.truth))
-        return Estimate(share, *map(float, wilson(share, len(self.sample))))
+        """The share of rows that get their own class, or one of theirs. A row that gets none is wrong."""
+        shares = sorted(float(found.right[self.sample].mean()) for found in (self, self.flattered or self))
+        lows, highs = wilson(shares, len(self.sample) / TUNED.design_effect)
+        return Estimate(shares[0], float(lows[0]), float(highs[1]))
 
-    @property
+    @cached_property
     def shares(self) -> pd.DataFrame:
-        """Each class's `share` of the rows, corrected for the mistakes, from `low` to `high`."""
+        """Each class's `share` of the rows, corrected for the mistakes, from `low` to `high`.
+
+        A row with several labels counts for each, so the shares may add up to more than 1.
+        """
         return self._shares(self.has_text)
 
     def shares_by(self, groups: Iterable[Any]) -> pd.DataFrame:
@@ -124,67 +137,103 @@ class Audit:
     @property
     def confusions(self) -> pd.DataFrame:
         """The sample's mistakes, the commonest first: `label`, `predicted` class and number of `rows`."""
-        predicted = self.predicted[self.sample]
-        wrong = (predicted != self.truth) & (predicted >= 0)
-        pairs = {"label": self.classes[self.truth[wrong]], "predicted": self.classes[predicted[wrong]]}
+        wrong = self.sample[~self.right[self.sample] & (self.predicted[self.sample] >= 0)]
+        rows, labels = np.nonzero(self.given[wrong])
+        pairs = {"label": self.classes[labels], "predicted": self.classes[self.predicted[wrong[rows]]]}
         counts = pd.DataFrame(pairs).value_counts(sort=False)
         return counts.sort_values(ascending=False, kind="stable").rename("rows").reset_index()
 
     def threshold(self, precision: float) -> float | None:
         """Return the lowest confidence from which on the share `precision` of the rows are right, or None.
 
-        It is judged by the lower end of the sample's interval, so 0.95 takes at least 73 rows, all right.
+        It is judged by the lower end of the sample's interval, so 0.95 takes at least 73 rows, all right. It
+        also holds for the unlabelled rows alone, which have the mistakes that the labelled ones lack.
         """
         if isinstance(precision, bool) or not isinstance(precision, Real) or not 0 < precision < 1:
             raise ValueError(f"precision must be a share between 0 and 1, such as 0.95, not {precision!r}.")
-        predicted = self.predicted[self.sample]
-        right = pd.Series(predicted == self.truth, self.probabilities[self.sample].max(axis=1))[
-            predicted >= 0
-        ]
-        above = right.groupby(level=0).agg(["sum", "size"])[::-1].cumsum()
-        lows, _ = wilson(above["sum"] / above["size"], above["size"])
-        supported = above.index[lows >= precision]
-        return float(supported.min()) if len(supported) else None
+        full = self.flattered or self
+        confidence = full.probabilities.max(axis=1)
+        sorted_rows = self.has_text & (full.predicted >= 0)
+        sampled = np.isin(np.arange(len(confidence)), self.sample)
+        levels = np.unique(confidence[sorted_rows & sampled])
+
+        def above(chosen: Array) -> Array:
+            ordered = np.sort(confidence[sorted_rows & chosen])
+            return len(ordered) - np.searchsorted(ordered, levels)
+
+        lows, _ = wilson(above(sampled & self.right & full.right) / above(sampled), above(sampled))
+        right_and_unlabelled = lows * above(~sampled) - above(~sampled & full.right)
+        unlabelled = above(~self.given.any(axis=1))
+        holds = (lows >= precision) & ((right_and_unlabelled >= precision * unlabelled) | (unlabelled == 0))
+        return float(levels[holds].min()) if holds.any() else None
+
+    @cached_property
+    def _weights(self) -> Array:
+        places = np.searchsorted(np.flatnonzero(self.has_text), self.sample)
+        return prediction_weights(self.probabilities[self.has_text], places, self.given[self.sample] * 1.0)
 
     def _shares(self, members: Array) -> pd.DataFrame:
-        given = np.eye(len(self.classes))[self.truth]
-        places = np.searchsorted(np.flatnonzero(self.has_text), self.sample)
-        weights = prediction_weights(self.probabilities[self.has_text], places, given)
-        inside = members[self.sample]
-        sample = np.searchsorted(np.flatnonzero(members), self.sample[inside])
-        share, low, high = corrected_shares(self.probabilities[members], sample, given[inside], weights)
+        inside = self.sample[members[self.sample]]
+        sample = np.searchsorted(np.flatnonzero(members), inside)
+        found = corrected_shares(self.probabilities[members], sample, self.given[inside] * 1.0, self._weights)
         index = pd.Index(self.classes.tolist(), name="class")
-        return pd.DataFrame({"share": share, "low": low, "high": high}, index)
+        return pd.DataFrame(dict(zip(("share", "low", "high"), found, strict=True)), index)
 
 
 def audit(classifier: TopicClassifier, texts: Texts, labels: Iterable[Any], sample: Iterable[Any]) -> Audit:
     """Measure `classifier` on the labelled rows in `sample`, which must have been drawn at random.
 
     `sample` has 0-based row numbers, as from `random_rows`, or True or False for each row. The classifier
-    itself is left as it is. Ten copies learn from the `labels`, each without those of a tenth of the texts,
+    itself is left as it is. Ten copies learn from the `labels`, each without those of a tenth of the rows,
     so the result slightly understates a model that has them all. They use the keywords of its last fit.
     """
-    texts = check_texts(texts)
-    keywords = getattr(classifier, "keywords_", {})
-    classes, groups = all_classes(labels, len(texts), keywords)
-    has_text = np.array([bool(text.strip()) for text in texts])
-    sample = _checked_sample(sample, groups, has_text)
-    names = np.append(classes, np.array([None]))  # so that the group -1 is no label
-    folds = _folds(distinct_texts(texts)[1], groups, generator(classifier.random_state))
+    given = Given.check(texts, labels, getattr(classifier, "keywords_", None))
+    has_text = np.array([bool(text.strip()) for text in given.distinct])[given.copies]
+    sample = _checked_sample(sample, given.groups[: len(has_text)], has_text)
+    is_fitted = hasattr(classifier, "classes_")
+    collection = classifier._collect(given.distinct) if is_fitted else classifier._read(given)
+    marks = np.zeros((len(has_text), len(given.classes)), dtype=bool)
+    marks[given.rows[given.groups >= 0], given.groups[given.groups >= 0]] = True
+    sampled = np.isin(np.arange(len(has_text)), sample)
 
-    model = copy.copy(classifier) if hasattr(classifier, "classes_") else clone(classifier)
-    model.set_params(verbose=False)
-    probabilities = np.zeros((len(texts), len(classes)))
-    predicted = np.full(len(texts), -1)
+    found = Audit(
+        given.classes, sample, marks, *_cross_validate(classifier, collection, given, sampled), has_text
+    )
+    # A label that was copied from a prediction passes on what its model had seen of the sample's labels.
+    others = np.flatnonzero(marks.any(axis=1) & has_text & ~np.isin(given.copies, given.copies[sample]))
+    others = others[np.unique(given.copies[others], return_index=True)[1]]
+    if found.right[others].sum() - found.accuracy.high * len(others) < TUNED.copied_share * len(sample):
+        return found
+    probabilities, predicted = _cross_validate(classifier, collection, given.hiding(~sampled), sampled)
+    return replace(found, probabilities=probabilities, predicted=predicted, flattered=found)
+
+
+def _cross_validate(
+    classifier: TopicClassifier, collection: Collection, given: Given, sampled: Array
+) -> tuple[Array, Array]:
+    """Return each row's probabilities and class number from a model that did not see its label.
+
+    That model may see a copy's label if the copy is `sampled`, as it would for an unlabelled row. Any other
+    copy's label may have been filled in from the row's own.
+    """
+    model = copy.copy(classifier).set_params(verbose=False)
+    units = np.where(sampled, len(given.distinct) + np.arange(len(sampled)), given.copies)
+    folds = _folds(pd.factorize(units)[0], given.groups[: len(sampled)], generator(classifier.random_state))
+    probabilities = np.zeros((len(sampled), len(given.classes)))
+    predicted = np.full(len(sampled), -1)
     for fold in progress(range(FOLDS), "Auditing", shown=classifier.verbose):
-        hidden = folds == fold
-        if not _refit(model, texts, names[np.where(hidden, -1, groups)], keywords):
+        scored = folds == fold
+        hidden = scored | (~sampled & np.isin(given.copies, given.copies[scored & sampled]))
+        try:
+            with warnings.catch_warnings(action="ignore", category=LabelWarning):
+                model._learn(collection, given.hiding(hidden))
+        except RowError:
             continue  # too few labels are left, so these rows get no class
-        known = pd.Index(classes).get_indexer(model.classes_)
-        found = model.label_distributions_[hidden]
-        probabilities[np.ix_(hidden, known)] = found
-        predicted[hidden] = np.where(pd.isna(model.transduction_[hidden]), -1, known[found.argmax(axis=1)])
-    return Audit(classes, sample, groups[sample], probabilities, predicted, has_text)
+        known = pd.Index(given.classes).get_indexer(model.classes_)
+        found = model.label_distributions_[scored]
+        probabilities[np.ix_(scored, known)] = found
+        predicted[scored] = np.where(pd.isna(model.transduction_[scored]), -1, known[found.argmax(axis=1)])
+    return probabilities, predicted
 
 
 def _checked_sample(sample: Iterable[Any], groups: Array, has_text: Array) -> Array:
@@ -208,21 +257,9 @@ def _checked_sample(sample: Iterable[Any], groups: Array, has_text: Array) -> Ar
     return rows
 
 
-def _folds(copies: Array, groups: Array, rng: np.random.Generator) -> Array:
-    """Deal the texts into folds, class by class. Unlabelled ones are dealt too, to be scored alike."""
-    group_of = np.full(copies.max() + 1, -1)
-    group_of[copies[groups >= 0]] = groups[groups >= 0]
+def _folds(units: Array, groups: Array, rng: np.random.Generator) -> Array:
+    """Deal the rows' `units` into folds, class by class. Unlabelled ones too, to be scored alike."""
+    group_of = np.full(units.max() + 1, -1)
+    group_of[units[groups >= 0]] = groups[groups >= 0]
     order = np.lexsort((rng.random(len(group_of)), group_of))
-    return (order.argsort() % FOLDS)[copies]
-
-
-def _refit(model: TopicClassifier, texts: list[str], labels: Array, keywords: Keywords) -> bool:
-    """Fit `model` to `labels`, and say whether they were enough."""
-    if len({*labels, *keywords} - {None}) < 2:
-        return False
-    with warnings.catch_warnings(action="ignore", category=LabelWarning):
-        try:
-            (model.relabel if hasattr(model, "classes_") else model.fit)(texts, labels, keywords)
-        except RowError:
-            return False
-    return True
+    return (order.argsort() % FOLDS)[units]

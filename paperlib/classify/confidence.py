@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.optimize import minimize
 
 from paperlib.classify.anchor import Anchor, Labels, Rule, fit_anchor, softmax
@@ -41,10 +43,13 @@ class Sorter:
         return with_doubt(probabilities_from(scores, self.tail), self.least_doubt)
 
     def novelty(self, texts: Features) -> Array:
-        """Return 1 less each text's confidence times its cosine to the nearest centre."""
+        """Return 1 less each text's confidence, times its cosine to the nearest centre under an encoder."""
+        confidence = self.probabilities(texts).max(axis=1)
+        if not texts.n_encoded:  # our own vectors put a stranger as near a centre as any other text
+            return 1 - confidence
         centres = unit(self.rule.axes.T).T if self.centres is None else self.centres
         nearness = np.clip((unit(texts.vectors) @ centres).max(axis=1), 0, 1)
-        return 1 - nearness * self.probabilities(texts).max(axis=1)
+        return 1 - nearness * confidence
 
     def arrays(self) -> dict[str, Array]:
         """Return the sorter as it is saved. The last axis of each array but the tail is the classes'."""
@@ -53,7 +58,7 @@ class Sorter:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> Self:
-        """Undo `arrays`. A model from release 0.1 has no n-grams, shares, doubt, tail or centres."""
+        """Undo `arrays`. A model of format version 1 has no n-grams, shares, doubt, tail or centres."""
         bias = arrays["bias"]
         return cls(
             Rule(arrays["terms"], arrays["axes"], arrays.get("grams")),
@@ -124,7 +129,30 @@ def _learn(
     probabilities = softmax(rule.scores(texts))
     factors, shares = balance(probabilities, grown.shares, estimate, firmness(texts, labels))
     centres = centroids(texts, probabilities**TUNED.core)
+    if steps.held_out and (markers := _markers(texts, labels)) is not None:
+        rule.terms[markers, np.arange(len(markers))] += TUNED.marker_weight
+        doubted = no_rows
     return Sorter(rule, np.log(factors), grown.topics, shares, least_doubt, tail, centres), doubted
+
+
+def _markers(texts: Features, labels: Labels) -> Array | None:
+    """Return a term for each class, if these alone sort the labels, and nearly every text has just one.
+
+    In a few short texts, EM would as soon follow the other words that the labelled ones happen to have.
+    """
+    present = texts.weights[labels.rows].sign()
+    by_class = (sparse.csr_matrix(labels.given.T) @ present).tocoo()
+    alone = (by_class.data == labels.counts[by_class.row]) & (by_class.getnnz(axis=0)[by_class.col] == 1)
+    classes, terms = by_class.row[alone], by_class.col[alone]
+    if len(np.unique(classes)) < len(labels.counts):
+        return None
+    holders = texts.weights[:, terms].sign()
+    gains = holders.getnnz(axis=0)
+    for _ in range(2):  # the commonest candidates, and then those that the other classes' overlap least
+        chosen = pd.Series(gains).groupby(classes).idxmax().to_numpy()
+        overlaps = (holders.T @ holders[:, chosen]).toarray()
+        gains = holders.getnnz(axis=0) - overlaps.sum(axis=1) + overlaps[np.arange(len(terms)), classes]
+    return terms[chosen] if np.mean(holders[:, chosen].getnnz(axis=1) == 1) >= TUNED.marked_share else None
 
 
 def _hide_from_anchor(labelled: Features, labels: Labels, verbose: bool) -> tuple[list[Fold], Array]:

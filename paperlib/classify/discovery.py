@@ -56,7 +56,7 @@ def discover(
     rng = generator(random_state)
     distinct, copies = distinct_texts(texts)
     check_size(len(copies), n_topics)
-    collection = Collection.learn(distinct, rng, encoder, verbose)
+    collection = Collection.learn(distinct, copies, rng, encoder, verbose)
     terms = collection.terms
     known = np.flatnonzero(collection.readable(terms.topical))
     learned_from = rng.permutation(np.intersect1d(known, collection.originals))[:MOST_UNLABELLED]

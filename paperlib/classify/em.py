@@ -43,7 +43,7 @@ def _misfit(corpus_mean: Array, probabilities: Array, given: Array, shares: Arra
     weights = given @ (shares / counts)
     weights /= weights.sum()
     residuals = probabilities - given @ (given.T @ probabilities / counts[:, None])
-    degrees_of_freedom = len(given) - np.count_nonzero(given.any(axis=0))
+    degrees_of_freedom = max(len(given) - np.count_nonzero(given.any(axis=0)), 1)
     variances = weights**2 @ residuals**2 * len(given) / degrees_of_freedom
     gaps = corpus_mean - weights @ probabilities
     return float(np.sum(gaps**2 / shares) / max(np.sum(variances / shares), 1e-4))

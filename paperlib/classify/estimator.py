@@ -1,10 +1,11 @@
 """The classifier for your own corpus."""
 
+import copy
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 import pandas as pd
@@ -14,25 +15,23 @@ from sklearn.utils.validation import check_is_fitted
 from paperlib.classify.anchor import Labels
 from paperlib.classify.confidence import Sorter, learn
 from paperlib.classify.examples import (
+    Given,
     Keywords,
     about_examples,
     about_keywords,
     about_label_values,
-    all_classes,
     batches,
-    check_keywords,
     check_size,
     choose_examples,
-    describe_classes,
     distinct_texts,
     held_to_names,
     with_descriptions,
 )
 from paperlib.classify.explanations import deciding_words, resemblance, top_words
 from paperlib.classify.repeats import Repeat, find_repeats
-from paperlib.classify.settings import Steps
-from paperlib.classify.terms import Terms
-from paperlib.classify.views import Collection, Encoding, Space
+from paperlib.classify.settings import TUNED, Steps
+from paperlib.classify.terms import KEEP_RARE, Terms
+from paperlib.classify.views import Collection, Encoding, Space, set_aside
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.core.saving import OWN_FUNCTION, without_functions, write_archive
 from paperlib.text.doubts import LabelWarning
@@ -52,6 +51,8 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         from any list of strings to an array with a row for each, whose vectors join the classifier's own.
     :param abstain: whether a text with no known word gets None. With False it gets the largest class, which
         scikit-learn's metrics need.
+    :param keep_rare_words: whether a saved model may hold words that only one text has, such as names. They
+        help only a tiny corpus.
     :param random_state: seeds the word vectors and the samples. With one, results repeat.
     :param verbose: whether long work shows a progress bar.
 
@@ -59,53 +60,53 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
     For the texts that it was given, `label_distributions_` is their `predict_proba` and `transduction_`
     their `predict`. `doubtful_rows_` are the labelled rows that read like another class, which a
     `LabelWarning` also names. These three are not saved. `text_columns_` names the columns that
-    `paperlib classify` took the texts from, which `paperlib predict` then looks for. `keywords_` are those of
-    the last fit.
+    `paperlib classify` took the texts from, which `paperlib predict` then looks for. It gives no class below
+    `threshold_`, the confidence that `--precision` asked for. `keywords_` are those of the last fit, and
+    `calibrated_` is False if they came with too few labels to check the probabilities.
     """
 
     _steps = Steps()
     _collection: Collection | None = None  # the texts of the last fit, as counts
     _encoding: Encoding | None = None
+    _given: Given | None = None  # of a tiny corpus, which is fitted again for `save`
 
     def __init__(
         self,
         *,
         encoder: Encoder | None = None,
         abstain: bool = True,
+        keep_rare_words: bool = False,
         random_state: int | None = None,
         verbose: bool = True,
     ) -> None:
         self.encoder = encoder
         self.abstain = abstain
+        self.keep_rare_words = keep_rare_words
         self.random_state = random_state
         self.verbose = verbose
 
     def fit(
         self, texts: Texts, labels: Iterable[Any] | None = None, keywords: Keywords | None = None
     ) -> Self:
-        """Learn from all texts. `labels[i]` is None where text i is unlabelled.
+        """Learn from all texts. `labels[i]` is None where text i is unlabelled, and a list if it has several.
 
         `keywords` maps classes to lists of words or phrases. With an empty list, the class's name serves.
         Such a class needs no label, and its keywords count for as much as two.
         """
-        rng = generator(self.random_state)
-        distinct, copies = distinct_texts(texts)
-        words = check_keywords(keywords)
-        classes, groups = all_classes(labels, len(copies), words)
-        check_size(len(copies), len(classes))
-        collection = Collection.learn(distinct, rng, self.encoder, self.verbose)
-        return self._learn(collection, copies, classes, groups, words)
+        given = Given.check(texts, labels, keywords)
+        return self._learn(self._read(given), given)
 
     def relabel(
         self, texts: Texts, labels: Iterable[Any] | None = None, keywords: Keywords | None = None
     ) -> Self:
         """Learn other labels or keywords with the stored terms and vectors. Earlier ones leave no trace."""
         check_is_fitted(self)
-        distinct, copies = distinct_texts(texts)
-        words = check_keywords(keywords)
-        classes, groups = all_classes(labels, len(copies), words)
-        check_size(len(copies), len(classes))
-        return self._learn(self._collect(distinct), copies, classes, groups, words)
+        given = Given.check(texts, labels, keywords)
+        collection = self._collect(given.distinct)
+        recurring = collection.recurring
+        if recurring and not np.array_equal(set_aside(*recurring, given.labelled), collection.terms.passages):
+            collection = self._read(given)  # these labels find other passages telling
+        return self._learn(collection, given)
 
     def predict(self, texts: Texts) -> Array:
         """Return each text's class. Under `abstain`, that is None if the model knows none of its words."""
@@ -126,13 +127,14 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
     def novelty(self, texts: Texts) -> Array:
         """Return how little each text fits any class, from 0 to 1. A text with no known word gets 1.
 
-        It ranks the texts of one model. It is no probability, and another model has another scale.
+        With no encoder it is 1 less the confidence. It ranks the texts of one model. It is no probability,
+        and another model has another scale.
         """
         distinct, copies = distinct_texts(texts)
         check_is_fitted(self)
         encoding = self._current_encoding()
         if encoding:  # its neighbours would make any text look usual
-            encoding = replace(encoding, references=encoding.references[:0])
+            encoding = replace(encoding, neighbours=0)
         collection = Collection.read(distinct, self.vocabulary_, self._space, encoding, self.verbose)
         novelty = np.ones(len(distinct))
         for batch in batches(np.flatnonzero(collection.readable(self._telling))):
@@ -177,28 +179,34 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         distinct, copies = distinct_texts(texts)
         collection = self._collect(distinct)
-        return find_repeats(distinct, copies, collection.originals, collection.counted.words)
+        return find_repeats(
+            distinct, copies, collection.originals, collection.counted.words, collection.words
+        )
 
-    def save(self, path: str | Path) -> None:
-        """Write the model to one file, which `paperlib.load` opens. It holds words, but no text.
+    def save(self, path: str | Path | BinaryIO) -> None:
+        """Write the model to one file, which `paperlib.load` opens.
 
-        With an encoder it also holds its name, and its vectors of up to 4,000 texts.
+        It holds no text, no text's vector and, unless `keep_rare_words`, no word that only one text has. A
+        model of under 100 texts does use such words, so it is fitted again without them for the file.
         """
         check_is_fitted(self)
-        terms = self.vocabulary_
+        model = self if self.keep_rare_words or self.vocabulary_.private else self._without_rare_words()
+        terms = model.vocabulary_
         details: dict[str, Any] = {
             "parameters": without_functions(self.get_params(deep=False)),
             "tokens": terms.tokens,
             "terms": terms.words,
             "n_shared": terms.n_shared,
+            "private": terms.private,
             "classes": self.classes_.tolist(),
-            "text_columns": self.text_columns_,
             "keywords": list(self.keywords_.items()),
+            "calibrated": self.calibrated_,
+            "text_columns": self.text_columns_,
+            "threshold": self.threshold_,
         }
-        arrays = (
-            vars(self._space) | self._sorter.arrays() | {"telling": self._telling, "passages": terms.passages}
-        )
-        if encoding := self._current_encoding():
+        arrays = vars(model._space) | model._sorter.arrays()
+        arrays |= {"telling": model._telling, "passages": terms.passages}
+        if encoding := model._current_encoding():
             arrays |= encoding.arrays()
             details["probe_text"] = encoding.probe_text
             if not callable(encoding.encoder):
@@ -208,16 +216,20 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:
         gram_idf = arrays.get("gram_idf", np.zeros(0, dtype=np.float32))  # version 1 has no n-grams
-        tokens = details.get("tokens", "letters")
-        model = cls(**details["parameters"])._keep(
-            Terms(details["terms"], details["n_shared"], tokens, arrays.get("passages"), len(gram_idf)),
+        tokens, private = details.get("tokens", "letters"), details.get("private", False)
+        model = cls(**{"keep_rare_words": True} | details["parameters"])._keep(  # as versions 1 and 2 did
+            Terms(
+                details["terms"], details["n_shared"], tokens, arrays.get("passages"), len(gram_idf), private
+            ),
             Space(arrays["idf"], arrays["word_vectors"], arrays["centre"], gram_idf),
             Sorter.from_arrays(arrays),
             arrays["telling"],
             np.array(details["classes"], dtype=object),
         )
         model.text_columns_ = details.get("text_columns", [])
+        model.threshold_ = details.get("threshold")
         model.keywords_ = dict(details.get("keywords", []))
+        model.calibrated_ = details.get("calibrated", True)
         if model.encoder == OWN_FUNCTION:
             raise ValueError(
                 "This model's encoder is a function of yours. Pass it: load(path, encoder=function)."
@@ -226,40 +238,79 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
             model._encoding = Encoding.from_arrays(model.encoder, details["probe_text"], arrays)
         return model
 
-    def _learn(
-        self,
-        collection: Collection,
-        copies: Array,
-        classes: Array,
-        groups: Array,
-        keywords: dict[Any, list[str]],
-    ) -> Self:
+    def _read(self, given: Given, always_private: bool = False) -> Collection:
+        private = not self.keep_rare_words and (always_private or len(given.distinct) >= TUNED.few_texts)
         rng = generator(self.random_state)
-        fit = fit_classes(collection, copies, classes, groups, keywords, rng, self._steps, self.verbose)
-        for warning in fit.cautions:  # before any change, since they may be set to raise
+        return Collection.learn(
+            given.distinct,
+            given.copies,
+            rng,
+            self.encoder,
+            self.verbose,
+            labelled=given.labelled,
+            private=private,
+        )
+
+    def _learn(self, collection: Collection, given: Given) -> Self:
+        rng = generator(self.random_state)
+        extended, described = with_descriptions(collection, given)
+        examples = choose_examples(extended, described, rng)
+        texts, is_text = described.texts[examples.entries], described.rows[examples.entries] >= 0
+        features = extended.features(texts, teaching=is_text & (examples.groups >= 0))
+        labels = Labels.from_groups(examples.groups, described.fixed[examples.entries])
+        sorter, doubted = learn(features, labels, rng, self._steps, self.verbose)
+        sorter = sorter.reordered(examples.places)
+        classes = given.classes[examples.learned]
+
+        doubtful_rows = described.rows_of(examples.with_copies(doubted))
+        cautions = about_label_values(given) + about_keywords(collection, given.keywords)
+        cautions += about_examples(examples, described, doubtful_rows)
+        if collection.encoding and given.groups.max() < 0:
+            named = {name: given.keywords[name] for name in classes}
+            sorter, doubts = held_to_names(sorter, features, collection.encoding, named)
+            cautions += doubts
+        for warning in cautions:  # before any change, since they may be set to raise
             warnings.warn(warning, stacklevel=3)
 
-        self._keep(collection.terms, collection.space, fit.sorter, fit.telling, fit.classes)
-        self._collection = collection
-        self._encoding = collection.encoding
-        self.keywords_ = keywords
-        probabilities = np.empty((len(collection.counted), len(self.classes_)))
-        probabilities[fit.texts] = fit.probabilities
-        has_class = self._fill(probabilities, collection, np.delete(np.arange(len(probabilities)), fit.texts))
-        self.label_distributions_ = probabilities[copies]
-        self.transduction_ = likeliest_classes(self.classes_, self.label_distributions_, has_class[copies])
-        self.doubtful_rows_ = fit.doubtful_rows
+        self._keep(collection.terms, collection.space, sorter, examples.telling, classes)
+        self._collection, self._encoding = collection, collection.encoding
+        self._given = None if self.keep_rare_words or collection.terms.private else given
+        self.keywords_ = given.keywords
+        self.calibrated_ = not given.keywords or bool(labels.can_be_hidden.sum() >= len(classes))
+        self.doubtful_rows_ = doubtful_rows
+        probabilities = np.empty((len(collection.counted), len(classes)))
+        scored = texts[examples.groups < 0]
+        probabilities[scored] = sorter.probabilities(features)[examples.groups < 0]
+        has_class = self._fill(probabilities, collection, np.delete(np.arange(len(probabilities)), scored))
+        self.label_distributions_ = probabilities[given.copies]
+        self.transduction_ = likeliest_classes(classes, self.label_distributions_, has_class[given.copies])
         return self
+
+    def _without_rare_words(self) -> Self:
+        """Return the model that a tiny corpus gives without the words that only one of its texts has."""
+        problem = (
+            f"The texts are too few for a model without the words that only one of them has. {KEEP_RARE}"
+        )
+        if self._given is None:
+            raise ValueError(f"This model was stored with the words that only one text has. {KEEP_RARE}")
+        try:
+            with warnings.catch_warnings(action="ignore", category=LabelWarning):
+                model = copy.copy(self)._learn(self._read(self._given, always_private=True), self._given)
+        except ValueError as error:
+            raise ValueError(problem) from error
+        if len(model.classes_) < len(self.classes_):
+            raise ValueError(problem)
+        return model
 
     def _keep(self, terms: Terms, space: Space, sorter: Sorter, telling: Array, classes: Array) -> Self:
         """Replace the fitted state all at once, so that a failed fit leaves the old model whole."""
         self.vocabulary_ = terms
         self.classes_ = classes
         self.text_columns_: list[str] = []
+        self.threshold_: float | None = None
         self._space = space
         self._sorter = sorter
         self._telling = telling
-        self._collection = None
         return self
 
     def _collect(self, distinct: list[str]) -> Collection:
@@ -298,49 +349,3 @@ class TopicClassifier(ClassifierMixin, BaseEstimator):
         shares = self._sorter.shares.astype(float)
         probabilities[~known] = 1 / len(shares) if self.abstain else shares / shares.sum()
         return known | (not self.abstain)
-
-
-@dataclass(frozen=True)
-class Fit:
-    """A `sorter` of the learned `classes`, and its `probabilities` of the `texts` learned from."""
-
-    sorter: Sorter
-    classes: Array
-    telling: Array  # which terms say something of a text's class
-    texts: Array
-    probabilities: Array
-    doubtful_rows: Array
-    cautions: list[LabelWarning]
-
-
-def fit_classes(
-    collection: Collection,
-    copies: Array,
-    classes: Array,
-    groups: Array,
-    keywords: dict[Any, list[str]],
-    rng: np.random.Generator,
-    steps: Steps,
-    verbose: bool,
-) -> Fit:
-    """Row i holds the text `copies[i]` of `collection`, and has the class number `groups[i]`, or -1."""
-    descriptions = describe_classes(collection, copies, classes, groups, keywords)
-    extended, all_copies, all_groups = with_descriptions(collection, copies, groups, descriptions)
-    examples = choose_examples(extended, all_copies, classes, all_groups, len(copies), rng)
-    features = extended.features(all_copies[examples.rows])
-    is_text = examples.rows < len(copies)
-    labels = Labels.from_groups(examples.groups, int(np.sum(~is_text)))
-    sorter, doubted = learn(features, labels, rng, steps, verbose)
-    sorter = sorter.reordered(examples.places)
-    learned = classes[examples.learned]
-
-    doubtful_rows = examples.with_copies(doubted)
-    cautions = about_label_values(classes, groups) + about_keywords(collection, keywords)
-    cautions += about_examples(examples, classes, groups, doubtful_rows)
-    if collection.encoding and groups.max() < 0:
-        named = {name: keywords[name] for name in learned}
-        sorter, doubts = held_to_names(sorter, features, collection.encoding, named)
-        cautions += doubts
-    texts = copies[examples.rows[is_text]]
-    probabilities = sorter.probabilities(features)[is_text]
-    return Fit(sorter, learned, examples.telling, texts, probabilities, doubtful_rows, cautions)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,19 @@ from paperlib.classify.confidence import Sorter
 from paperlib.classify.em import spread
 from paperlib.classify.settings import TUNED
 from paperlib.classify.terms import TOKENS, Terms, holds_any
-from paperlib.classify.views import Collection, Encoding, Features
+from paperlib.classify.views import Collection, Encoding, Features, Labelled
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.messages import listed
 from paperlib.text.doubts import LabelWarning, RowError
-from paperlib.text.inputs import check_labels, check_texts
+from paperlib.text.inputs import Texts, check_labels, check_mentions, check_texts
 
 MOST_TEXTS, MOST_CHARACTERS = 10_000_000, 2_000_000_000
 MOST_CLASSES, MOST_CHANCES = 1_000, 200_000_000
 BATCH = 50_000
+MOST_READ = 2_000  # labelled texts by which passages are judged
+DISAGREEING = (
+    "Some labels disagree with the topics found. Check them; if they are right, label more texts like them."
+)
 
 Keywords: TypeAlias = Mapping[Any, Iterable[str]]
 
@@ -62,11 +67,59 @@ def _check_limit(found: int, most: int, what: str) -> None:
 
 
 @dataclass(frozen=True)
-class Descriptions:
-    """One text for each of the classes with the numbers `groups`."""
+class Given:
+    """What a user gave, with an entry for each row and one for each further label of a row that has several.
 
-    texts: Collection
+    Entry i is on the row `rows[i]`, holds the distinct text `texts[i]`, and has the number `groups[i]` among
+    the sorted `classes`, or -1. An entry on the row -1 is a class's description.
+    """
+
+    distinct: list[str]
+    copies: Array  # each row's distinct text
+    classes: Array
+    keywords: dict[Any, list[str]]
+    rows: Array
+    texts: Array
     groups: Array
+
+    @classmethod
+    def check(cls, texts: Texts, labels: Iterable[Any] | None, keywords: Keywords | None) -> Self:
+        """Read the arguments of `TopicClassifier.fit`."""
+        distinct, copies = distinct_texts(texts)
+        words = check_keywords(keywords)
+        labels = [None] * len(copies) if labels is None else labels
+        labelled, rows, groups = check_mentions(labels, len(copies), 0 if words else 2)
+        named = [*labelled, *words]
+        if len(set(named)) < 2:
+            raise ValueError(f"Labels or keywords of 2 or more classes are needed; found only {named[0]!r}.")
+        classes, places = check_labels(named, len(named))
+        check_size(len(copies), len(classes))
+        return cls(distinct, copies, classes, words, rows, copies[rows], np.append(places, -1)[groups])
+
+    @property
+    def labelled(self) -> Labelled:
+        """Some of the labelled texts, and their class numbers."""
+        return labelled_texts(self.distinct, self.texts, self.groups)
+
+    @cached_property
+    def fixed(self) -> Array:
+        """Which entries are descriptions, or are on a row with several labels."""
+        return (self.rows < 0) | (np.bincount(self.rows + 1)[self.rows + 1] > 1)
+
+    def hiding(self, hidden: Array) -> Self:
+        """Return the same without the labels of the rows where `hidden` is true."""
+        return replace(self, groups=np.where(hidden[self.rows], -1, self.groups))
+
+    def rows_of(self, entries: Array) -> Array:
+        """Return the rows that have one of the `entries`."""
+        return np.setdiff1d(self.rows[entries], [-1])
+
+
+def labelled_texts(distinct: list[str], texts: Array, groups: Array) -> Labelled:
+    """Return up to `MOST_READ` of the `texts` that have a class number in `groups`, and those numbers."""
+    pairs = np.unique(np.column_stack([texts, groups])[groups >= 0], axis=0)
+    pairs = pairs[:: len(pairs) // MOST_READ + 1]
+    return [distinct[text] for text in pairs[:, 0]], pairs[:, 1]
 
 
 def check_keywords(keywords: Keywords | None) -> dict[Any, list[str]]:
@@ -89,50 +142,28 @@ def check_keywords(keywords: Keywords | None) -> dict[Any, list[str]]:
     return checked
 
 
-def all_classes(labels: Iterable[Any] | None, n_texts: int, keywords: Keywords) -> tuple[Array, Array]:
-    """Return what `check_labels` does, with the classes that only `keywords` has too."""
-    classes, groups = check_labels(
-        [None] * n_texts if labels is None else labels, n_texts, 0 if keywords else 2
-    )
-    named = [*classes, *keywords]
-    if len(set(named)) < 2:
-        raise ValueError(f"Labels or keywords of 2 or more classes are needed; found only {named[0]!r}.")
-    classes, places = check_labels(named, len(named))
-    return classes, np.append(places, -1)[groups]
-
-
-def describe_classes(
-    collection: Collection, copies: Array, classes: Array, groups: Array, keywords: dict[Any, list[str]]
-) -> Descriptions | None:
-    """Return the classes' descriptions, if there are any.
+def with_descriptions(collection: Collection, given: Given) -> tuple[Collection, Given]:
+    """Return both with a short labelled text for each class that has a description.
 
     Our own views read a class's keywords, or its name if it has none. An encoder reads both, and also the
-    names of classes that `keywords` lacks, if those help to tell the labelled texts apart.
+    names of classes that have no keywords, if those help to tell the labelled texts apart.
     """
-    if collection.encoding and _names_help(collection, copies, classes, groups):
-        keywords = {name: [] for name in classes} | keywords
+    keywords = given.keywords
+    if _names_help(collection, given):
+        keywords = {name: [] for name in given.classes} | keywords
     if not keywords:
-        return None
+        return collection, given
     own = [", ".join(words or [spelt(name)]) for name, words in keywords.items()]
-    texts = Collection.read(own, collection.terms, collection.space)
+    descriptions = Collection.read(own, collection.terms, collection.space)
     if collection.encoding:
-        texts = replace(texts, encoded=collection.encoding.place_names(_in_full(keywords)))
-    numbers = {name: number for number, name in enumerate(classes)}
-    return Descriptions(texts, np.array([numbers[name] for name in keywords]))
-
-
-def with_descriptions(
-    collection: Collection, copies: Array, groups: Array, descriptions: Descriptions | None
-) -> tuple[Collection, Array, Array]:
-    """Return the collection, `copies` and `groups` with further labelled rows for the descriptions."""
-    if descriptions is None:
-        return collection, copies, groups
-    added = np.tile(descriptions.groups, TUNED.description_labels)
-    copies = np.append(copies, len(collection.counted) + np.arange(len(added)))
-    return (
-        collection.followed_by([descriptions.texts] * TUNED.description_labels),
-        copies,
-        np.append(groups, added),
+        descriptions = replace(descriptions, encoded=collection.encoding.place_names(_in_full(keywords)))
+    numbers = {name: number for number, name in enumerate(given.classes)}
+    added = np.tile([numbers[name] for name in keywords], TUNED.description_labels)
+    return collection.followed_by([descriptions] * TUNED.description_labels), replace(
+        given,
+        rows=np.append(given.rows, np.full(len(added), -1)),
+        texts=np.append(given.texts, len(collection.counted) + np.arange(len(added))),
+        groups=np.append(given.groups, added),
     )
 
 
@@ -182,12 +213,12 @@ def spelt(name: Any) -> str:
     return str(name).replace("_", " ")
 
 
-def _names_help(collection: Collection, copies: Array, classes: Array, groups: Array) -> bool:
-    labelled = groups >= 0
+def _names_help(collection: Collection, given: Given) -> bool:
+    classes, groups, labelled = given.classes, given.groups, given.groups >= 0
     if collection.encoding is None or collection.encoded is None or not labelled.any():
         return False
     names = collection.encoding.place_names([spelt(name) for name in classes])
-    nearest = (collection.encoded[copies[labelled]] @ names.T).argmax(axis=1)
+    nearest = (collection.encoded[given.texts[labelled]] @ names.T).argmax(axis=1)
     hits = np.bincount(groups[labelled], nearest == groups[labelled])
     counts = np.bincount(groups[labelled])
     recall = np.mean(hits[counts > 0] / counts[counts > 0])
@@ -197,72 +228,76 @@ def _names_help(collection: Collection, copies: Array, classes: Array, groups: A
 
 @dataclass(frozen=True)
 class Examples:
-    """The `rows` to learn from, and their class numbers in `groups`.
+    """The `entries` of a `Given` to learn from, and their class numbers in `groups`.
 
     Classes are numbered by first appearance, so that not even rounding depends on their names: the i-th
     of those `learned` has the number `places[i]`.
     """
 
-    rows: Array
+    entries: Array
     groups: Array
     learned: Array  # the classes, by their places in sorted order, that have a label on a usable text
     places: Array
     telling: Array  # which terms say something of a text's class
-    ignored: Array  # the labelled rows that have no such term
-    pairs: Array  # for every row, a number that its copies with the same label share
-    contradicted: Array  # for every row, whether a copy has another label
+    ignored: Array  # which entries have a label, and no such term
+    pairs: Array  # for every entry, a number that its copies with the same label share
+    contradicted: Array  # for every entry, whether a copy has another label
 
     def with_copies(self, doubted: Array) -> Array:
-        """Return the rows of the `doubted` examples and of their copies, and all contradicted rows."""
-        return np.flatnonzero(np.isin(self.pairs, self.pairs[self.rows[doubted]]) | self.contradicted)
+        """Return which entries are `doubted` examples, copies of them, or contradicted."""
+        return np.isin(self.pairs, self.pairs[self.entries[doubted]]) | self.contradicted
 
 
-def choose_examples(
-    collection: Collection,
-    copies: Array,
-    classes: Array,
-    groups: Array,
-    n_rows: int,
-    rng: np.random.Generator,
-) -> Examples:
-    """Keep one row for each labelled pair of text and class, and one for each other text with a known word.
+def choose_examples(collection: Collection, given: Given, rng: np.random.Generator) -> Examples:
+    """Keep one entry for each labelled pair of text and class, and one for each other text with a known word.
 
-    Row i holds the text `copies[i]` of `collection`, and has the class number `groups[i]`, or -1. Those after
-    the first `n_rows` are classes' descriptions.
+    Where copies of a text differ in their labels, one that most of them outvote is not learned from.
     """
-    counts = collection.counted.terms
-    telling = telling_terms(collection.terms, counts, copies[groups >= 0], groups[groups >= 0])
-    known = collection.readable(telling)[copies]
+    texts, groups = given.texts, given.groups
+    telling = telling_terms(
+        collection.terms, collection.counted.terms, texts[groups >= 0], groups[groups >= 0]
+    )
+    known = collection.readable(telling)[texts]
     labelled = known & (groups >= 0)
     learned, firsts = np.unique(groups[labelled], return_index=True)
     if len(learned) < 2:
-        lost = np.setdiff1d(np.arange(len(classes)), learned)[0]
+        lost = np.setdiff1d(np.arange(len(given.classes)), learned)[0]
         raise RowError(
-            f"No labelled text{' or keyword' * (len(groups) > n_rows)} of the class {classes[lost]!r} has a "
-            "known word, and two classes are needed. Label another of its texts.",
-            np.flatnonzero(groups[:n_rows] == lost),
+            f"No labelled text{' or keyword' * (-1 in given.rows)} of the class {given.classes[lost]!r} has "
+            "a known word, and two classes are needed. Label another of its texts.",
+            given.rows_of(groups == lost),
         )
     places = firsts.argsort().argsort()
 
-    pairs = copies * (len(classes) + 1) + groups + 1
-    templates = collection.originals[copies]
-    table = pd.DataFrame({"pair": pairs, "text": copies, "template": templates, "group": groups})
-    given = table[labelled].drop_duplicates("pair")
+    pairs = texts * (len(given.classes) + 1) + groups + 1
+    templates = collection.originals[texts]
+    table = pd.DataFrame({"pair": pairs, "text": texts, "template": templates, "group": groups})
+    _, heads, votes = np.unique(pairs[labelled], return_index=True, return_counts=True)
+    taught = table[labelled].iloc[heads].assign(votes=votes).sort_index()
+    outvoted = 2 * taught["votes"] < taught.groupby("text")["votes"].transform("max")
+    taught = taught[~outvoted | ~taught["group"].isin(taught["group"][~outvoted])]
     others = table[known & ~np.isin(templates, templates[labelled])].drop_duplicates("template")
-    rows = np.union1d(
-        given.groupby(["template", "group"]).head(TUNED.per_template).index,
+    entries = np.union1d(
+        taught.groupby(["template", "group"]).head(TUNED.per_template).index,
         rng.permutation(others.index)[:MOST_UNLABELLED],
     )
+    single = labelled & ~given.fixed
+    numbers = places.take(np.searchsorted(learned, groups[entries]), mode="clip")
     return Examples(
-        rows=rows,
-        groups=np.where(labelled[rows], places.take(np.searchsorted(learned, groups[rows]), mode="clip"), -1),
+        entries=entries,
+        groups=np.where(labelled[entries], numbers, -1),
         learned=learned,
         places=places,
         telling=telling,
-        ignored=np.flatnonzero((~known & (groups >= 0))[:n_rows]),
-        pairs=pairs[:n_rows],
-        contradicted=(labelled & np.isin(copies, given["text"][given["text"].duplicated()]))[:n_rows],
+        ignored=~known & (groups >= 0),
+        pairs=pairs,
+        contradicted=single
+        & np.isin(texts, _recurring(np.unique(pairs[single]) // (len(given.classes) + 1))),
     )
+
+
+def _recurring(ordered: Array) -> Array:
+    return ordered[1:][np.diff(ordered) == 0]
 
 
 def telling_terms(terms: Terms, counts: Counts, labelled: Array, groups: Array) -> Array:
@@ -272,9 +307,9 @@ def telling_terms(terms: Terms, counts: Counts, labelled: Array, groups: Array) 
     has it. A stop word does if it marks a class, as "will" may: half of its labelled texts have it, and at
     least two, and no other class's.
     """
-    ones = np.ones(len(groups), dtype=np.float32)
-    by_class = sparse.csr_matrix((ones, (groups, np.arange(len(groups))))) @ counts[labelled].sign()
     needed = np.maximum(np.bincount(groups) / 2, 2)
+    members = np.ones(len(groups), dtype=np.float32), (groups, np.arange(len(groups)))
+    by_class = sparse.csr_matrix(members, (len(needed), len(groups))) @ counts[labelled].sign()
     in_classes = by_class.getnnz(axis=0)
     marks = (in_classes == 1) & ((1 / needed) @ by_class >= 1)
     shared = np.arange(len(terms)) < terms.n_shared
@@ -283,47 +318,42 @@ def telling_terms(terms: Terms, counts: Counts, labelled: Array, groups: Array) 
     return linked | marks | ((terms.topical | terms.numeric) & (in_classes > 0))
 
 
-def about_label_values(classes: Array, groups: Array) -> list[LabelWarning]:
+def about_label_values(given: Given) -> list[LabelWarning]:
     """Warn of classes that were probably not meant: -1 for no label, and a number beside its text."""
     found = []
-    counts = np.bincount(groups[groups >= 0])
-    numbers = {name: group for group, name in enumerate(classes)}
+    groups = given.groups
+    counts = np.bincount(groups[groups >= 0], minlength=len(given.classes))
+    numbers = {name: group for group, name in enumerate(given.classes)}
     for name, group in numbers.items():
         if name in (-1, "-1") and 2 * counts[group] > counts.sum():
             reason = "Most labels are -1, which counts as a class. For no label use None, or an empty cell."
-            found.append(LabelWarning(reason, np.flatnonzero(groups == group)))
+            found.append(LabelWarning(reason, given.rows_of(groups == group)))
         if not isinstance(name, str):
             for twin in {str(name), f"{name:g}", str(float(name))} & numbers.keys():
                 rarer = min(group, numbers[twin], key=lambda place: counts[place])
                 reason = f"The number {name!r} and the text {twin!r} are two classes. Convert one of them."
-                found.append(LabelWarning(reason, np.flatnonzero(groups == rarer)))
+                found.append(LabelWarning(reason, given.rows_of(groups == rarer)))
     return found
 
 
-def about_examples(examples: Examples, classes: Array, groups: Array, doubtful: Array) -> list[LabelWarning]:
+def about_examples(examples: Examples, given: Given, doubtful: Array) -> list[LabelWarning]:
     """Warn of the labels that could not be used, and of the `doubtful` rows."""
     found = []
-    is_lost = ~np.isin(groups[examples.ignored], examples.learned)
-    lost = np.delete(np.arange(len(classes)), examples.learned)
-    labelled = np.isin(lost, groups)
+    is_lost = ~np.isin(given.groups, examples.learned)
+    lost = np.delete(np.arange(len(given.classes)), examples.learned)
+    labelled = np.isin(lost, given.groups[given.rows >= 0])
     if labelled.any():
-        names = listed(map(repr, classes[lost[labelled]]))
+        names = listed(map(repr, given.classes[lost[labelled]]))
         reason = f"No text can be given the class {names}: no text with that label has a known word."
-        found.append(LabelWarning(f"{reason} Label another.", examples.ignored[is_lost]))
+        found.append(LabelWarning(f"{reason} Label another.", given.rows_of(examples.ignored & is_lost)))
     if not labelled.all():
-        names = listed(map(repr, classes[lost[~labelled]]))
+        names = listed(map(repr, given.classes[lost[~labelled]]))
         reason = (
             f"No text can be given the class {names}: it has no label, and its name or keywords are unknown."
         )
         found.append(LabelWarning(f"{reason} Give it words that several texts use.", []))
-    if not is_lost.all():
-        found.append(
-            LabelWarning("Labelled texts with no known word are ignored.", examples.ignored[~is_lost])
-        )
+    if (ignored := given.rows_of(examples.ignored & ~is_lost)).size:
+        found.append(LabelWarning("Labelled texts with no known word are ignored.", ignored))
     if doubtful.size:
-        reason = (
-            "Some labels disagree with the topics found. "
-            "Check them; if they are right, label more texts like them."
-        )
-        found.append(LabelWarning(reason, doubtful))
+        found.append(LabelWarning(DISAGREEING, doubtful))
     return found

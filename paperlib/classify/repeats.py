@@ -8,16 +8,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import reduce
 from typing import Self
 
 import numpy as np
 import pandas as pd
+import regex
 from scipy.ndimage import maximum_filter1d
+from scipy.special import gammaln
 
 from paperlib.classify.settings import TUNED
 from paperlib.core.arrays import Array, Counts
-from paperlib.text.tokens import LINE_BREAK
+from paperlib.text.tokens import LINE_BREAK, tokenize_fully
 from paperlib.text.vocabulary import Documents
 
 BLOCK = 1_000_000  # words looked at together; passages are sought in a sample of this size
@@ -25,7 +26,8 @@ _NUMBER_CODE = np.uint64(0x9E3779B97F4A7C15)
 
 MOST_PASSAGES = 20  # that are quoted
 SAME_PASSAGE = 0.8  # of a passage's words, in a text that is said to have it
-END = 600  # characters at each end of a text in which a passage is sought for quoting
+END = 1_000  # words at each end of a text in which a passage is sought for quoting
+_WORD = regex.compile(r"(?:[^\W_\p{Han}]+|\p{Han})[\W_]*")  # with the signs after it
 
 
 @dataclass(frozen=True)
@@ -108,8 +110,11 @@ def _firsts(keys: Array, fewest: float) -> Array:
     return np.where((sizes[families] >= fewest) & (keys != 0), firsts[families], np.arange(len(keys)))
 
 
-def find_passages(codes: Array, lines: Lines, chosen: Array) -> Array:
-    """Return the sorted codes of the runs and lines that many of the `chosen` texts share."""
+def find_passages(codes: Array, lines: Lines, chosen: Array) -> tuple[Array, Array]:
+    """Return the sorted codes of the runs and lines that many of the `chosen` texts share.
+
+    Also returns which of them are headings: short lines that mostly open their texts, as a subject does.
+    """
     stride = np.diff(lines.offsets)[chosen].sum() // BLOCK + 1
     # The same sample for every seed, but not every nth text: a file's rows may follow a pattern.
     sample = lines[np.random.default_rng(0).permutation(chosen)[::stride]]
@@ -124,7 +129,40 @@ def find_passages(codes: Array, lines: Lines, chosen: Array) -> Array:
     common = (counts >= _fewest(len(sample))) & (2 * counts >= overlapping)
     pairs = np.column_stack([sums[common], sample.owners()[starts[common]].astype(np.uint64)])
     found, counts = np.unique(np.unique(pairs, axis=0)[:, 0], return_counts=True)
-    return found[counts >= _fewest(len(sample))]
+    found, counts = found[counts >= _fewest(len(sample))], counts[counts >= _fewest(len(sample))]
+    opening = np.sort(sums[common & (ends - starts < TUNED.run) & np.isin(starts, sample.offsets)])
+    return found, 2 * (np.searchsorted(opening, found, "right") - np.searchsorted(opening, found)) > counts
+
+
+def tell_classes(passages: Array, headings: Array, codes: Array, lines: Lines, groups: Array) -> Array:
+    """Return which `passages` say something of the class, given labelled texts and their class numbers.
+
+    A passage's labelled texts are either mostly of one class, as from Pólya's urn, or a fair draw from all.
+    Few labels meet any one passage, so the odds start high for `headings`, and for all if several tell.
+    """
+    sums, starts, _ = _spans(codes, lines)
+    places = pd.Index(passages).get_indexer(sums)
+    holders = np.zeros((len(passages), len(lines)), dtype=bool)
+    holders[places[places >= 0], lines.owners()[starts[places >= 0]]] = True
+    given = (groups[:, None] == np.unique(groups)).astype(int)
+    kinds, kind_of = np.unique(holders, axis=0, return_inverse=True)  # a long passage is many runs
+    counts, sizes = kinds @ given, given.sum(axis=0)
+    met = counts.sum(axis=1)
+    prior = TUNED.passage_mixing * sizes / sizes.sum()
+    log_ratios = (_log_rising(prior, counts) - _log_rising(sizes - counts + 1, counts)).sum(axis=1)
+    log_ratios += _log_rising(len(groups) - met + 1, met) - _log_rising(prior.sum(), met)
+
+    low, high = TUNED.telling_odds
+    mostly_telling = np.clip(log_ratios, -1, 1).sum() > TUNED.telling_passages
+    return (
+        np.log(np.where(headings, TUNED.heading_odds, high if mostly_telling else low)) + log_ratios[kind_of]
+        > 0
+    )
+
+
+def _log_rising(start: Array, n: Array) -> Array:
+    """Return the logarithm of start (start + 1) ... (start + n - 1)."""
+    return gammaln(start + n) - gammaln(start)
 
 
 def token_weights(codes: Array, lines: Lines, passages: Array) -> Array:
@@ -178,14 +216,18 @@ class Repeat:
     rows: Array
 
 
-def find_repeats(texts: list[str], copies: Array, originals: Array, counts: Counts) -> list[Repeat]:
-    """Return the repeats among the distinct `texts`, the commonest first. Row i holds text `copies[i]`."""
+def find_repeats(
+    texts: list[str], copies: Array, originals: Array, counts: Counts, names: list[str]
+) -> list[Repeat]:
+    """Return the repeats among the distinct `texts`, the commonest first.
+
+    Row i holds the text `copies[i]`, and `names` are the words whose `counts` these are.
+    """
     repeats = []
     sizes = np.bincount(originals)
     for first in np.flatnonzero(sizes > 1):
-        if sizes[first] >= TUNED.many_texts or any(
-            map(str.isdecimal, texts[first])
-        ):  # not just "Fine" and "fine."
+        has_number = any(map(str.isdecimal, texts[first]))  # not just "Fine" and "fine."
+        if has_number or sizes[first] >= TUNED.many_texts:
             repeats.append(Repeat("template", texts[first], np.flatnonzero(originals[copies] == first)))
 
     in_passages = counts.copy()
@@ -195,16 +237,30 @@ def find_repeats(texts: list[str], copies: Array, originals: Array, counts: Coun
     for _ in range(MOST_PASSAGES):
         part = in_passages[left]
         lists = Counter(words.tobytes() for words in np.split(part.indices, part.indptr[1:-1]))
-        words = np.frombuffer(max(lists, key=lists.__getitem__), dtype=part.indices.dtype)
-        holders = left[part[:, words].getnnz(axis=1) >= SAME_PASSAGE * len(words)]
+        best = max(lists, key=lambda words: (lists[words] - 1) * len(words))
+        words = np.frombuffer(best, dtype=part.indices.dtype)
+        shared = part[:, words].getnnz(axis=1)
+        holders = left[shared >= SAME_PASSAGE * len(words)]
         if len(holders) >= TUNED.fewest_texts:
-            quoted = reduce(_in_common, [texts[text] for text in holders[:: len(holders) // 3]])
-            repeats.append(Repeat("passage", quoted.strip(), np.flatnonzero(np.isin(copies, holders))))
+            whole = left[(shared == len(words)) & (part.getnnz(axis=1) == len(words))]
+            alike = whole if len(whole) > 1 else holders
+            quoted = _quote(
+                [texts[text] for text in alike[:: len(alike) // 4 + 1]], {names[word] for word in words}
+            )
+            repeats.append(Repeat("passage", quoted, np.flatnonzero(np.isin(copies, holders))))
         left = np.setdiff1d(left, holders)
     return sorted(repeats, key=lambda repeat: -len(repeat.rows))
 
 
-def _in_common(first: str, second: str) -> str:
-    first, second = (text if len(text) < 2 * END else text[:END] + text[-END:] for text in (first, second))
-    match = SequenceMatcher(None, first, second, autojunk=False).find_longest_match()
-    return first[match.a : match.a + match.size]
+def _quote(texts: list[str], passage: set[str]) -> str:
+    """Return the longest run of the `passage`'s words that the `texts` share, as the first has it."""
+
+    def bare(word: str) -> frozenset[str]:
+        return frozenset(tokenize_fully(word)) - {LINE_BREAK}
+
+    common, *others = (words[:END] + words[END:][-END:] for words in map(_WORD.findall, texts))
+    for other in others:
+        shared = [bare(word) if bare(word) <= passage else None for word in common]
+        match = SequenceMatcher(None, shared, [*map(bare, other)], autojunk=False).find_longest_match()
+        common = common[match.a : match.a + match.size] or common
+    return "".join(common).strip()

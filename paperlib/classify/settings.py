@@ -15,10 +15,15 @@ class Tuning:
     fixed_words: int = 4  # ...this many words in common...
     most_names: int = 3  # ...and no more names than this
     passage_weight: float = 0.25  # what all of a text's passages count for, where a word counts for 1
+    passage_mixing: float = 0.5  # the Dirichlet concentration of the classes of a telling passage's texts
+    telling_odds: tuple[float, float] = (0.02, 4)  # that a passage tells: as a rule, and where others do
+    heading_odds: float = 100  # that a short first line does
+    telling_passages: float = 2.5  # with this many more that tell than that do not, all get the higher odds
     per_template: int = 5  # labelled texts of one template and class that are learned from
 
     # 1. Three views
     stem_length: int = 5
+    few_texts: int = 100  # a smaller corpus cannot spare the words that only one text has
     few_terms: int = 1_000
     most_terms: int = 100_000
     gram_lengths: tuple[int, ...] = (2, 3, 4)
@@ -32,8 +37,9 @@ class Tuning:
 
     # A pretrained encoder
     encoder_share: float = 0.8  # of a joined vector's squared length, until labels say otherwise
-    neighbours: int = 10
-    texts_per_neighbour: int = 30  # a small corpus gets fewer, or they would come from other classes
+    pooled_texts: int = 5  # a reference is the mean of this many similar texts, and so no one text's vector
+    neighbours: int = 3  # the nearest references, whose mean is added to a text's vector
+    references_per_neighbour: int = 15  # a small corpus gets fewer, or they would come from other classes
     cosine_weight: float = 12  # about what turns a cosine to a centroid into a logit
     encoded_sharpness: float = 0.65  # of EM's responsibilities
     encoded_firmness: float = 0.3  # of the classes' sizes
@@ -71,6 +77,8 @@ class Tuning:
     together: float = 2  # and their common factor
     unlikely: float = 0.7  # a label is doubtful below this share of an even chance
     lost: float = 0.14  # a class is lost if its recall is within this of guessing
+    marked_share: float = 0.9  # words mark the classes if this share of the texts have just one of them
+    marker_weight: float = 30
 
     # 6. Doubt. The least doubt about a text of some class is the sum of the first three.
     few_labels_doubt: float = 0.4  # over the class's labels
@@ -81,6 +89,10 @@ class Tuning:
     prior_labels: int = 10  # a class's rate of mistakes is drawn to the overall one as by this many labels
     tail: float = 3  # the tail's exponent is this over the rate of held-out mistakes
     core: float = 2  # a text counts for a class's centre by this power of its probability
+
+    # Audits
+    design_effect: float = 2  # the folds' models share labels, so the accuracy varies up to this much more
+    copied_share: float = 0.1  # of the sample's size: so many too-easy labels outside it may be copies
 
     # Suggestions
     smallest_need: float = 0.01  # even a sure text may be of a class that has no label yet

@@ -8,12 +8,12 @@ import numpy as np
 from paperlib.classify.anchor import Labels
 from paperlib.classify.confidence import learn
 from paperlib.classify.estimator import TopicClassifier
-from paperlib.classify.examples import check_size, distinct_texts
+from paperlib.classify.examples import check_size, distinct_texts, labelled_texts
 from paperlib.classify.settings import TUNED, Steps
 from paperlib.classify.views import Collection, Features
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.text.encoders import Encoder
-from paperlib.text.inputs import Texts, check_labels, check_texts
+from paperlib.text.inputs import Texts, check_mentions, check_texts
 
 MOST_SUGGESTIONS = 10_000
 SAMPLE, PER_SAMPLE = 4_000, 400  # texts compared at a time, and how many are chosen from them
@@ -53,7 +53,8 @@ def suggest_rows(
     """
     n = check_integer("n", n)
     distinct, copies = distinct_texts(texts)
-    classes, groups = check_labels(labels, len(copies), min_classes=0)
+    classes, _, groups = check_mentions(labels, len(copies), min_classes=0)
+    groups = groups[: len(copies)]  # a row's first label serves
     check_size(len(copies), len(classes))
     if min(n, len(distinct) - len(set(copies[groups >= 0]))) > MOST_SUGGESTIONS:
         raise ValueError(
@@ -61,10 +62,11 @@ def suggest_rows(
         )
     if model and encoder is not None:
         raise ValueError("Give a model or an encoder, not both: a model brings its own.")
+    labelled = labelled_texts(distinct, copies, groups)
     collection = (
         model._collect(distinct)
         if model
-        else Collection.learn(distinct, generator(random_state), encoder, True)
+        else Collection.learn(distinct, copies, generator(random_state), encoder, True, labelled=labelled)
     )
     _, plain = distinct_texts([" ".join(distinct[text].lower().split()) for text in collection.originals])
     kinds = plain[copies]  # rows of one kind need one label between them

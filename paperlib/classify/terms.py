@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from paperlib.classify.repeats import Lines, find_passages, find_templates, token_weights, word_codes
+from paperlib.classify.repeats import Lines, find_templates, token_weights, word_codes
 from paperlib.classify.settings import TUNED
 from paperlib.core.arrays import Array, Counts
 from paperlib.text.tokens import LINE_BREAK, tokenize, tokenize_fully
 from paperlib.text.vocabulary import Vocabulary, read_all, stop_list
 
+KEEP_RARE = "To keep such words, add --keep-rare-words, or in Python keep_rare_words=True."
 STEM_MARK = "-"  # no token holds it
 # English words that only hold a sentence together. Stock lists go on to "bill", "fire" and "nothing".
 FUNCTION_WORDS = frozenset(
@@ -48,12 +49,20 @@ class Counted:
     def __getitem__(self, rows: Array | slice) -> Self:
         return replace(self, terms=self.terms[rows], words=self.words[rows])
 
+    def without(self, words: Array, texts: Array) -> Self:
+        """Return the counts less the `words` of the `texts`, which are both masks. Their terms stay."""
+        kept = self.words.copy()
+        kept.data[np.repeat(texts, np.diff(kept.indptr)) & words[kept.indices]] = 0
+        kept.eliminate_zeros()
+        return replace(self, words=kept)
+
 
 class Terms(Vocabulary):
     """Terms, the most widespread first. The first `n_shared` were in more than one text.
 
     Stop words and numbers are terms, since "on" and "404" can tell two requests apart. But they are not
     `topical`, and get no vectors. Stems are topical, but not `whole` words. `tokens` is one of `TOKENS`.
+    `private` terms have no word that only one text has, and nothing is to be learned of such a word.
     """
 
     def __init__(
@@ -63,12 +72,14 @@ class Terms(Vocabulary):
         tokens: str = "letters",
         passages: Array | None = None,
         n_buckets: int = 0,
+        private: bool = False,
     ) -> None:
         super().__init__(words)
         self.n_shared = n_shared
         self.tokens = tokens
         self.passages = np.zeros(0, dtype=np.uint64) if passages is None else passages
         self.n_buckets = n_buckets
+        self.private = private
         stop_words = TOKENS[tokens][1]
         self.numeric = np.array([term.isdecimal() for term in words], dtype=bool)
         self.topical = np.array([term not in stop_words for term in words], dtype=bool) & ~self.numeric
@@ -108,21 +119,26 @@ class Reading:
         return counts
 
 
-def learn_terms(reading: Reading, independent: Array) -> tuple[Terms, Counted]:
-    """Return the terms of the texts, and their counts. Passages are sought among the `independent` texts.
+def learn_terms(reading: Reading, passages: Array, stock: Array, private: bool) -> tuple[Terms, Counted]:
+    """Return the terms of the texts, and their counts. The `stock` texts are those that many rows have.
 
-    A term that only one text has links it to no other, so it is dropped unless terms are few.
+    A term that only one text has links it to no other. It is kept only if terms are few, and not `private`.
     """
-    passages = find_passages(reading.codes, reading.lines, independent)
     words = reading.counts(passages)
     found = sorted({term for word in reading.words for term in _terms_of(word, "full")} - {LINE_BREAK})
     counts = words @ _term_matrix(reading.words, {term: number for number, term in enumerate(found)}, "full")
-    spread = counts.getnnz(axis=0)
+    spread = np.maximum(counts.getnnz(axis=0), 2 * (counts[stock].getnnz(axis=0) > 0))
     n_shared = min(int(np.count_nonzero(spread > 1)), TUNED.most_terms)
-    kept = np.argsort(-spread, kind="stable")[: n_shared if n_shared >= TUNED.few_terms else TUNED.most_terms]
-    terms = Terms([found[number] for number in kept], n_shared, "full", passages, n_buckets_for(len(found)))
+    kept = np.argsort(-spread, kind="stable")[
+        : n_shared if private or n_shared >= TUNED.few_terms else TUNED.most_terms
+    ]
+    n_buckets = min(BUCKETS_PER_WORD * len(found), MOST_BUCKETS)
+    terms = Terms([found[number] for number in kept], n_shared, "full", passages, n_buckets, private)
     if not terms.whole.any():
-        raise ValueError("No word is left: every text is empty, or holds only numbers, signs and stop words.")
+        rare = f", and words that no other text has. {KEEP_RARE}" if private else "."
+        raise ValueError(
+            f"No word is left: every text is empty, or holds only numbers, signs, stop words{rare}"
+        )
     grams = character_grams(reading.words, terms.n_buckets)
     return terms, Counted(counts[:, kept].sorted_indices(), words, grams)
 
@@ -149,11 +165,6 @@ def _term_matrix(words: Sequence[str], numbers: dict[str, int], tokens: str) -> 
     rows, columns = np.array(links, dtype=int).reshape(-1, 2).T
     ones = np.ones(len(rows), dtype=np.float32)
     return sparse.csr_matrix((ones, (rows, columns)), shape=(len(words), len(numbers)))
-
-
-def n_buckets_for(n_words: int) -> int:
-    """Return the number of buckets for a vocabulary of this size."""
-    return min(BUCKETS_PER_WORD * n_words, MOST_BUCKETS)
 
 
 def character_grams(words: Sequence[str], n_buckets: int) -> Counts:

@@ -5,11 +5,12 @@ They are its terms, its spelling and a dense vector, which a pretrained encoder'
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from paperlib.classify.repeats import find_passages, tell_classes
 from paperlib.classify.settings import TUNED
 from paperlib.classify.terms import Counted, Reading, Terms, holds_any, learn_terms
 from paperlib.core.arrays import Array, Counts
@@ -19,8 +20,11 @@ MOST_TEXTS, MOST_PAIRS = 50_000, 10**9  # past either, the vectors are learned f
 BLOCK = 4_096
 
 PROBE_WORDS = 50
-MOST_REFERENCES = 4_000
+MOST_POOLED = 4_000  # texts that make up an encoder's references
 SAME_TEXT = 0.999  # a cosine above this is a text's with itself
+VERSION_2_NEIGHBOURS, VERSION_2_TEXTS_EACH = 10, 30  # such a model's references are single texts
+
+Labelled: TypeAlias = tuple[list[str], Array]  # some texts, and their class numbers
 
 
 @dataclass(frozen=True)
@@ -169,9 +173,10 @@ def _affordable(counts: Counts, rng: np.random.Generator) -> Counts:
 
 @dataclass(frozen=True)
 class Encoding:
-    """An `encoder`, the corpus's `centre`, and the centred vectors of some texts as `references`.
+    """An `encoder`, the corpus's `centre`, and as `references` the centred means of small groups of texts.
 
-    The vector `probe` of the `probe_text` tells this encoder from any other.
+    The vector `probe` of the `probe_text` tells this encoder from any other. A model of format version 2 did
+    not have the `whole` of a long text read.
     """
 
     encoder: Encoder
@@ -179,6 +184,8 @@ class Encoding:
     probe: Array
     centre: Array
     references: Array
+    neighbours: int
+    whole: bool = True
 
     @classmethod
     def learn(
@@ -186,12 +193,14 @@ class Encoding:
     ) -> tuple[Self, Array]:
         """Return the encoding and the texts' `place`, given a shuffled `sample` and the common `words`."""
         probe_text = " ".join(words[:PROBE_WORDS])
-        vectors, probe = _unit_vectors(encoder, texts, probe_text, verbose)
-        references = vectors[sample[np.isin(sample, np.flatnonzero(vectors.any(axis=1)))][:MOST_REFERENCES]]
-        if not len(references):
+        vectors, probe = _unit_vectors(encoder, texts, probe_text, verbose, whole=True)
+        chosen = vectors[sample[np.isin(sample, np.flatnonzero(vectors.any(axis=1)))][:MOST_POOLED]]
+        if not len(chosen):
             raise ValueError("The encoder returned nothing but zeros.")
-        centre = references.mean(axis=0)
-        encoding = cls(encoder, probe_text, probe, centre, unit(references - centre).astype(np.float16))
+        centre = chosen.mean(axis=0)
+        references = _pooled(unit(chosen - centre)).astype(np.float16)
+        neighbours = min(TUNED.neighbours, len(references) // TUNED.references_per_neighbour)
+        encoding = cls(encoder, probe_text, probe, centre, references, neighbours)
         return encoding, encoding._smoothed(vectors)
 
     def place(self, texts: list[str], verbose: bool = False) -> Array:
@@ -217,30 +226,35 @@ class Encoding:
 
     def arrays(self) -> dict[str, Array]:
         """Return the encoding as it is saved."""
-        return {"probe": self.probe, "encoded_centre": self.centre, "references": self.references}
+        numbers = {"neighbours": np.array(self.neighbours), "whole": np.array(self.whole)}
+        return {"probe": self.probe, "encoded_centre": self.centre, "references": self.references} | numbers
 
     @classmethod
     def from_arrays(cls, encoder: Encoder, probe_text: str, arrays: dict[str, Array]) -> Self:
         """Undo `arrays`, and refuse another encoder than the saved one."""
-        return cls(
-            encoder, probe_text, arrays["probe"], arrays["encoded_centre"], arrays["references"]
-        ).using(encoder)
+        probe, centre, references = arrays["probe"], arrays["encoded_centre"], arrays["references"]
+        neighbours = arrays.get(
+            "neighbours", min(VERSION_2_NEIGHBOURS, len(references) // VERSION_2_TEXTS_EACH)
+        )
+        whole = bool(arrays.get("whole", False))
+        return cls(encoder, probe_text, probe, centre, references, int(neighbours), whole).using(encoder)
 
     def _encode(self, texts: list[str], verbose: bool = False) -> Array:
-        vectors, probe = _unit_vectors(self.encoder, texts, self.probe_text, verbose)
+        vectors, probe = _unit_vectors(self.encoder, texts, self.probe_text, verbose, self.whole)
         if not same_vector(probe, self.probe):
             raise ValueError(f"The model was fitted with another encoder than {name_of(self.encoder)!r}.")
         return vectors
 
     def _smoothed(self, vectors: Array) -> Array:
         references = self.references.astype(np.float32)
-        neighbours = min(TUNED.neighbours, len(references) // TUNED.texts_per_neighbour)
+        directions = unit(references)
+        neighbours = self.neighbours
         smoothed = np.empty_like(vectors)
         for start in range(0, len(vectors), BLOCK):
             block = vectors[start : start + BLOCK]
             centred = unit(block - self.centre)
             if neighbours:
-                cosines = centred @ references.T
+                cosines = centred @ directions.T
                 cosines[cosines > SAME_TEXT] = -1
                 nearest = np.argpartition(cosines, -neighbours, axis=1)[:, -neighbours:]
                 centred += references[nearest].mean(axis=1)
@@ -248,13 +262,38 @@ class Encoding:
         return smoothed
 
 
-def _unit_vectors(encoder: Encoder, texts: list[str], probe_text: str, verbose: bool) -> tuple[Array, Array]:
+def _pooled(vectors: Array) -> Array:
+    """Return the means of groups of similar `vectors`, which share none. The few left over are dropped."""
+    size = TUNED.pooled_texts
+    cosines = vectors @ vectors.T
+    barred = np.zeros(len(vectors), dtype=np.float32)  # minus infinity, for those that have a group
+    means: list[Array] = []
+    for first in range(len(vectors)):
+        if not barred[first] and len(means) < len(vectors) // size:
+            group = np.argpartition(cosines[first] + barred, -size)[-size:]
+            barred[group] = -np.inf
+            means.append(vectors[group].mean(axis=0))
+    return np.reshape(means, (-1, vectors.shape[1]))
+
+
+def _unit_vectors(
+    encoder: Encoder, texts: list[str], probe_text: str, verbose: bool, whole: bool
+) -> tuple[Array, Array]:
     """Return the vectors of `texts`, with zeros for blank ones, and that of the probe."""
     filled = [row for row, text in enumerate(texts) if text.strip()]
-    found = unit(encode(encoder, [*(texts[row] for row in filled), probe_text], verbose))
+    found = unit(encode(encoder, [*(texts[row] for row in filled), probe_text], verbose, whole))
     vectors = np.zeros((len(texts), found.shape[1]), dtype=np.float32)
     vectors[filled] = found[:-1]
     return vectors, found[-1]
+
+
+def set_aside(passages: Array, headings: Array, labelled: Labelled | None) -> Array:
+    """Return the `passages` that are to count for little: those that do not tell the classes apart."""
+    if not len(passages) or not labelled or not labelled[0]:
+        return passages[~headings]
+    texts, groups = labelled
+    reading = Reading(texts)
+    return passages[~tell_classes(passages, headings, reading.codes, reading.lines, groups)]
 
 
 @dataclass(frozen=True)
@@ -272,20 +311,38 @@ class Collection:
     key: int  # a hash of the texts
     encoding: Encoding | None = None
     encoded: Array | None = None
+    recurring: tuple[Array, Array] | None = None  # what `find_passages` gave, if the terms were learned here
 
     @classmethod
     def learn(
-        cls, texts: list[str], rng: np.random.Generator, encoder: Encoder | None = None, verbose: bool = False
+        cls,
+        texts: list[str],
+        copies: Array,
+        rng: np.random.Generator,
+        encoder: Encoder | None = None,
+        verbose: bool = False,
+        *,
+        labelled: Labelled | None = None,
+        private: bool = False,
     ) -> Self:
-        """Learn terms and word vectors from `texts`. A template counts once."""
+        """Learn terms and word vectors from `texts`, of which row i holds number `copies[i]`.
+
+        A template counts once. Only the choice of passages to set aside looks at the `labelled` texts.
+        """
         reading = Reading(texts)
         originals = reading.originals()
         independent = np.unique(originals)
-        terms, counted = learn_terms(reading, independent)
+        recurring = find_passages(reading.codes, reading.lines, independent)
+        stock = np.bincount(copies, minlength=len(texts)) >= TUNED.fewest_texts
+        terms, counted = learn_terms(reading, set_aside(*recurring, labelled), stock, private)
         sample = counted if len(independent) == len(texts) else counted[independent]
+        if private:
+            sample = sample.without(terms.numbers(reading.words) < 0, np.ones(len(sample), dtype=bool))
         is_code = terms.numeric & (sample.terms.getnnz(axis=0) >= TUNED.code_share * len(sample))
         space = learn_space(sample, terms.whole | is_code, rng)
-        collection = cls(terms, space, counted, reading.words, originals, hash(tuple(texts)))
+        collection = cls(
+            terms, space, counted, reading.words, originals, hash(tuple(texts)), recurring=recurring
+        )
         if encoder is None:
             return collection
         encoding, encoded = Encoding.learn(
@@ -310,9 +367,15 @@ class Collection:
             terms, space, counted, reading.words, reading.originals(), hash(tuple(texts)), encoding, encoded
         )
 
-    def features(self, texts: Array) -> Features:
-        """Return the features of the texts with these numbers."""
-        own = self.space.features(self.counted[texts])
+    def features(self, texts: Array, teaching: Array | None = None) -> Features:
+        """Return the features of the texts with these numbers.
+
+        The anchor keeps the spelling of the `teaching` ones, so private terms take their rare words out.
+        """
+        counted = self.counted[texts]
+        if teaching is not None and self.terms.private:
+            counted = counted.without(self.terms.numbers(self.words) < 0, teaching)
+        own = self.space.features(counted)
         return own if self.encoded is None else own.joined(self.encoded[texts])
 
     def readable(self, chosen: Array) -> Array:

@@ -1,8 +1,11 @@
 """The `paperlib` command. Each command has a module here, imported only when used, so `--help` is instant."""
 
 import io
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from paperlib.cli.parser import parse
@@ -19,7 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show every script
     try:
         command = import_module(f"paperlib.cli.{options.pop('command')}")
-        return command.main(**options) or 0
+        with _cleaning_up_on_sigterm():
+            return command.main(**options) or 0
     except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"paperlib: {error}", file=sys.stderr)
         return 2
@@ -29,3 +33,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("paperlib: interrupted. What had finished is kept.", file=sys.stderr)
         return 130
+
+
+@contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    """Let SIGTERM unwind the command, which deletes its drafts. A command may set a handler of its own."""
+    if threading.current_thread() is not threading.main_thread():  # the only one that gets signals
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,31 +1,34 @@
 """paperlib discover: find the themes of a file that has no labels."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from paperlib.classify.discovery import Themes, discover
-from paperlib.cli.destinations import check_destinations, check_report
-from paperlib.cli.tables import draft_file, in_rows_of, introduce
+from paperlib.cli.files import check_destinations, in_rows_of, introduce, write_files
 from paperlib.cli.theme_map import render_map
 from paperlib.text.tables import read_texts
-from paperlib.text.tables.reading import writer_for
 
 NAME_WORDS = 3
 SHOWN_WORDS = 8
 
 
 def main(
-    file: Path, output: Path, k: int, encoder: str | None, report: Path | None, seed: int, **reading: Any
+    file: Path,
+    output: Path,
+    k: int,
+    encoder: str | None,
+    report: Path | None,
+    seed: int,
+    overwrite: bool,
+    **reading: Any,
 ) -> None:
     """Give every row of `file` a theme, and each theme's typical texts its name as a label."""
-    check_destinations({"FILE": file}, {"-o": output, "--report": report})
-    writer_for(output)
-    check_report(report)
+    outputs = {"-o": output, "--report": report}
+    check_destinations({"FILE": file}, outputs)
     source = read_texts(file, **reading)
-    introduce(source, output)
+    introduce(source, outputs, overwrite)
     with in_rows_of(source.table):
         themes = discover(source.texts, k, encoder, random_state=seed)
     names = [" ".join([f"{number + 1}:", *words[:NAME_WORDS]]) for number, words in enumerate(themes.words)]
@@ -37,13 +40,11 @@ def main(
         "theme": [names[theme] if theme >= 0 else None for theme in themes.assignments],
         "label": labels,
     }
-    with ExitStack() as drafts:
-        draft_file(drafts, output, source.table.with_columns(columns))
-        if report:
-            draft_file(drafts, report, render_map(source, themes, names, seed))
+    page = report and render_map(source, themes, names, seed)
+    write_files({output: source.table.with_columns(columns), report: page}, file)
 
     print(f"\n{_summary(themes)}")
-    if (unknown := np.flatnonzero(themes.assignments < 0)).size:
+    if (unknown := np.setdiff1d(np.flatnonzero(themes.assignments < 0), source.no_answers)).size:
         print(f"\nNo theme, for want of a known word: {source.table.where(unknown)}.")
     print(f"\nWrote {output}{f', {report}' if report else ''}")
     print(

@@ -65,7 +65,23 @@ def add_file_commands(commands: Any) -> None:
             "metavar": "COL",
             "help": "the name or number of the column of texts, if not obvious; repeat it to join several",
         },
-        "--label": {"metavar": "COL", "help": "the column of labels, which is empty where there is none"},
+        "--label": {
+            "action": "append",
+            "default": [],
+            "metavar": "COL",
+            "help": "the column of labels, which is empty where there is none; repeat it for several",
+        },
+        "--no-answer": {
+            "action": "append",
+            "default": [],
+            "metavar": "VALUE",
+            "help": "a text that means no answer, such as -99, whose rows count in no figure",
+        },
+        "--overwrite": {"action": "store_true", "help": "replace OUT even if it has labels that FILE lacks"},
+        "--keep-rare-words": {
+            "action": "store_true",
+            "help": "let a saved model hold words that only one text has, such as names; for tiny files",
+        },
         "--unlabelled": {
             "action": "append",
             "default": [],
@@ -83,15 +99,16 @@ def add_file_commands(commands: Any) -> None:
         "--save": {"type": Path, "metavar": "MODEL", "help": "also save the model, for predict"},
         "--seed": {"type": _seed, "default": 0, "metavar": "N", "help": "the random seed (default: 0)"},
     }
-    texts = "file -o --text --sheet --no-header --quotes"
+    texts = "file -o --text --sheet --no-header --quotes --no-answer --overwrite"
     labelled = f"{texts} --label --unlabelled"
     sorting = "--encoder --explain --novelty"
+    saving = "--save --keep-rare-words"
     for name, purpose, names in (
         ("discover", "find the themes of a file with no labels", f"{texts} -k --encoder --report --seed"),
         (
             "classify",
             "sort a file from some labels, or from keywords",
-            f"{labelled} --keywords {sorting} --report --save --shares --by --precision --seed",
+            f"{labelled} --keywords {sorting} --report {saving} --shares --by --precision --seed",
         ),
         ("predict", "sort a file with a saved model", f"model_file {texts} {sorting}"),
         ("suggest", "choose which rows to label first, or next", f"{labelled} -n --random --encoder --seed"),

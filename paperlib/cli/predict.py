@@ -8,14 +8,12 @@ import pandas as pd
 
 from paperlib.classify.estimator import TopicClassifier
 from paperlib.classify.explanations import FEWEST_TEXTS, UNLIKE
-from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import check_destinations, introduce, notify, write_files
 from paperlib.cli.sorting import Sorting
-from paperlib.cli.tables import introduce, notify, write_table
 from paperlib.core.arrays import Array
 from paperlib.core.progress import progress
 from paperlib.core.saving import load
 from paperlib.text.tables import read_texts
-from paperlib.text.tables.reading import writer_for
 
 BATCH = 20_000
 
@@ -27,18 +25,18 @@ def main(
     encoder: str | None,
     explain: bool,
     novelty: float | None,
+    overwrite: bool,
     **reading: Any,
 ) -> None:
     """Write the class that a saved model gives to every row of `file`, read with `read_texts`' keywords."""
     check_destinations({"MODEL": model_file, "FILE": file}, {"-o": output})
-    writer_for(output)
     model = _classifier(model_file, encoder)
     if (explain or novelty) and not isinstance(model, TopicClassifier):
         raise ValueError(
             f"--explain and --novelty need a TopicClassifier, and {model_file} holds another model."
         )
     source = read_texts(file, trained=getattr(model, "text_columns_", []), **reading)
-    introduce(source, output)
+    introduce(source, {"-o": output}, overwrite, only_typed=True)
     texts = source.texts
     starts = range(0, len(texts), BATCH)
     probabilities = np.vstack(
@@ -49,9 +47,9 @@ def main(
     if (tied := np.flatnonzero(np.ptp(probabilities, axis=1) == 0)).size:
         predicted[tied] = model.predict([texts[row] for row in tied])
     notify(_unlike(model, texts, pd.isna(predicted)))
-    sorting = Sorting.from_model(source, model, predicted, probabilities).detailed(model, explain, novelty)
-    write_table(output, sorting.table())
-    print(f"\n{sorting.summary()}\n\nWrote {output}")
+    sorting = Sorting.from_model(source, model, predicted, probabilities, explain, novelty)
+    write_files({output: sorting.table()}, file)
+    print(f"\n{sorting.summary()}", *sorting.about_confidence(), f"Wrote {output}", sep="\n\n")
 
 
 def _unlike(model: Any, texts: list[str], has_no_class: Array) -> list[str]:

@@ -14,6 +14,7 @@ from paperlib import __version__
 from paperlib.classify.auditing import Audit
 from paperlib.cli.sorting import Sorting
 from paperlib.core.arrays import Array
+from paperlib.text.tables.reading import TextFile
 from paperlib.text.tables.table import as_text
 from paperlib.text.tokens import without_html
 
@@ -21,42 +22,53 @@ TYPICAL = 3  # texts shown for each class
 UNCERTAIN = 20  # of the least certain texts
 DOUBTFUL = 50  # of the labels to check
 CONFUSED = 8  # pairs of classes
+GROUPS, GROUP_CLASSES = 60, 12  # that are shown; the table of shares has all
 CLOSE = 0.5  # a second class with this share of the first's probability is a close call
 EXCERPT = 280  # characters of a text
+_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}[@＠][\w-]+(?:\.[\w-]+)*")
+_LONG_NUMBER = re.compile(
+    r"\+?\(?\d(?:[ ()./‑–-]{0,3}\d){5,}"
+)  # six digits or more, however they are grouped
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def render_report(
     sorting: Sorting,
     found: Audit | None,
+    figures: pd.DataFrame | None,
+    by: str,
     findings: Sequence[str],
     doubtful: Sequence[int],
     notices: Sequence[str],
     has_keywords: bool = False,
 ) -> str:
-    """Return the page: what the audit `found`, the classes, the `doubtful` labels and unsure texts."""
+    """Return the page: what the audit `found`, its `figures` by group, the classes, and rows to look at."""
     shares = found.shares if found else None
     guessed = np.flatnonzero((sorting.groups >= 0) & ~sorting.labelled & ~sorting.novel)
     surest_first = guessed[np.argsort(-sorting.confidence[guessed], kind="stable")]
-    unknown = np.flatnonzero(sorting.groups < 0)
     least_likely = sorted(doubtful, key=lambda row: sorting.probabilities[row, sorting.groups[row]])
     table = sorting.source.table
     return render_page(
         "report.html",
         name=table.path.name,
         unit=table.unit,
-        total=len(sorting.groups),
+        total=len(sorting.groups) - len(sorting.source.no_answers),
         labelled=sorting.labelled.sum(),
         keywords=has_keywords,
-        unknown=len(unknown),
+        unknown=len(sorting.unknown),
+        unsure=sorting.unsure.sum(),
+        calibrated=sorting.calibrated,
         novel=sorting.novel.sum(),
-        unknown_rows=table.where(unknown),
+        unknown_rows=table.where(sorting.unknown),
         notices=notices,
         findings=findings,
         sampled=len(found.sample) if found else 0,
-        longest=sorting.sizes.max() if shares is None else shares["high"].max(),
+        longest=max(sorting.sizes().max(), 1) if shares is None else shares["high"].max(),
         confused=_confusions(found) if found else _close_calls(sorting, guessed),
-        classes=[_class(sorting, group, surest_first, shares) for group in sorting.largest_first],
+        classes=[_class(sorting, group, surest_first, shares) for group in sorting.largest_first(shares)],
+        by=by,
+        groups=_groups(figures) if by else [],
+        most_groups=GROUPS,
         n_doubtful=len(doubtful),
         doubtful=[_text(sorting, row) for row in least_likely[:DOUBTFUL]],
         uncertain=_distinct(sorting, surest_first[::-1], UNCERTAIN),
@@ -76,6 +88,23 @@ def render_page(template: str, /, **values: Any) -> str:
     return environment.get_template(template).render(version=__version__, **values)
 
 
+def _groups(figures: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the groups, the largest first, each with its largest classes."""
+    groups = [
+        {
+            "name": _ADDRESS.sub("[e-mail]", name),  # a number here is more likely a month or a site
+            "texts": part["texts"].iloc[0],
+            "sampled": part["sampled"].iloc[0],
+            "classes": [
+                row | {"name": as_text(row["class"])} for row in part.head(GROUP_CLASSES).to_dict("records")
+            ],
+            "others": max(len(part) - GROUP_CLASSES, 0),
+        }
+        for name, part in figures.reset_index().groupby("group", sort=False)
+    ]
+    return sorted(groups[1:], key=lambda group: -group["texts"])
+
+
 def _confusions(found: Audit) -> list[tuple[str, str, int]]:
     commonest = found.confusions.head(CONFUSED).itertuples(index=False)
     return [(as_text(label), as_text(predicted), rows) for label, predicted, rows in commonest]
@@ -92,7 +121,7 @@ def _close_calls(sorting: Sorting, guessed: Array) -> list[tuple[str, str, int]]
 
 
 def _class(sorting: Sorting, group: int, surest_first: Array, shares: pd.DataFrame | None) -> dict[str, Any]:
-    members = (sorting.groups == group) & ~sorting.novel
+    members = (sorting.groups == group) & sorting.given
     given = np.flatnonzero(members & sorting.labelled)
     guessed = surest_first[members[surest_first]]
     return {
@@ -100,7 +129,7 @@ def _class(sorting: Sorting, group: int, surest_first: Array, shares: pd.DataFra
         "size": members.sum(),
         "labelled": len(given),
         "shares": None if shares is None else shares.loc[sorting.classes[group]].to_dict(),
-        "words": sorting.words[group],
+        "words": [*map(masked, sorting.words[group])],
         "typical": _distinct(sorting, np.concatenate([guessed, given]), TYPICAL),
     }
 
@@ -119,9 +148,7 @@ def _text(sorting: Sorting, row: int) -> dict[str, Any]:
     group = sorting.groups[row]
     probabilities = sorting.probabilities[row]
     rival = sorting.rival(row)
-    return {
-        "number": sorting.source.table.number(row),
-        "excerpt": excerpt(sorting.source.texts[row]),
+    return quoted(sorting.source, row) | {
         "labelled": sorting.labelled[row],
         "name": as_text(sorting.classes[group]),
         "chance": probabilities[group],
@@ -130,10 +157,24 @@ def _text(sorting: Sorting, row: int) -> dict[str, Any]:
     }
 
 
+def quoted(source: TextFile, row: int) -> dict[str, Any]:
+    """Return a row's number and the start of its text, unless its workbook hides it."""
+    is_hidden = source.table.records[row] in source.table.hidden_rows
+    return {
+        "number": source.table.number(row),
+        "excerpt": "[hidden row]" if is_hidden else excerpt(source.texts[row]),
+    }
+
+
+def masked(text: str) -> str:
+    """Return `text` without its e-mail addresses and long numbers."""
+    return _LONG_NUMBER.sub("[number]", _ADDRESS.sub("[e-mail]", text))
+
+
 def excerpt(text: str, length: int = EXCERPT) -> str:
-    """Return the start of `text` as it reads, on one line and without HTML."""
+    """Return the start of `text` as it reads, on one line, `masked` and without HTML."""
     text = without_html(text).strip() or text
-    text = " ".join(_CONTROL.sub(" ", text).split())
+    text = masked(" ".join(_CONTROL.sub(" ", text).split())[: 4 * length])
     end = length
     while end < min(len(text), 2 * length) and unicodedata.category(text[end]).startswith("M"):
         end += 1  # a letter keeps its accents and vowel signs

@@ -1,12 +1,10 @@
 """One offline HTML page about a file's themes, with a map of its texts."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.manifold import TSNE
 
 from paperlib.classify.discovery import Themes
-from paperlib.cli.report import excerpt, render_page
+from paperlib.cli.report import masked, quoted, render_page
 from paperlib.core.arrays import Array
 from paperlib.text.tables import TextFile
 
@@ -22,16 +20,16 @@ def render_map(source: TextFile, themes: Themes, names: list[str], seed: int) ->
     places = _layout(themes.sample_vectors, seed)
     shown = themes.assignments[themes.sample]
     dots = [
-        _quoted(source, row) | {"x": x, "y": y, "theme": theme}
+        quoted(source, row) | {"x": x, "y": y, "theme": theme}
         for row, (x, y), theme in zip(themes.sample, places, shown, strict=True)
     ]
     described = [
         {
-            "name": name,
+            "name": masked(name),
             "size": themes.sizes[theme],
-            "words": themes.words[theme],
+            "words": [*map(masked, themes.words[theme])],
             "colour": f"oklch({(0.55, 0.7, 0.62)[theme % 3]} 0.15 {(250 + theme * GOLDEN_ANGLE) % 360:.0f})",
-            "typical": [_quoted(source, row) for row in themes.example_rows[theme]],
+            "typical": [quoted(source, row) for row in themes.example_rows[theme]],
             "middle": np.median(places[shown == theme], axis=0).tolist()
             if theme in shown and theme < MOST_NUMBERED
             else None,
@@ -48,10 +46,6 @@ def render_map(source: TextFile, themes: Themes, names: list[str], seed: int) ->
         dots=dots,
         themes=described,
     )
-
-
-def _quoted(source: TextFile, row: int) -> dict[str, Any]:
-    return {"number": source.table.number(row), "excerpt": excerpt(source.texts[row])}
 
 
 def _layout(vectors: Array, seed: int) -> Array:

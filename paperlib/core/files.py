@@ -3,43 +3,68 @@
 import hashlib
 import json
 import os
-import shutil
+import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+PRIVATE = 0o700
+
 
 @contextmanager
-def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
-    """Yield a binary file that replaces `path` only once all of it is on disk."""
+def atomic_write(path: str | Path, sources: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+    """Yield a binary file that replaces `path` only once all of it is on disk.
+
+    It keeps an older file's permissions, but is shut to anyone who cannot read all of its `sources`.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    stats = [source.stat() for source in sources]
+    allowed = _allowed(stats, None)
     try:
-        with draft.open("xb") as file:
-            with suppress(OSError):  # a private file stays private, where the file system has permissions
-                shutil.copymode(path, draft)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o666 & allowed)) as file:
+            with suppress(OSError):  # not every file system has permissions
+                mode = (path if path.exists() else draft).stat().st_mode
+                draft.chmod(mode & _allowed(stats, draft.stat().st_gid))
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        if error.errno is None:
-            raise
+        if error.errno is None or error.filename not in (None, draft, str(draft)):
+            raise  # about another file
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 
 
+def _allowed(sources: list[os.stat_result], group: int | None) -> int:
+    """Return the permissions that a file of this `group` may have, given those of its `sources`."""
+    allowed = 0o777
+    for source in sources:
+        if not source.st_mode & stat.S_IROTH:
+            shares_group = source.st_mode & stat.S_IRGRP and group in (None, source.st_gid)
+            allowed &= 0o770 if shares_group else 0o700
+    return allowed
+
+
 def cache_folder() -> Path:
-    """Return this machine's folder for downloads and shared work: PAPERLIB_CACHE, or the user's cache."""
-    if chosen := os.environ.get("PAPERLIB_CACHE"):
-        return Path(chosen).expanduser()
+    """Return this machine's folder for downloads and shared work: PAPERLIB_CACHE, or the user's cache.
+
+    It holds what was learned from a user's texts, so it is made private. A chosen one that exists is left so.
+    """
     from platformdirs import user_cache_path
 
-    return user_cache_path("paperlib")
+    chosen = os.environ.get("PAPERLIB_CACHE")
+    folder = Path(chosen).expanduser() if chosen else user_cache_path("paperlib")
+    with suppress(OSError):  # whatever needs to write there will say so
+        folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+        if not chosen:
+            folder.chmod(PRIVATE)
+    return folder
 
 
 def digest(*parts: Any) -> str:

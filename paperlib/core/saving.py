@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,13 +15,16 @@ from paperlib.core.arrays import Array
 from paperlib.core.files import atomic_write
 from paperlib.core.unpacking import check_ratio
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 OWN_FUNCTION = "<your function>"  # stands in a saved model for a parameter that was a function
 _COUNT_OFFSET = -12  # where a zip file with no comment has its number of entries
 
 
-def write_archive(path: str | Path, kind: str, details: Any, arrays: Mapping[str, Array]) -> None:
-    """Atomically store numeric `arrays` and JSON-able `details` as an archive of the given `kind`."""
+def write_archive(path: str | Path | BinaryIO, kind: str, details: Any, arrays: Mapping[str, Array]) -> None:
+    """Atomically store numeric `arrays` and JSON-able `details` as an archive of the given `kind`.
+
+    An open file is simply written to.
+    """
     header = {
         "format": "paperlib-archive",
         "format_version": FORMAT_VERSION,
@@ -30,7 +33,7 @@ def write_archive(path: str | Path, kind: str, details: Any, arrays: Mapping[str
         "details": details,
     }
     encoded = np.frombuffer(json.dumps(header, default=_plain).encode(), dtype=np.uint8)
-    with atomic_write(path) as file:
+    with atomic_write(path) if isinstance(path, str | os.PathLike) else nullcontext(path) as file:
         np.savez(file, allow_pickle=False, header=encoded, **arrays)
 
 

@@ -31,6 +31,9 @@ from paperlib.text.inputs import (
 )
 from paperlib.text.vocabulary import Documents, Vocabulary, prune, read_all
 
+_STOCK_COPIES = 5  # a text in this many rows is nobody's own
+_WORD_WEIGHTS = ("word_vectors", "first.weight")  # those with a row for each word
+
 
 class KDSTM(ClassifierMixin, BaseEstimator):
     """A topic model that classifies texts from a few labels per class, with nothing pretrained.
@@ -65,6 +68,8 @@ class KDSTM(ClassifierMixin, BaseEstimator):
     `plans_` the transport plan (classes, topics) after each stage. Its methods, but for the two that fit,
     also take `vocabulary_.counts(texts)` in place of `texts`, which saves reading them again.
     """
+
+    _rare: Sequence[int] = ()  # the words that only one text has
 
     def __init__(
         self,
@@ -133,6 +138,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         groups = usable_labels(counts, classes, groups)
         first = learn_topics(documents, n_topics, settings)
         later, plans = learn_classes(first, counts, groups, settings)
+        self._rare = _rare_words(counts)
         return self._keep(vocabulary, [first, *later], classes, plans)
 
     def fit_topics(self, texts: Texts) -> Self:
@@ -141,7 +147,9 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         if self.n_topics is None:
             raise ValueError("With no labels to count the classes, n_topics must be set.")
         vocabulary, documents = self._read(texts)
-        return self._keep(vocabulary, [learn_topics(documents, self.n_topics, settings)])
+        first = learn_topics(documents, self.n_topics, settings)
+        self._rare = _rare_words(documents.counts())
+        return self._keep(vocabulary, [first])
 
     def relabel(self, texts: Texts, labels: Iterable[Any]) -> Self:
         """Run stages 2 and 3 from the stored stage 1. Earlier labels leave no trace."""
@@ -176,17 +184,23 @@ class KDSTM(ClassifierMixin, BaseEstimator):
             return dict(enumerate(words))
         return {name: words[topic] for name, topic in zip(self.classes_, self.class_topics_, strict=True)}
 
-    def save(self, path: str | Path) -> None:
-        """Write the model to one file, which `paperlib.load` opens on any device."""
+    def save(self, path: str | Path, keep_rare_words: bool = False) -> None:
+        """Write the model to one file, which `paperlib.load` opens on any device.
+
+        The words that only one text has, such as names, are left out unless `keep_rare_words`.
+        """
         first, labelled = self._network(1), hasattr(self, "classes_")
+        kept = np.setdiff1d(np.arange(len(self.vocabulary_)), [] if keep_rare_words else self._rare)
+        if not len(kept):
+            raise ValueError("No word is in more than one text. To save them, pass keep_rare_words=True.")
         details = {
             "parameters": without_functions(self.get_params()) | {"cache_dir": None},
             "network": first.shape,
-            "words": self.vocabulary_.words,
+            "words": [self.vocabulary_.words[word] for word in kept],
             "classes": self.classes_.tolist() if labelled else None,
         }
         arrays = {
-            f"stage{stage}/{name}": value
+            f"stage{stage}/{name}": value[kept] if name in _WORD_WEIGHTS else value
             for stage, network in enumerate(self._networks, start=1)
             for name, value in weights_of(network).items()
         }
@@ -261,6 +275,17 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         known = counts.getnnz(axis=1) > 0
         scores = network.scale * self._directions(network, counts)[:, matched].astype(float)
         return softmax(scores * known[:, None], axis=1), known
+
+
+def _rare_words(counts: Counts) -> list[int]:
+    """Return the words that only one document has. Its copies count as one, unless they are many."""
+    rare = []
+    by_word = counts.tocsc()
+    for word in np.flatnonzero(by_word.getnnz(axis=0) < _STOCK_COPIES).tolist():
+        first, *others = by_word.indices[by_word.indptr[word] : by_word.indptr[word + 1]]
+        if not any((counts[first] != counts[other]).nnz for other in others):
+            rare.append(word)
+    return rare
 
 
 def _check_enough_topics(n_topics: int, classes: Array) -> None:

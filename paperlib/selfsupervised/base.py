@@ -39,7 +39,10 @@ class SelfSupervised(TransformerMixin, BaseEstimator):
         parameters = without_functions(self.get_params()) | {"checkpoint_dir": None}
         details = {"parameters": parameters, "shape": self.shape_, "losses": self.losses_}
         weights = {f"network/{name}": value for name, value in weights_of(self._network).items()}
-        write_archive(path, type(self).__name__, details, weights | self._arrays)
+        write_archive(path, type(self).__name__, details, weights | self._saved_arrays())
+
+    def _saved_arrays(self) -> dict[str, Array]:
+        return self._arrays
 
     @classmethod
     def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:

@@ -22,6 +22,7 @@ from paperlib.selfsupervised.recipes import Recipe
 REPRESENTATIONS = ("landmark", "direct")
 SHORT_PARTS = 8  # second parts of t words that are cut from each document
 MAX_LOG_ODDS = 80.0  # float32 overflows at 88
+SAVED_WORDS = 3  # a longer landmark would give away much of its document
 _PARTS = ("data", "indices", "indptr")  # of the landmarks' sparse matrix
 
 
@@ -146,7 +147,11 @@ class ContrastiveModel(SelfSupervised):
 
     @property
     def landmarks_(self) -> Counts:
-        """The landmarks of `transform`, as counts (n_landmarks, V)."""
+        """The landmarks of `transform`, as counts (n_landmarks, V). They are saved only if t is at most 3."""
+        if "data" not in self._arrays:
+            raise AttributeError(
+                "A saved model holds no counts of a document, so this one has no landmarks_."
+            )
         data, indices, indptr = (self._arrays[name] for name in _PARTS)
         return sparse.csr_matrix((data, indices, indptr), shape=(len(indptr) - 1, self.n_features_in_))
 
@@ -155,18 +160,30 @@ class ContrastiveModel(SelfSupervised):
 
         Landmarks should be as long as the second parts were. An empty document or landmark gives 1.
         """
-        counts, landmarks, network = self._checked(counts), self._checked(landmarks), self._network
-        log_odds = apply(network.first, counts, network) @ apply(network.second, landmarks, network).T
-        log_odds += network.offset.item()
-        log_odds[counts.getnnz(axis=1) == 0] = log_odds[:, landmarks.getnnz(axis=1) == 0] = 0
-        return np.exp(log_odds.clip(max=MAX_LOG_ODDS), dtype=float)
+        return self._odds(self._checked(counts), **self._outputs(self._checked(landmarks)))
 
     def transform(self, counts: Any) -> Array:
         """Return each document's `representation`."""
         counts = self._checked(counts)
         if check_choice("representation", self.representation, REPRESENTATIONS) == "landmark":
-            return self.kernel(counts, self.landmarks_)
+            has_counts = "data" in self._arrays
+            return self._odds(counts, **(self._outputs(self.landmarks_) if has_counts else self._arrays))
         return apply(self._network.first, counts, self._network)
+
+    def _outputs(self, landmarks: Counts) -> dict[str, Array]:
+        """Return all that g needs of the landmarks: the second tower's outputs, and which are empty."""
+        network = self._network
+        return {"outputs": apply(network.second, landmarks, network), "empty": landmarks.getnnz(axis=1) == 0}
+
+    def _odds(self, counts: Counts, outputs: Array, empty: Array) -> Array:
+        network = self._network
+        log_odds = apply(network.first, counts, network) @ outputs.T + network.offset.item()
+        log_odds[counts.getnnz(axis=1) == 0] = log_odds[:, empty] = 0
+        return np.exp(log_odds.clip(max=MAX_LOG_ODDS), dtype=float)
+
+    def _saved_arrays(self) -> dict[str, Array]:
+        is_short = self.shape_["t"] and self.shape_["t"] <= SAVED_WORDS
+        return self._arrays if is_short or "data" not in self._arrays else self._outputs(self.landmarks_)
 
     def _build(self, shape: dict[str, Any]) -> Towers:
         return Towers(**shape)

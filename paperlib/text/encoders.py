@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,24 +18,27 @@ from paperlib.core.progress import progress
 Encoder: TypeAlias = str | os.PathLike[str] | Callable[[list[str]], Any]
 
 BATCH = 256  # texts; an interrupted run keeps its finished batches
-MOST_CHARACTERS = 20_000  # of a text, which is more than a model reads
+MOST_CHARACTERS = 20_000  # which is more than a model reads at once
 PUBLISHER = "sentence-transformers"  # of a model whose name has no slash
 MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]  # neither code nor pickles
 PROBE = "The parcel came on Tuesday, two days late."  # its vector tells one encoder from another
 
 
-def encode(encoder: Encoder, texts: Sequence[str], verbose: bool = False) -> Array:
-    """Return the encoder's vectors (texts, dimensions). Those of a named model are cached on disk."""
+def encode(encoder: Encoder, texts: Sequence[str], verbose: bool = False, whole: bool = True) -> Array:
+    """Return the encoder's vectors (texts, dimensions). Those of a named model are cached on disk.
+
+    Such a model reads a long text in pieces, whose vectors are averaged. Unless `whole`, it reads the start.
+    """
     if callable(encoder):
         return _checked(encoder(list(texts)), len(texts))
     if not isinstance(encoder, str | os.PathLike) or not os.fspath(encoder).strip():
         raise ValueError(f"encoder must be a model's name, a folder or a function, not {encoder!r}.")
     name, version = _identify(os.fspath(encoder))
-    path = cache_folder() / "encodings" / f"{digest(name, version)}.sqlite"
+    path = cache_folder() / "encodings" / f"{digest(name, version, whole)}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=60)) as cache:
-            return _encode_new(name, version, texts, cache, verbose)
+            return _encode_new(name, version, whole, texts, cache, verbose)
     except sqlite3.Error as error:
         raise OSError(f"The cache of vectors cannot be used ({error}). You may delete {path}.") from error
 
@@ -55,7 +58,7 @@ def same_vector(first: Array, second: Array) -> bool:
 
 
 def _encode_new(
-    name: str, version: str, texts: Sequence[str], cache: sqlite3.Connection, verbose: bool
+    name: str, version: str, whole: bool, texts: Sequence[str], cache: sqlite3.Connection, verbose: bool
 ) -> Array:
     """Return the vectors of `texts`. The model is loaded only if the cache lacks some."""
 
@@ -66,7 +69,7 @@ def _encode_new(
     cache.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB)")
     vectors = {text: stored(text) for text in texts}
     if any(vector is None for vector in vectors.values()):
-        run = _load(name, version)
+        run = partial(_run, _load(name, version), whole)
         if (probe := stored(PROBE)) is not None and not same_vector(probe, run([PROBE])[0]):
             with cache:  # the name has passed to another model
                 cache.execute("DELETE FROM vectors")
@@ -97,8 +100,8 @@ def _identify(name: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=1)
-def _load(name: str, version: str) -> Callable[[list[str]], Array]:
-    """Return the model as a function. It runs on a GPU if there is one."""
+def _load(name: str, version: str) -> Any:
+    """Return the model. It runs on a GPU if there is one."""
     try:
         from sentence_transformers import SentenceTransformer
     except ModuleNotFoundError as error:
@@ -111,17 +114,33 @@ def _load(name: str, version: str) -> Callable[[list[str]], Array]:
             f"The encoder {name!r} lacks weights in safetensors files. paperlib loads no pickle."
         )
     try:
-        model = SentenceTransformer(
+        return SentenceTransformer(
             str(folder), trust_remote_code=False, model_kwargs={"use_safetensors": True}
         )
     except Exception as error:  # its loaders raise a dozen kinds
         raise ValueError(f"The encoder {name!r} cannot be loaded: {error}") from error
 
-    def run(texts: list[str]) -> Array:
-        readable = [text[:MOST_CHARACTERS].encode("utf-8", "replace").decode() for text in texts]
-        return _checked(model.encode(readable, show_progress_bar=False), len(texts))
 
-    return run
+def _run(model: Any, whole: bool, texts: list[str]) -> Array:
+    readable = [text.encode("utf-8", "replace").decode() for text in texts]
+    split = [_pieces(model, text) if whole else [text[:MOST_CHARACTERS]] for text in readable]
+    pieces = [piece for parts in split for piece in parts]
+    vectors = _checked(model.encode(pieces, show_progress_bar=False), len(pieces))
+    return np.add.reduceat(vectors, np.cumsum([0, *map(len, split[:-1])])) / np.float32(
+        [[len(parts)] for parts in split]
+    )
+
+
+def _pieces(model: Any, text: str) -> list[str]:
+    """Halve `text`, between words where it has spaces, until the model reads each piece to its end."""
+    limit = model.max_seq_length
+    if len(text.encode()) < limit - 2 or len(text) < 2:  # too short to count; two tokens mark the ends
+        return [text]
+    if len(text) <= MOST_CHARACTERS and len(model.tokenizer.encode(text, verbose=False)) <= limit:
+        return [text]
+    middle = len(text) // 2
+    cut = max(text.find(" ", middle, middle + len(text) // 8), middle)
+    return _pieces(model, text[:cut]) + _pieces(model, text[cut:])
 
 
 def _download(name: str) -> Path:
@@ -130,7 +149,7 @@ def _download(name: str) -> Path:
 
     try:
         return Path(snapshot_download(name, allow_patterns=MODEL_FILES))
-    except (errors.HFValidationError, OSError) as error:
+    except Exception as error:  # the hub, its HTTP client and its storage each raise their own kinds
         refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
         if isinstance(error, errors.HFValidationError) or (
             isinstance(refusal, errors.HfHubHTTPError) and not refusal.response.is_server_error

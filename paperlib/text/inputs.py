@@ -57,10 +57,29 @@ def usable_labels(counts: Counts, classes: Array, groups: Array) -> Array:
     return usable
 
 
+def check_mentions(labels: Iterable[Any], n_texts: int, min_classes: int = 2) -> tuple[Array, Array, Array]:
+    """Return the sorted classes, and a row and a class number for each label. A row may have a list of them.
+
+    The first `n_texts` entries are the rows' first labels, as from `check_labels`. Further labels follow.
+    """
+    firsts = list(_column("labels", labels))
+    further: list[tuple[int, Any]] = []
+    for row, label in enumerate(firsts):
+        if isinstance(label, list | tuple):
+            firsts[row], *others = [*dict.fromkeys(item for item in label if not _is_missing(item))] or [None]
+            further += [(row, other) for other in others]
+    if len(firsts) != n_texts:
+        check_labels(firsts, n_texts)
+    rows = np.append(np.arange(n_texts), np.array([row for row, _ in further], dtype=int))
+    classes, groups = check_labels(firsts + [label for _, label in further], len(rows), min_classes)
+    return classes, rows, groups
+
+
 def labelled_accuracy(predicted: Array, labels: Iterable[Any]) -> float:
-    """Return the accuracy of `predicted` on the rows that have a label."""
-    classes, groups = check_labels(labels, len(predicted), min_classes=1)
-    return float(np.mean(predicted[groups >= 0] == classes[groups[groups >= 0]]))
+    """Return the share of the rows with a label whose `predicted` class is that label, or one of theirs."""
+    classes, rows, groups = check_mentions(labels, len(predicted), min_classes=1)
+    rows, groups = rows[groups >= 0], groups[groups >= 0]
+    return np.count_nonzero(predicted[rows] == classes[groups]) / len(np.unique(rows))
 
 
 def likeliest_classes(classes: Array, chances: Array, known: Array) -> Array:

@@ -17,7 +17,9 @@ def simulated(rng, groups, sample, skill):
         skill * np.eye(5)[groups] + rng.normal(size=(len(groups), 5)) + [0, 0, 0, 0, 1], axis=1
     )
     classes = np.array([*"abcde"], dtype=object)
-    return Audit(classes, sample, groups[sample], probabilities, probabilities.argmax(axis=1), groups >= 0)
+    given = np.zeros((len(groups), 5), dtype=bool)
+    given[sample, groups[sample]] = True
+    return Audit(classes, sample, given, probabilities, probabilities.argmax(axis=1), groups >= 0)
 
 
 @pytest.mark.parametrize("right", [0, 1, 17, 40])
@@ -56,8 +58,9 @@ def test_a_group_is_corrected_by_its_own_rows(rng):
 
 
 def test_the_threshold_is_the_lowest_that_the_samples_lower_bound_supports(rng):
-    found = simulated(rng, rng.choice(5, 600, p=SHARES), np.arange(600), 3)
-    confidence, right = found.probabilities.max(axis=1), found.predicted == found.truth
+    groups = rng.choice(5, 600, p=SHARES)
+    found = simulated(rng, groups, np.arange(600), 3)
+    confidence, right = found.probabilities.max(axis=1), found.predicted == groups
 
     def low(threshold):
         kept = right[confidence >= threshold]
@@ -112,3 +115,61 @@ def test_a_class_whose_only_label_is_hidden_counts_as_missed():
 def test_a_bad_sample_is_refused(sample, message):
     with pytest.raises(ValueError, match=message):
         audit(TopicClassifier(), ["cat", "oak", "elm"], ["a", "b", None], sample)
+
+
+@pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
+def test_a_stock_answer_is_judged_as_its_unlabelled_copies_are_sorted(made_up):
+    texts, truth, _ = made_up((50, 50))
+    texts, truth = texts + ["Nothing to add"] * 100, np.append(truth, ["none"] * 100)
+    sample = random_rows(texts, 60, 0)
+    labels = np.full(200, None)
+    labels[sample] = truth[sample]
+    labels[sample[sample >= 100][0]] = "class 0"  # one slip is outvoted
+    model = TopicClassifier(random_state=0, verbose=False).fit(texts, labels)
+    assert model.score(texts, truth) > 0.98
+    assert audit(model, texts, labels, sample).accuracy.value > 0.95
+
+
+def test_the_threshold_holds_for_the_rows_that_are_left_when_right_ones_are_labelled(rng):
+    routed = []
+    for _ in range(40):
+        groups = rng.choice(5, 2000, p=SHARES)
+        found = simulated(rng, groups, rng.permutation(2000)[:300], 2)
+        confirmed = np.flatnonzero((found.predicted == groups) & (rng.random(2000) < 0.6))
+        found.given[confirmed, groups[confirmed]] = True
+        left = ~found.given.any(axis=1) & (found.probabilities.max(axis=1) >= (found.threshold(0.7) or 2))
+        routed += [np.mean((found.predicted == groups)[left])] if left.any() else []
+    assert len(routed) > 10 and np.mean(np.array(routed) < 0.7) <= 0.1
+
+
+@pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
+def test_labels_copied_from_predictions_do_not_raise_the_accuracy(made_up):
+    texts, truth, _ = made_up((150,) * 3, own=3, common=5)
+    sample = random_rows(texts, 90, 0)
+    labels = np.full(450, None)
+    labels[sample] = np.where(np.arange(90) % 3, truth[sample], np.roll(truth, 150)[sample])
+    model = TopicClassifier(random_state=0, verbose=False).fit(texts, labels)
+    copied = np.where(pd.isna(labels), model.transduction_, labels)
+    before, after = (audit(model, texts, given, sample) for given in (labels, copied))
+    assert before.flattered is None and after.flattered is not None
+    assert after.accuracy.value <= before.accuracy.value + 0.03
+
+
+def test_a_row_with_several_labels_teaches_and_counts_for_each(made_up):
+    texts, truth, _ = made_up((150, 100, 50))
+    labels = [[name] for name in truth]
+    for row in range(0, 150, 3):
+        texts[row] += " " + texts[250 + row // 3]
+        labels[row].append("class 2")
+    sample = random_rows(texts, 150, 0)
+    shown = [names if row in sample else None for row, names in enumerate(labels)]
+    model = TopicClassifier(random_state=0, verbose=False).fit(texts, shown)
+    assert model.classes_.tolist() == ["class 0", "class 1", "class 2"] and not model.doubtful_rows_.size
+    assert model.score(texts, labels) > 0.98
+    found = audit(model, texts, shown, sample)
+    assert found.accuracy.value > 0.95
+    assert (
+        pd.Series([1 / 2, 1 / 3, 1 / 3], found.classes)
+        .between(found.shares["low"], found.shares["high"])
+        .all()
+    )

@@ -24,7 +24,7 @@ def noise(texts):
 
 def knowing(texts):
     """It knows that "own2x7", "rare2x900" and "class 2" are about one thing."""
-    found = [re.findall(r"(?:own|rare|class )(\d)", text) for text in texts]
+    found = [re.findall(r"(?:own|rare\D*|class )(\d)", text) for text in texts]
     counts = np.array([np.bincount(np.array(digits, dtype=int), minlength=32) for digits in found])
     return 0.1 + unit(counts.astype(float)) + 0.05 * noise(texts)
 
@@ -34,7 +34,7 @@ def rare(made_up):
     """Texts whose only telling words each occur once, so that only an encoder can sort them."""
     texts, truth, labels = made_up(own=0)
     texts = [
-        f"{text} rare{name[-1]}x{row}" for row, (text, name) in enumerate(zip(texts, truth, strict=True))
+        f"{text} rarely{name[-1]}x{row}" for row, (text, name) in enumerate(zip(texts, truth, strict=True))
     ]
     return texts, truth, labels
 

@@ -44,14 +44,14 @@ def test_a_footer_changes_next_to_nothing_and_is_named(made_up, kind, tmp_path):
 def test_a_word_that_often_stands_before_a_footer_is_no_part_of_it(rng):
     texts = [f"w{n}x {rng.choice(['refund', 'login', 'parcel', 'alarm'])} {DISCLAIMER}" for n in range(80)]
     reading = Reading(texts)
-    counts = reading.counts(repeats.find_passages(reading.codes, reading.lines, np.arange(80)))
+    counts = reading.counts(repeats.find_passages(reading.codes, reading.lines, np.arange(80))[0])
     np.testing.assert_allclose(counts.sum(axis=1), 2 + TUNED.passage_weight, rtol=1e-5)
 
 
 def test_blocks_change_nothing(made_up, monkeypatch):
     texts = [text + FOOTERS["a line"] * (row % 2) for row, text in enumerate(made_up()[0])] + ["", "\n"]
     reading = Reading(texts)
-    passages = repeats.find_passages(reading.codes, reading.lines, np.arange(len(texts)))
+    passages, _ = repeats.find_passages(reading.codes, reading.lines, np.arange(len(texts)))
     whole = reading.counts(passages).toarray()
     monkeypatch.setattr(repeats, "BLOCK", 7)
     np.testing.assert_array_equal(reading.counts(passages).toarray(), whole)
@@ -140,3 +140,42 @@ def test_top_words_are_words(gap, first, second, expected, rng):
     texts = [gap.join(rng.choice(words.split(), 3)) for words in (first, second) for _ in range(40)]
     model = fit(texts, ["a"] * 3 + [None] * 37 + ["b"] * 3 + [None] * 37)
     assert set(model.top_words(len(expected))["a"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("layout", "per_class"),
+    [("{0}\n{1}", 2), ("{1}\n{0}", 8), ("{0} {0} {0}\n{1}", 8), ("{0}\n{1}\nSent from my phone", 5)],
+    ids=["first", "last", "long", "with a footer"],
+)
+def test_recurring_subjects_that_tell_the_classes_apart_are_not_set_aside(layout, per_class, rng):
+    subjects = ["Card was declined", "Charged me twice", "Box arrived crushed", "Courier never came"]
+    fillers = [f"filler{n}x" for n in range(15)]
+    texts = [layout.format(subjects[row % 4], " ".join(rng.choice(fillers, 7))) for row in range(160)]
+    truth = ["money", "money", "parcel", "parcel"] * 40
+    model = fit(texts, truth[: 2 * per_class] + [None] * (160 - 2 * per_class))
+    assert model.score(texts, truth) > 0.97
+    assert [repeat.text for repeat in model.repeats(texts)] == ["Sent from my phone"] * ("Sent" in layout)
+    other = (["odd"] * 4 + ["even"] * 4) * 5 + [None] * 120  # which the subjects say nothing of
+    np.testing.assert_array_equal(
+        model.relabel(texts, other).label_distributions_, fit(texts, other).label_distributions_
+    )
+
+
+@pytest.mark.parametrize("words", [("refund", "parcel"), ("on", "off", "up"), ("404", "500")], ids="/".join)
+def test_a_word_that_alone_tells_the_class_is_found_in_a_few_short_texts(words, rng):
+    fillers = [
+        "table",
+        "window",
+        "garden",
+        "river",
+        "paper",
+        "monday",
+        "yellow",
+        "little",
+        "ticket",
+        "office",
+    ]
+    truth = list(words) * 15
+    for _ in range(5):
+        texts = [" ".join(rng.permutation([word, *rng.choice(fillers, 2, replace=False)])) for word in truth]
+        assert fit(texts, truth[:6] + [None] * (len(truth) - 6)).transduction_.tolist() == truth

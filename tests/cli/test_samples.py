@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from paperlib.cli import main
+from paperlib.cli.samples import Sample, read_sample
+from paperlib.text.tables import read_labelled
 
 WORDS = {
     "food": "meal cold soup bread menu tray dinner salty",
@@ -103,25 +105,138 @@ def test_bad_options_cost_no_file(run, labelled):
     assert not Path("out.csv").exists()
 
 
-def test_unlabelled_rows_of_the_sample_are_named(run, labelled):
+def test_an_unlabelled_row_of_the_sample_withholds_the_figures_and_gets_no_guess(run, labelled):
     row = labelled["to_label"].idxmin()
     labelled.loc[row, "label"] = None
     labelled.to_csv("done.csv", index=False)
-    printed = run("classify done.csv -o out.csv")
-    assert (
-        f"1 of the 200 rows in the random sample have no label, and are left out: row {row + 2}." in printed
+    printed = run("classify done.csv -o out.csv --explain")
+    assert f"1 of the 200 rows in the random sample have no label: row {row + 2}." in printed
+    assert "withheld" in printed and "Accuracy:" not in printed and "known word" not in printed
+    assert pd.read_csv("out.csv").loc[row, ["predicted", "confidence", "runner_up"]].isna().all()
+    assert f"row {row + 2}. Label them" in run("classify done.csv -o out.csv --shares shares.csv", 2)
+
+
+def appended(table, n):
+    """Return `table` with `n` more rows, all of a class that it has few of."""
+    texts = [" ".join(np.random.default_rng(row).choice(WORDS["=waits"].split(), 6)) for row in range(n)]
+    return pd.concat([table, pd.DataFrame({"text": texts, "key": "=waits"})], ignore_index=True)
+
+
+@pytest.mark.parametrize("noted", [True, False], ids=["sorted workbook", "marks alone"])
+@pytest.mark.parametrize("more", [40, 110])
+def test_appended_rows_withhold_the_figures_until_the_sample_is_extended(run, labelled, truth, noted, more):
+    table = appended(labelled.assign(key=truth), 200).replace("=waits", "waits")
+    if noted:
+        table.sort_values(["to_label", "text"]).to_excel(name := "longer.xlsx", index=False)
+    else:
+        table.drop(columns="random_draw").to_csv(name := "longer.csv", index=False)
+    printed = run(f"classify {name} -o out.csv")
+    assert "rows were added after" in printed and "Accuracy:" not in printed
+    assert ("200 rows drawn before stay" in run(f"suggest {name} -o more.csv --random {more}")) == (
+        more > 100
     )
-    assert "sample of 199 rows" in printed
+    table = pd.read_csv("more.csv")
+    is_new = table["ward"].isna()
+    assert table["random_sample"][is_new].notna().mean() == pytest.approx(
+        table["random_sample"].notna().mean(), abs=0.02
+    )
+    table["label"] = table["label"].where(table["to_label"].isna(), table["key"])
+    table.to_csv("more.csv", index=False)
+    run("classify more.csv -o out.csv --shares shares.csv")
+    share = pd.read_csv("shares.csv").set_index("class").loc["waits"]
+    assert share["low"] <= np.mean(table["key"] == "waits") <= share["high"]
+
+
+@pytest.mark.parametrize("order", ["to_label", "label", "random_sample", "text", "ward"])
+@pytest.mark.parametrize("dropped", [[], ["random_draw"]], ids=["noted", "marks alone"])
+def test_sorting_leaves_the_sample_standing(labelled, order, dropped):
+    labelled.drop(columns=dropped).sort_values(order).to_csv("sorted.csv", index=False)
+    sample = read_sample(read_labelled("sorted.csv"))
+    assert (len(sample.rows), sample.problems) == (200, [])
+
+
+def test_rows_may_be_deleted_unless_the_samples_were_picked_out(run, labelled):
+    labelled[labelled["ward"] == "South"].to_csv("south.csv", index=False)
+    assert "Accuracy: " in run("classify south.csv -o a.csv")
+    labelled.drop(labelled["to_label"].nsmallest(12).index).to_csv("fewer.csv", index=False)
+    assert "was 200 of 400 rows, and is now 188 of 388" in run("classify fewer.csv -o b.csv")
+    assert "drawn afresh" in run("suggest fewer.csv -o c.csv --random 50")
+    assert pd.read_csv("c.csv")["random_sample"].count() == 50
+
+
+def test_an_extended_sample_gives_every_row_the_same_chance():
+    parts, chances = [np.arange(30), np.arange(30, 50)], np.zeros(50)
+    for seed in range(1500):
+        drawn = np.isin(np.arange(50), np.random.default_rng([seed, 1]).choice(30, 12, replace=False))
+        chances[Sample(parts, drawn, [], []).extended(["text"] * 50, 10, seed)] += 1 / 1500
+    np.testing.assert_allclose(chances, chances.mean(), atol=0.045)
+
+
+def test_no_hint_is_given_on_the_samples_rows(run, labelled, truth):
+    food = labelled.index[(truth == "food") & (labelled.index < 360)]
+    sampled = labelled["random_sample"].notna()
+    labelled.loc[[*food[sampled[food]][:6], *food[~sampled[food]][:3]], "label"] = "staff"
+    labelled.to_csv("done.csv", index=False)
+    run("classify done.csv -o out.csv")
+    hinted = pd.read_csv("out.csv")["doubtful"].notna()
+    assert hinted.any() and not (hinted & sampled).any()
+
+
+def test_predictions_are_no_labels_for_a_sample(run, truth):
+    run("classify in.csv -o out.csv")
+    run("suggest out.csv -o ask.csv --random 100")
+    table = pd.read_csv("ask.csv")
+    assert table["predicted"][table["random_sample"].notna()].isna().all()
+
+    table = pd.read_csv("out.csv")
+    table.assign(label=table["predicted"]).to_csv("accepted.csv", index=False)
+    assert "Label them afresh" in run("suggest accepted.csv -o again.csv --random 100")
+    assert pd.read_csv("again.csv")["to_label"].count() > 85
+    table.assign(label=table["predicted"], random_sample=[None, "yes"] * 200).to_csv(
+        "marked.csv", index=False
+    )
+    assert "have it as their label" in run("classify marked.csv -o last.csv --precision 0.9", 2)
+
+
+def test_a_code_for_no_answer_counts_in_no_figure(run, truth):
+    table = pd.read_csv("in.csv").rename(columns={"text": "Q7"}).assign(key=truth)
+    table.loc[100:, "Q7"] = ["-99", "-99.0", " Skipped"] * 100
+    table.loc[100, "label"] = "none"
+    table.to_csv("in.csv", index=False)
+    codes = "--no-answer -99 --no-answer skipped"
+    assert "--no-answer=-99" in run(f"suggest in.csv -o ask.csv --random 50 {codes}")
+    table = pd.read_csv("ask.csv")
+    assert table["random_sample"][:100].count() == 50 and table["label"][100] == "none"
+    table.assign(label=table["key"].where(table["random_sample"].notna())).to_csv("ask.csv", index=False)
+    assert "known word" not in run(f"classify ask.csv -o out.csv --shares shares.csv {codes}")
+    assert set(pd.read_csv("shares.csv")["texts"]) == {100}
+    assert "set aside then by --no-answer" in run("classify ask.csv -o out.csv")
+
+
+def test_small_groups_are_pooled_with_enough_others(run, labelled):
+    labelled["ward"] = ["Alone", "Pair", "Pair", *["Small"] * 7, *["Large"] * 390]
+    labelled.to_csv("done.csv", index=False)
+    run("classify done.csv -o out.csv --shares shares.csv --by ward --report out.html")
+    shares = pd.read_csv("shares.csv")
+    assert shares.groupby("ward")["texts"].first().to_dict() == {"(all)": 400, "(pooled)": 10, "Large": 390}
+    assert shares.groupby("ward")["share"].is_monotonic_decreasing.all()
+    page = Path("out.html").read_text("utf-8")
+    assert "<bdi>Large</bdi>" in page and "Alone" not in page
 
 
 def test_precision_leaves_the_unsure_rows_for_a_person(run, labelled, truth):
-    printed = run("classify done.csv -o out.csv --precision 0.95")
+    printed = run("classify done.csv -o out.csv --precision 0.95 --report out.html --save model")
     out = pd.read_csv("out.csv").replace("'=waits", "=waits")[labelled["label"].isna()]
     left = out["predicted"].isna()
     assert 0 < left.sum() < 150 and f"{left.sum()} of the {len(out)} unlabelled rows" in printed
     assert out["best_guess"].notna().tolist() == left.tolist()
     assert out["confidence"][left].max() <= out["confidence"][~left].min()
     assert np.mean(out["predicted"][~left] == truth[out.index[~left]]) >= 0.95
+    page = Path("out.html").read_text("utf-8")
+    for count in pd.read_csv("out.csv")["predicted"].value_counts():
+        assert f">{count} predicted<" in page
+    run("predict model in.csv -o again.csv")
+    assert pd.read_csv("again.csv")["predicted"].isna()[out.index].tolist() == left.tolist()
 
     assert "supports no confidence" in run("classify done.csv -o out.csv --precision 0.999")
     assert pd.read_csv("out.csv")["predicted"].count() == labelled["label"].count()
@@ -166,4 +281,4 @@ def test_predict_warns_of_a_file_unlike_the_models(run, rng):
         pd.DataFrame({"text": [" ".join([known, *rng.choice(words, 5)]) for _ in range(30)]}).to_csv(
             "new.csv"
         )
-        assert "This file is unlike" in run("predict model new.csv -o out.csv")
+        assert "This file is unlike" in run("predict model new.csv -o other.csv")

@@ -1,5 +1,6 @@
 """From a pile with no labels to classes, through the commands."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -83,6 +84,8 @@ def test_keywords_explanations_and_novelty(run, truth):
     assert "occur in no text: 'zebra' (Waits)." in printed
     table = pd.read_csv("out.csv")
     assert table["predicted"].tolist() == truth and (table["runner_up"] != table["predicted"]).all()
+    assert table["confidence"].isna().all() and "No confidence is given" in printed
+    assert not re.search(r"confidence \S+%", Path("page.html").read_text("utf-8"))
     assert set(table["deciding_words"][1].split(", ")) <= set(WORDS["Staff"].split())
     run("classify out.csv --keywords words.csv -o twice.csv")  # the deciding words are not taken for texts
 

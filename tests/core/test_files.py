@@ -107,9 +107,9 @@ def test_what_unpacks_out_of_proportion_is_refused(tmp_path, monkeypatch):
 
 
 def test_a_newer_archive_asks_for_an_upgrade(tmp_path):
-    header = json.dumps({"format": "paperlib-archive", "format_version": 3}).encode()
+    header = json.dumps({"format": "paperlib-archive", "format_version": 99}).encode()
     np.savez(tmp_path / "new.npz", header=np.frombuffer(header, np.uint8))
-    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
+    with pytest.raises(ValueError, match=r"version 99.*Upgrade"):
         load(tmp_path / "new.npz")
 
 

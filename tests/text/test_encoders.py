@@ -58,6 +58,7 @@ def test_minilm_sorts_from_names_and_a_second_round_needs_no_model(folder, tmp_p
     pd.DataFrame({"text": TEXTS}).to_csv("in.csv", index=False)
     pd.DataFrame({"class": ["Billing", "Login"]}).to_csv("names.csv", index=False)
     command = f"classify in.csv -o out.csv --keywords names.csv --encoder {MINILM} --explain --save model"
+    command += " --keep-rare-words"
     assert main(command.split()) == 0
     found = pd.read_csv("out.csv")
     assert found["predicted"].tolist() == ["Billing"] * 3 + ["Login"] * 3
@@ -75,7 +76,8 @@ def test_minilm_sorts_from_names_and_a_second_round_needs_no_model(folder, tmp_p
 @together
 def test_a_folder_that_changes_is_another_encoder(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
-    TopicClassifier(encoder=copy).fit(TEXTS, keywords={"Billing": [], "Login": []}).save(tmp_path / "model")
+    model = TopicClassifier(encoder=copy, keep_rare_words=True)
+    model.fit(TEXTS, keywords={"Billing": [], "Login": []}).save(tmp_path / "model")
     pooling = copy / "1_Pooling/config.json"
     changes = {"pooling_mode_mean_tokens": False, "pooling_mode_max_tokens": True}
     pooling.write_text(json.dumps(json.loads(pooling.read_text()) | changes))
@@ -119,3 +121,22 @@ def test_a_misspelt_name_and_no_network_are_told_apart(monkeypatch):
         hub.shutdown()
     with pytest.raises(OSError, match="no network"):
         encode("all-MiniML", ["a"])
+
+
+def test_any_failure_of_a_download_is_an_error_that_the_command_prints(monkeypatch):
+    def cut_off(*_, **__):
+        raise RuntimeError("peer closed the connection")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", cut_off)
+    with pytest.raises(OSError, match=r"could not be downloaded.*peer closed"):
+        encoders._download("some/model")
+
+
+@slow
+@together
+def test_the_end_of_a_long_text_is_read(folder):
+    start = "Thank you for your letter of last week. " * 40
+    texts = [start + end * 30 for end in ("The invoice is wrong. ", "I forgot my password. ")]
+    np.testing.assert_allclose(*encode(folder, texts, whole=False), atol=1e-5)
+    cosines = encode(folder, texts) @ encode(folder, ["billing", "login"]).T
+    assert cosines.argmax(axis=1).tolist() == [0, 1]

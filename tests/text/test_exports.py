@@ -252,12 +252,11 @@ def test_invisible_characters_change_nothing(save):
 
 def test_slips_in_labels_are_named_and_look_alikes_are_not(save):
     classes = ["Billing", "Login", "Level 1", "Level 2", "C#", "C++", "Sci/Tech", "top_up", "top_ups"]
-    slips = ["Logn", "Billing; Login", "['Login', 'Fraud']", "12", "Level 3"]
+    slips = ["Logn", "Billing/Fraud", "Login", "12", "Level 3"]
     found = read_labelled(save(as_csv([ROWS[0], *(["words", label] for label in slips + classes * 2)])))
     assert sorted(notice.replace("counts as a class of its own, but ", "") for notice in found.notices) == [
-        "The label \"['Login', 'Fraud']\" (row 4) seems to hold several labels.",
         "The label '12' (row 5) is the only number among them.",
-        "The label 'Billing; Login' (row 3) seems to hold several labels.",
+        "The label 'Billing/Fraud' (row 3) seems to hold several labels.",
         "The label 'Logn' (row 2) may be a typo of 'Login'.",
     ]
 
@@ -330,3 +329,41 @@ def test_a_folder_of_texts_with_a_subfolder_for_each_class(tmp_path):
     assert dict(zip(found.texts, found.labels, strict=True)) == {f'{a}\n"More", too': b for a, b in BODY}
     assert found.table.column(0)[3:5] == ["7.txt", "Billing/0.txt"]
     assert found.notices == ["Only .txt files are read, not notes.docx."]
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("Food; Staff", ("Food", "Staff")),
+        ("staff,food", ("Staff", "Food")),
+        ("Food;Staff;", ("Food", "Staff")),
+        ("Food;", ("Food",)),
+        ("Food and Staff", ("Food", "Staff")),
+        ("['Food', 'Noise']", ("Food", "Noise")),
+        ("Food | Noise", ("Food", "Noise")),
+        ("Time, and delays, Food", ("Time, and delays", "Food")),
+        ("Food/Drink", ("Food/Drink",)),
+        ("C#", ("C#",)),
+    ],
+)
+def test_a_cell_whose_parts_are_labels_has_each(save, cell, labels):
+    cells = [cell, *["Food", "Staff", "Time, and delays", "C"] * 2]
+    assert read_labelled(save(as_csv([ROWS[0], *(["words", cell] for cell in cells)]))).mentions[0] == labels
+
+
+def test_further_label_columns_are_used_or_named(save):
+    cells = [["a", "b"], ["b", ""], ["a", "a"], ["", "b"], *[["", ""]] * 4]
+    path = save(as_csv([["text", "Code 1", "Code 2"], *(["words", *pair] for pair in cells)]))
+    for given in (None, ["code 1", "3"]):
+        assert read_labelled(path, label=given).mentions[:5] == [("a", "b"), ("b",), ("a",), ("b",), ()]
+    assert "more labels in 'Code 2'" in read_labelled(path, label="Code 1").notices[0]
+    lines = '{"text": "x", "label": ["a", 2]}\n{"text": "y", "label": []}\n'
+    assert read_labelled(save(lines, "in.jsonl")).mentions == [("a", 2), ()]
+
+
+def test_a_usual_name_does_not_make_single_words_the_texts(save):
+    answers = ["cold soup", "rude porter", "cold soup", "long wait"] * 3
+    rows = list(zip(["Mr", "Ms", "Dr"] * 4, answers, strict=True))
+    assert read_texts(save(as_csv([["Title", "Q4"], *rows]))).texts == answers
+    with pytest.raises(ValueError, match="candidates are 'Comment', 'Q4'"):
+        read_texts(save(as_csv([["Comment", "Q4"], *rows])))

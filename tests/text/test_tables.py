@@ -4,7 +4,8 @@ import io
 import json
 import re
 import zipfile
-from datetime import datetime
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import openpyxl
 import pandas as pd
@@ -142,7 +143,7 @@ def test_columns_are_recognised_by_content_or_chosen(save):
         [f"https://example.org/a/{n}", f"第{n}场比赛在周末举行", "甲乙"[n % 2] * (n < 4)] for n in range(9)
     ]
     found = read_labelled(save(delimited([["网址", "新闻内容", "类别"], *rows])))
-    assert (found.text_column, found.label_column) == (1, 2)
+    assert (found.text_columns, found.label_columns) == ([1], [2])
     assert "'类别' is taken for labels" in found.notices[0]
 
     path = save(delimited([["Title", "Body", "Class", "Topic"], *([a, a.upper(), b, b] for a, b in BODY)]))
@@ -151,7 +152,7 @@ def test_columns_are_recognised_by_content_or_chosen(save):
     with pytest.raises(ValueError, match=r"--label.*candidates are 'Class', 'Topic'\."):
         read_labelled(path, text="body")
     found = read_labelled(path, text="2", label="topic")
-    assert (found.text_column, found.label_column) == (1, 3)
+    assert (found.text_columns, found.label_columns) == ([1], [3])
     with pytest.raises(ValueError, match=r"no column called 'Bdy'\. The columns are 'Title', 'Body'"):
         read_labelled(path, text="Bdy")
     with pytest.raises(ValueError, match="cannot hold both"):
@@ -185,7 +186,7 @@ REFUSED = {
     "old.xls": ("", "the formats are .csv"),
     "cut.jsonl": ('{"text": "a"}\n\n{"text": "b', "line 3, character 10: not valid JSON"),
     "bare.jsonl": ('{"text": "a"}\n"b"\n', "line 2: expected an object"),
-    "two.jsonl": ('{"text": "b"}\n{"text": "a", "label": ["x", "y"]}\n', "line 2: a text has one label"),
+    "two.jsonl": ('{"text": "b"}\n{"text": "a", "label": {"x": 1}}\n', "line 2: a label is a name or a"),
     "ids.csv": ("text,label\n" + "".join(f"a,{n}\n" for n in range(1001)), "over 1,000 different labels"),
 }
 
@@ -285,3 +286,25 @@ def test_what_excel_would_cut_short_is_refused(save, monkeypatch):
     monkeypatch.setattr(workbooks, "EXCEL_ROWS", 4)
     with pytest.raises(ValueError, match="at most 4 rows"):
         copy(save(delimited(ROWS)), "out.xlsx")
+
+
+def test_a_workbook_keeps_carriage_returns(save):
+    texts = ["one\r\ntwo", "three\rfour"]
+    path = copy(save(json_lines({"text": text} for text in texts), "in.jsonl"), "out.xlsx")
+    assert pd.read_excel(path)["text"].tolist() == read_texts(path).texts == texts
+
+
+def test_parquets_dates_and_decimals_stay_so_where_excel_can_hold_them(tmp_path):
+    kept = {"day": date(2024, 3, 1), "time": datetime(2024, 3, 1, 9, 30), "price": Decimal("12.50")}
+    others = {"zoned": datetime(2024, 3, 1, 9, tzinfo=UTC), "long": Decimal("1234567890.12345678")}
+    pd.DataFrame([{"text": "words"} | kept | others]).to_parquet(tmp_path / "in.parquet")
+    _, found = openpyxl.load_workbook(copy(tmp_path / "in.parquet", "out.xlsx")).active.values
+    assert found[1:] == (datetime(2024, 3, 1), kept["time"], 12.5, *map(str, others.values()))
+
+
+def test_a_style_that_the_workbook_lacks_is_ignored(save):
+    draft = io.BytesIO((path := save({"Data": [["text", "n"], ["words", 7]]}, "in.xlsx")).read_bytes())
+    with zipfile.ZipFile(draft) as source, zipfile.ZipFile(path, "w") as target:
+        for part in source.namelist():
+            target.writestr(part, source.read(part).replace(b'<c r="B2"', b'<c r="B2" s="40"'))
+    assert read_texts(path).table.rows[1] == ["words", 7]

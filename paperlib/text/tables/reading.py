@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -10,11 +12,17 @@ import regex
 from paperlib.core.messages import listed
 from paperlib.core.progress import progress
 from paperlib.core.unpacking import MAX_BYTES, check_bytes
-from paperlib.text.tables.columns import describe, label_candidates, label_column, text_columns
+from paperlib.text.tables.columns import (
+    describe,
+    further_labels,
+    label_candidates,
+    label_columns,
+    text_columns,
+)
 from paperlib.text.tables.delimited import open_text, read_delimited, write_csv, write_tsv
 from paperlib.text.tables.headers import check_header, set_margins_aside
 from paperlib.text.tables.json_files import read_json, write_json_lines
-from paperlib.text.tables.labels import Label, label_key, read_labels
+from paperlib.text.tables.labels import Label, read_labels
 from paperlib.text.tables.table import (
     LABEL_NAMES,
     Missing,
@@ -25,6 +33,7 @@ from paperlib.text.tables.table import (
     check_shape,
     folded,
     is_blank,
+    value_key,
     visible,
 )
 from paperlib.text.tables.workbooks import check_workbook, read_workbook, write_workbook
@@ -34,7 +43,7 @@ CLASS_NAMES = LABEL_NAMES | {"classes", "class name", "name", "theme"}
 _WORDS_NAME = regex.compile(r"((key|seed)[ _-]?)?(words?|terms?|phrases?)([ _-]?\d+)?|")
 _BETWEEN_WORDS = regex.compile(r"[,;|\n，、；]")
 
-_WRITERS = {
+WRITERS = {
     ".csv": write_csv,
     ".tsv": write_tsv,
     ".xlsx": write_workbook,
@@ -56,23 +65,32 @@ _BATCH_ROWS = 100  # few, because a long text that is stored once may stand in e
 
 @dataclass(frozen=True)
 class TextFile:
-    """One text and one label, or None, for each data row of `table`, and notices about how they were read."""
+    """A text and any labels for each data row of `table`, and notices about how they were read.
+
+    `mentions` has all of each row's labels. The rows in `no_answers` have an empty text, and no label.
+    """
 
     table: Table
     text_columns: list[int]
     texts: list[str] = field(repr=False)
-    label_column: int | None
-    labels: list[Label | None] = field(repr=False)
+    no_answers: list[int] = field(repr=False)
+    label_columns: list[int]
+    mentions: list[tuple[Label, ...]] = field(repr=False)
     notices: list[str]
 
-    @property
-    def text_column(self) -> int:
-        """The first of `text_columns`."""
-        return self.text_columns[0]
+    @cached_property
+    def labels(self) -> list[Label | None]:
+        """Each row's first label, or None."""
+        return [labels[0] if labels else None for labels in self.mentions]
 
-    def with_labels(self, column: int, unlabelled: Sequence[str] = ()) -> Self:
-        labels, notices = read_labels(self.table, column, unlabelled)
-        return replace(self, label_column=column, labels=labels, notices=self.notices + notices)
+    def with_labels(self, columns: list[int], unlabelled: Sequence[str] = ()) -> Self:
+        mentions, notices = read_labels(self.table, columns, unlabelled)
+        for record in self.no_answers:
+            mentions[record] = ()
+        if unread := [column for column in further_labels(self.table, columns[0]) if column not in columns]:
+            names = listed(describe(self.table, column) for column in unread)
+            notices.append(f"There seem to be more labels in {names}. To use them, repeat --label.")
+        return replace(self, label_columns=columns, mentions=mentions, notices=self.notices + notices)
 
 
 def read_texts(
@@ -82,38 +100,44 @@ def read_texts(
     sheet: str | None = None,
     header: bool = True,
     quotes: bool | None = None,
+    no_answer: str | Sequence[str] | None = None,
     trained: Sequence[str] = (),
 ) -> TextFile:
     """Read the texts of a file and leave any labels aside. The columns `trained` are preferred."""
-    return _texts(Path(path), Wanted(_as_list(text), None, sheet, header, quotes, trained))
+    return _texts(
+        Path(path), Wanted(_as_list(text), None, sheet, header, quotes, trained, _as_list(no_answer))
+    )
 
 
 def read_labelled(
     path: str | Path,
     text: str | Sequence[str] | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
     *,
     required: bool = True,
     sheet: str | None = None,
     header: bool = True,
     quotes: bool | None = None,
+    no_answer: str | Sequence[str] | None = None,
     unlabelled: str | Sequence[str] | None = None,
 ) -> TextFile:
     """Read the `.texts` and `.labels` of a CSV, TSV, xlsx, JSON or Parquet file, or a folder of texts.
 
     `text` and `label` name the columns where they are not obvious; several columns of `text` are joined. An
-    empty label becomes None, as does one that is `unlabelled`. `sheet`, `header` and `quotes` are the
-    command's --sheet, --no-header and --quotes. A file with no label column is an error if one is
-    `required`.
+    empty label becomes None, as does one that is `unlabelled`. Where a row has several labels, `.labels` has
+    the first and `.mentions` all. `sheet`, `header`, `quotes` and `no_answer` are the command's --sheet,
+    --no-header, --quotes and --no-answer. A file with no label column is an error if one is `required`.
     """
-    found = _texts(Path(path), Wanted(_as_list(text), label, sheet, header, quotes))
-    if not required and label is None and not label_candidates(found.table, found.text_columns):
+    given = _as_list(label)
+    first = given[0] if given else None
+    found = _texts(Path(path), Wanted(_as_list(text), first, sheet, header, quotes, (), _as_list(no_answer)))
+    if not required and not given and not label_candidates(found.table, found.text_columns):
         return found
-    column = label_column(found.table, label, found.text_columns)
-    if label is None and found.table.keys[column] not in LABEL_NAMES:
-        notice = f"The column {describe(found.table, column)} is taken for labels, being mostly empty."
+    columns = label_columns(found.table, given, found.text_columns)
+    if not given and found.table.keys[columns[0]] not in LABEL_NAMES:
+        notice = f"The column {describe(found.table, columns[0])} is taken for labels, being mostly empty."
         found = replace(found, notices=[*found.notices, f"{notice} --label chooses another."])
-    return found.with_labels(column, _as_list(unlabelled))
+    return found.with_labels(columns, _as_list(unlabelled))
 
 
 def _as_list(values: str | Sequence[str] | None) -> list[str]:
@@ -128,10 +152,18 @@ def _texts(path: Path, wanted: Wanted) -> TextFile:
     if wanted.trained and not wanted.text and [*map(folded, names)] != [*map(folded, wanted.trained)]:
         trained = listed(map(repr, wanted.trained))
         notices.append(f"The model was trained on {trained}, which {path} lacks. --text chooses a column.")
-    texts = [
-        "\n".join(filter(None, (as_text(cell) for cell in cells if not isinstance(cell, Missing))))
-        for cells in zip(*map(table.column, columns), strict=True)
+    parts = [
+        [as_text(cell) * (not isinstance(cell, Missing)) for cell in table.column(column)]
+        for column in columns
     ]
+    codes = wanted.no_answers(chain(*parts))
+    texts = [
+        "\n".join(part for part in row if part and part not in codes) for row in zip(*parts, strict=True)
+    ]
+    blank = (record for record, text in enumerate(texts) if codes and not text.strip())
+    no_answers = [record for record in blank if any(cells[record] in codes for cells in parts)]
+    if wanted.no_answer:
+        notices.append(f"{len(no_answers):,} rows are set aside as no answer. They count in no figure.")
     if not any(map(str.strip, texts)):
         raise ValueError(f"The column {names[0]!r} of {path} holds no text.")
     for record, text in enumerate(texts):
@@ -139,7 +171,7 @@ def _texts(path: Path, wanted: Wanted) -> TextFile:
             check_marks(text)
         except ValueError as error:
             raise ValueError(f"{path}, {table.where([record])}: {error}") from error
-    return TextFile(table, columns, texts, None, [None] * len(texts), notices)
+    return TextFile(table, columns, texts, no_answers, [], [()] * len(texts), notices)
 
 
 def read_keywords(
@@ -154,15 +186,16 @@ def read_keywords(
     lists = [column for column, key in enumerate(table.keys) if _WORDS_NAME.fullmatch(key)]
     if len(named) != 1 or (len(table.names) > 1 and not any(table.keys[column] for column in lists)):
         raise ValueError(f"{path} needs the header class,words, and below it a row for each class.")
-    names, notices = read_labels(table, named[0], [""])
-    spelt = {label_key(label): label for label in set(labels) if label is not None}
+    mentions, notices = read_labels(table, named, [""], split=False)
+    names = [labels[0] if labels else None for labels in mentions]
+    spelt = {value_key(label): label for label in set(labels) if label is not None}
     keywords: dict[Label, list[str]] = {}
     for record, (name, *cells) in enumerate(zip(names, *map(table.column, lists), strict=True)):
         words = [word for cell in cells for word in _words_of(cell)]
         if name is None and words:
             raise ValueError(f"{path}, {table.where([record])}: these words have no class.")
         if name is not None:
-            keywords.setdefault(spelt.get(label_key(name), name), []).extend(words)
+            keywords.setdefault(spelt.get(value_key(name), name), []).extend(words)
     if not keywords:
         raise ValueError(f"{path} names no class.")
     distinct = {
@@ -208,9 +241,9 @@ def _reader_for(path: Path) -> Callable[[Path, Wanted], Table]:
 
 
 def writer_for(path: Path) -> Callable[[Table, BinaryIO], None]:
-    if path.suffix.lower() not in _WRITERS:
-        raise ValueError(f"Cannot write {path}: the formats are {', '.join(_WRITERS)}.")
-    return _WRITERS[path.suffix.lower()]
+    if path.suffix.lower() not in WRITERS:
+        raise ValueError(f"Cannot write {path}: the formats are {', '.join(WRITERS)}.")
+    return WRITERS[path.suffix.lower()]
 
 
 def check_fits(table: Table, path: Path) -> list[str]:
@@ -218,9 +251,17 @@ def check_fits(table: Table, path: Path) -> list[str]:
     write = writer_for(path)
     if write is write_workbook:
         check_workbook(table)
+    notices = []
     if write is write_json_lines and any(table.rows[: table.header]):
-        return [f"JSON Lines has no place for the rows above the header, so {path} leaves them out."]
-    return []
+        notices.append(f"JSON Lines has no place for the rows above the header, so {path} leaves them out.")
+    hidden = [f"the column {describe(table, column)}" for column in sorted(table.hidden_columns)]
+    if records := [record for record, index in enumerate(table.records) if index in table.hidden_rows]:
+        hidden.append(table.where(records))
+    if hidden:
+        fate = "still hidden" if write is write_workbook else "where anyone can see them"
+        names = " and ".join(hidden)
+        notices.append(f"{table.path} hides {names}. They are read, and copied to {path}, {fate}.")
+    return notices
 
 
 def _read_folder(folder: Path, wanted: Wanted) -> Table:

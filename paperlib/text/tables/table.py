@@ -2,12 +2,13 @@
 
 import json
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from functools import cached_property
-from itertools import count, islice
+from itertools import count, islice, product
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -16,6 +17,7 @@ import regex
 from paperlib.core.messages import listed
 
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1b\x7f]")
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0")
 _NAME_CHARACTERS = 500
 _FOLDED_CHARACTERS = 2_000  # normalising a longer cell could take time that grows with its square
 
@@ -90,9 +92,15 @@ def folded(cell: Any) -> str:
     return " ".join(text.casefold().split())
 
 
+def value_key(cell: Any) -> str:
+    """Return what all the spellings of a label or a code share. 3.0 is one of 3's."""
+    text = folded(cell)
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
 @dataclass(frozen=True)
 class Wanted:
-    """The options --text, --label, --sheet, --no-header and --quotes, and a model's own text columns."""
+    """--text, --label, --sheet, --no-header, --quotes and --no-answer, and a model's own text columns."""
 
     text: Sequence[str] = ()
     label: str | None = None
@@ -100,12 +108,18 @@ class Wanted:
     header: bool = True
     quotes: bool | None = None
     trained: Sequence[str] = ()
+    no_answer: Sequence[str] = ()
     ragged: bool = False  # whether a row may have more cells than the header
 
     @property
     def text_names(self) -> list[str]:
         """The text columns that were given by name, not by number."""
         return [name for name in self.text if not name.isdecimal()]
+
+    def no_answers(self, cells: Iterable[Any]) -> set[str]:
+        """Return the texts of those `cells` that are one of the codes for no answer."""
+        codes = set(map(value_key, self.no_answer))
+        return {text for text in set(map(as_text, cells)) if value_key(text) in codes} if codes else set()
 
     def names_texts(self, row: Iterable[Any]) -> bool:
         """Whether `row` has a name that was given for the texts, or else a trained one or "text"."""
@@ -135,6 +149,8 @@ class Table:
     notices: list[str] = field(default_factory=list)
     subheaders: list[int] = field(default_factory=list)  # the indices of further header rows
     totals: list[int] = field(default_factory=list)
+    hidden_rows: frozenset[int] = frozenset()  # the indices of those that a workbook hides
+    hidden_columns: frozenset[int] = frozenset()
 
     @property
     def has_header_row(self) -> bool:
@@ -180,10 +196,10 @@ class Table:
         numbers = [self.number(record) for record in records]
         return f"{self.unit}{'s' * (len(numbers) > 1)} {listed(numbers, most)}"
 
-    def with_emptied(self, column: int, records: Iterable[int]) -> Self:
-        """Empty the cells of these `records` in one column."""
+    def with_emptied(self, columns: Iterable[int], records: Iterable[int]) -> Self:
+        """Empty the cells of these `records` in these `columns`."""
         rows = list(self.rows)
-        for record in records:
+        for column, record in product(columns, records):
             row = rows[self.records[record]]
             if column < len(row) and not is_blank(row[column]):
                 rows[self.records[record]] = [*row[:column], None, *row[column + 1 :]]

@@ -1,12 +1,17 @@
 """Excel workbooks."""
 
+import io
 import math
 import re
+import tempfile
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import date, time
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,10 +29,13 @@ from paperlib.text.tables.headers import SEARCHED_ROWS, find_header
 from paperlib.text.tables.table import Formatted, Row, Table, Wanted, as_text, folded, gather, without_header
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+EXCEL_DIGITS, EXCEL_FIRST_YEAR = 15, 1900
 
 # XML cannot hold control characters, so Excel spells them like _x001B_.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SPELLED = re.compile(r"_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
+_HIDDEN = re.compile(rb"""<(?:\w+:)?(row|col)(?=\s)([^>]*\shidden=["'](?:1|true)["'][^>]*)>""")
+_NUMBERS = re.compile(rb"""\s(r|min|max)=["'](\d+)""")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)""")
 
 
@@ -48,8 +56,8 @@ def _read_sheet(path: Path, wanted: Wanted) -> Table:
     with closing(openpyxl.load_workbook(path, read_only=True)) as book:
         sheet = book[_choose_sheet(path, book.worksheets, wanted)]
         rows = gather(path, progress(_rows(sheet, formulas), "Reading rows"))
-        with sheet._get_source() as source:  # openpyxl gives merged cells only if it loads every sheet whole
-            merged = _MERGED.findall(source.read())
+        with sheet._get_source() as source:  # openpyxl gives the layout only if it loads every sheet whole
+            xml = source.read()
         if others := [repr(other.title) for other in book.worksheets if other is not sheet]:
             notices.append(
                 f"Only the sheet {sheet.title!r} is read and copied, not {listed(others)}. --sheet chooses."
@@ -59,11 +67,23 @@ def _read_sheet(path: Path, wanted: Wanted) -> Table:
             notices.append(_fill_results(rows, set(formulas), book[sheet.title]))
     table = _table(path, rows, wanted, notices)
     first_row = table.header + table.first_number + 1
-    for area in merged:
+    for area in _MERGED.findall(xml):
         column, top, _, bottom = range_boundaries(area.decode())
         if top >= first_row:
             _fill_down(rows[top - 1 : bottom], column - 1)
-    return table
+    return _with_hidden(table, xml)
+
+
+def _with_hidden(table: Table, xml: bytes) -> Table:
+    """Return `table` with the rows and columns that its sheet's `xml` hides."""
+    rows, columns = set(), set()
+    for kind, attributes in _HIDDEN.findall(xml):
+        numbers = {name: int(number) for name, number in _NUMBERS.findall(attributes)}
+        if kind == b"col":
+            columns |= set(range(numbers[b"min"] - 1, min(numbers[b"max"], len(table.names))))
+        elif b"r" in numbers:
+            rows.add(numbers[b"r"] - table.first_number)
+    return replace(table, hidden_rows=frozenset(rows), hidden_columns=frozenset(columns))
 
 
 def _choose_sheet(path: Path, sheets: list[Any], wanted: Wanted) -> str:
@@ -114,7 +134,14 @@ def _value(cell: Any) -> Any:
         return getattr(value, "text", value if isinstance(value, str) else None) or "="
     if isinstance(value, str):
         return _SPELLED.sub(lambda match: chr(int(match[1], 16)), value)
-    return value if value is None or cell.number_format == "General" else Formatted(value, cell.number_format)
+    try:
+        return (
+            value
+            if value is None or cell.number_format == "General"
+            else Formatted(value, cell.number_format)
+        )
+    except IndexError:  # some programs give a cell a style that the workbook lacks
+        return value
 
 
 def _fill_results(rows: list[Row], formulas: set[tuple[int, int]], results: Any) -> str:
@@ -156,12 +183,35 @@ def _excel_length(text: str) -> int:
 
 
 def write_workbook(table: Table, file: BinaryIO) -> None:
+    packed = io.BytesIO()
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Texts")
+    try:
+        _fill(sheet, table)
+        book.save(packed)
+    except OSError as error:  # openpyxl drafts the sheet there
+        raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
+    finally:
+        for part in (sheet._rows, sheet._writer):  # if left open, each would print a traceback at exit
+            with suppress(AttributeError, OSError):
+                part.close()
+    if not any("\r" in cell for row in table.rows for cell in row if isinstance(cell, str)):
+        file.write(packed.getvalue())
+        return
+    # Any reader of XML would take a bare carriage return for a line feed.
+    with zipfile.ZipFile(packed) as draft, zipfile.ZipFile(file, "w") as final:
+        for part in draft.infolist():
+            final.writestr(part, draft.read(part).replace(b"\r", b"&#13;"))
+
+
+def _fill(sheet: Any, table: Table) -> None:
     sample = table.rows[table.header : table.header + SEARCHED_ROWS]
     for column in range(len(table.names)):
         longest = max((len(as_text(row[column])) for row in sample if column < len(row)), default=0)
-        sheet.column_dimensions[get_column_letter(column + 1)].width = min(longest + 5, 80)
+        shown = sheet.column_dimensions[get_column_letter(column + 1)]
+        shown.width, shown.hidden = min(longest + 5, 80), column in table.hidden_columns
+    for index in table.hidden_rows:
+        sheet.row_dimensions[index + 1].hidden = True
     sheet.freeze_panes = f"A{table.header + 2}"
     sheet.auto_filter.ref = f"A{table.header + 1}:{get_column_letter(len(table.names))}{len(table.rows)}"
     for index, row in enumerate(progress(table.rows, "Writing rows")):
@@ -169,7 +219,6 @@ def write_workbook(table: Table, file: BinaryIO) -> None:
         for cell in cells if index == table.header else []:
             cell.font = Font(name="Calibri", size=11, bold=True)
         sheet.append(cells)
-    book.save(file)
 
 
 def _cell(sheet: Any, value: Any) -> Any:
@@ -177,15 +226,25 @@ def _cell(sheet: Any, value: Any) -> Any:
         cell = WriteOnlyCell(sheet, value.value)
         cell.number_format = value.number_format
         return cell
-    # Excel keeps 15 digits of a number, which would round a long identifier.
-    if (isinstance(value, int) and abs(value) < 10**15) or (
-        isinstance(value, float) and math.isfinite(value)
-    ):
+    if not isinstance(value, str) and _is_kept(value):
         return WriteOnlyCell(sheet, value)
     cell = WriteOnlyCell(sheet, _spelled(as_text(value)) or None)
     if cell.data_type in ("f", "e"):  # openpyxl takes "=A1" for a formula and "#N/A" for an error
         cell.data_type, cell.quotePrefix = "s", True
     return cell
+
+
+def _is_kept(value: Any) -> bool:
+    """Whether Excel has a type for `value`. It would round a long identifier, and knows no time zones."""
+    if isinstance(value, Decimal):
+        return len(value.normalize().as_tuple().digits) <= EXCEL_DIGITS
+    if isinstance(value, date | time):
+        return getattr(value, "year", EXCEL_FIRST_YEAR) >= EXCEL_FIRST_YEAR and not getattr(
+            value, "tzinfo", None
+        )
+    if isinstance(value, int):
+        return abs(value) < 10**EXCEL_DIGITS
+    return isinstance(value, float) and math.isfinite(value)
 
 
 def named_sheet(path: Path, titles: list[str], given: str) -> str:
@@ -206,7 +265,7 @@ def best_sheet(path: Path, samples: Mapping[str, Table], wanted: Wanted) -> str:
     filled = [title for title, table in samples.items() if table.records]
     rivals = (
         [title for title in filled if wanted.names_texts(samples[title].names)]
-        or [title for title in filled if text_candidates(samples[title])]
+        or [title for title in filled if text_candidates(samples[title], wanted)]
         or filled
         or list(samples)
     )
