@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from sklearn.calibration import calibration_curve
-from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score
 
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.extras import require
+from paperlib.text.inputs import labelled_accuracy
 
 MEASURES = ("accuracy", "macro F1", "AUC")
 BINS = 10  # of confidence, in the calibration error
@@ -27,7 +28,7 @@ def classification_scores(truth: Array, shown: Array, chances: Array) -> dict[st
     predicted = np.where(np.ptp(scores, axis=1) > 0, scores.argmax(axis=1), -1)
     present = np.unique(true_classes)
     return {
-        "accuracy": float(accuracy_score(true_classes, predicted)),
+        "accuracy": labelled_accuracy(predicted, true_classes),
         "macro F1": float(f1_score(true_classes, predicted, labels=present, average="macro")),
         "AUC": float(roc_auc_score(true_classes[:, None] == present, scores[:, present], average="macro")),
     }
@@ -39,9 +40,12 @@ def assess(probabilities: pd.DataFrame, truth: Array, shown: Array) -> tuple[flo
     A row of NaN has no prediction, which is wrong, and no confidence to judge.
     """
     hidden = pd.isna(shown)
-    predicted = probabilities[hidden].dropna()
-    right = predicted.idxmax(axis=1).to_numpy() == truth[predicted.index]
-    return float(right.sum() / hidden.sum()), calibration_error(predicted.max(axis=1).to_numpy(), right)
+    judged = probabilities[hidden].dropna()
+    predicted = np.full(len(truth), None)
+    predicted[judged.index] = judged.idxmax(axis=1)
+    right = predicted[judged.index] == truth[judged.index]
+    calibration = calibration_error(judged.max(axis=1).to_numpy(), right)
+    return labelled_accuracy(predicted[hidden], truth[hidden]), calibration
 
 
 def assess_confidence(probabilities: pd.DataFrame, truth: Array, shown: Array) -> dict[str, float]:

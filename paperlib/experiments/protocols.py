@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from paperlib.core.arrays import Array, check_integer
+from paperlib.text.inputs import labelled_accuracy
 
 
 def draw_labels(labels: ArrayLike, draw: int, per_class: int = 5) -> Array:
@@ -47,7 +48,7 @@ def _draw(truth: Array, draw: int, how_many: Callable[[int], int]) -> Array:
 def hidden_accuracy(truth: Array, shown: Array, predicted: Array) -> float:
     """Return the accuracy on the rows whose label was not shown. No prediction counts as a wrong one."""
     hidden = np.array([label is None for label in shown])
-    return float(np.mean(predicted[hidden] == truth[hidden]))
+    return labelled_accuracy(predicted[hidden], truth[hidden])
 
 
 def mean_interval(values: ArrayLike) -> tuple[float, float]:
