@@ -80,12 +80,13 @@ def main(
     if found and precision:
         model.threshold_ = found.threshold(precision) or UNREACHABLE
 
+    marked = marked_rows(source)
     sorting = Sorting.from_model(
-        source, model, model.transduction_, model.label_distributions_, explain, novelty
+        source, model, model.transduction_, model.label_distributions_, explain, novelty, marked
     )
     findings = about_accuracy(found, problems) + sorting.about_confidence(precision)
     # To correct only the sample's labels that the model disputes would flatter it.
-    sampled = {source.texts[row] for row in np.flatnonzero(marked_rows(source))}
+    sampled = {source.texts[row] for row in np.flatnonzero(marked)}
     doubtful = [row for row in model.doubtful_rows_.tolist() if source.texts[row] not in sampled]
     notify([f"{DISAGREEING} See {source.table.where(doubtful)}."] if doubtful else [])
     figures = shares_table(found, sorting, groups) if found else None

@@ -117,7 +117,7 @@ def about_labels(source: TextFile, rows: list[int]) -> list[str]:
     if missing := [row for row in rows if source.labels[row] is None]:
         return [
             f"{len(missing):,} of the {len(rows):,} rows in the random sample have no label: "
-            f"{source.table.where(missing)}. Label them, the hard ones too."
+            f"{source.table.where(missing)}. Label them, the hard ones too. They get no prediction."
         ]
     if copied := copied_rows(source, rows):
         return [

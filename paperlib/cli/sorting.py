@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from paperlib.cli.samples import marked_rows
 from paperlib.core.arrays import Array
 from paperlib.text.tables.reading import TextFile
 from paperlib.text.tables.table import Table, as_text
@@ -46,10 +45,11 @@ class Sorting:
         probabilities: Array,
         explain: bool,
         most_novelty: float | None,
+        sampled: Array | bool = False,
     ) -> Self:
         """Combine a model's answers with the file's own labels, which stand, with a confidence of 1.
 
-        A row of the random sample gets no guess, which would sway its label.
+        A `sampled` row gets no guess, which would sway its label.
         """
         words = model.top_words(10)
         classes = list(
@@ -62,7 +62,7 @@ class Sorting:
         pairs = zip(source.labels, predicted, strict=True)
         groups = np.array([places.get(guess if label is None else label, -1) for label, guess in pairs])
         unknown = np.setdiff1d(np.flatnonzero(groups < 0), source.no_answers)
-        groups[marked_rows(source) & ~labelled] = -1
+        groups[sampled & ~labelled] = -1
         guessed = ~labelled & (groups >= 0)
         confidence = np.where(labelled, 1.0, probabilities.max(axis=1))
 

@@ -65,7 +65,9 @@ def check_mentions(labels: Iterable[Any], n_texts: int, min_classes: int = 2) ->
     firsts = list(_column("labels", labels))
     further: list[tuple[int, Any]] = []
     for row, label in enumerate(firsts):
-        if isinstance(label, list | tuple):
+        if isinstance(label, list | tuple) and len(label) < 2:
+            firsts[row] = label[0] if label else None
+        elif isinstance(label, list | tuple):
             firsts[row], *others = [*dict.fromkeys(item for item in label if not _is_missing(item))] or [None]
             further += [(row, other) for other in others]
     if len(firsts) != n_texts:
