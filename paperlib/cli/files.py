@@ -17,7 +17,7 @@ from paperlib.text.doubts import LabelWarning, RowError
 from paperlib.text.tables.columns import WRITTEN_BY_US, called, describe, label_candidates, text_candidates
 from paperlib.text.tables.labels import MARKERS
 from paperlib.text.tables.reading import WRITERS, TextFile, check_fits, read_table, writer_for
-from paperlib.text.tables.table import Table, Wanted, as_text, value_key
+from paperlib.text.tables.table import Table, Wanted, as_text, is_blank, value_key
 
 
 def check_destinations(inputs: Mapping[str, Path | None], outputs: Mapping[str, Path | None]) -> None:
@@ -111,10 +111,11 @@ def _lost_labels(older: Table, source: TextFile, is_copy: bool, only_typed: bool
     texts = [*chain(*same_columns)] if is_related else text_candidates(older, Wanted())[:1]
     typed = _typed_cells(older, source, texts, is_related)
     older_texts = _joined(older, texts)
-    wanted = {older_texts[record] for record, _ in typed}
+    wanted = {older_texts[record] for record, _, _ in typed}
     kept: Counter[tuple[str, str]] = Counter()
     labelled = set()
-    own = [column for column, key in enumerate(table.keys) if not WRITTEN_BY_US.fullmatch(key)]
+    keys = {key for _, key, _ in typed} - {"predicted"}
+    own = [column for column, key in enumerate(table.keys) if key in keys or column in source.label_columns]
     for record, text in enumerate(_joined(table, source.text_columns) if is_copy and typed else []):
         if text in wanted:
             row = table.rows[table.records[record]]
@@ -124,7 +125,7 @@ def _lost_labels(older: Table, source: TextFile, is_copy: bool, only_typed: bool
     echoes = zip(_keys(older, "predicted"), _keys(older, "confidence"), strict=True)
     copied = [predicted if confidence == "1" else None for predicted, confidence in echoes]
     lost = []
-    for record, label in typed:
+    for record, _, label in typed:
         text = older_texts[record]
         kept[text, label] -= 1
         if kept[text, label] < 0 and not (copied[record] == label and (only_typed or text in labelled)):
@@ -132,14 +133,18 @@ def _lost_labels(older: Table, source: TextFile, is_copy: bool, only_typed: bool
     return sorted(set(lost))
 
 
-def _typed_cells(older: Table, source: TextFile, texts: list[int], is_related: bool) -> list[tuple[int, str]]:
-    """Return the record and the value of each cell of `older` that may be a label of a person's."""
-    label_keys = {source.table.keys[column] for column in source.label_columns}
+def _typed_cells(
+    older: Table, source: TextFile, texts: list[int], is_related: bool
+) -> list[tuple[int, str, str]]:
+    """Return the record, column and value of each cell of `older` that may be a label of a person's."""
+    table = source.table
+    label_keys = {table.keys[column] for column in source.label_columns}
+    filled = {key for column, key in enumerate(table.keys) if not all(map(is_blank, table.column(column)))}
     candidates, themes = label_candidates(older, texts), _keys(older, "theme")
     typed = []
     for column, key in enumerate(older.keys):
         is_label = column in candidates or key in label_keys
-        is_added = is_related and key not in source.table.keys and not WRITTEN_BY_US.fullmatch(key)
+        is_added = is_related and key not in filled and not WRITTEN_BY_US.fullmatch(key)
         values = [*map(value_key, older.column(column))] if is_label or is_added else []
         counts = Counter(values)
         if not is_label and counts[""] <= (len(values) / 2 if key == "theme" else 0):  # a program filled it
@@ -147,9 +152,9 @@ def _typed_cells(older: Table, source: TextFile, texts: list[int], is_related: b
         for record, value in enumerate(values):
             is_typical = key == "label" and value == themes[record] and counts[value] <= TUNED.usual_labels
             if value and value not in MARKERS and not is_typical:  # `discover` labels its typical texts
-                typed.append((record, value))
+                typed.append((record, key, value))
     answers = enumerate(zip(_keys(older, "predicted"), _keys(older, "best_guess"), strict=True))
-    return typed + [(record, predicted) for record, (predicted, guess) in answers if predicted and guess]
+    return typed + [(record, "predicted", given) for record, (given, guess) in answers if given and guess]
 
 
 def _keys(table: Table, name: str) -> list[str]:

@@ -279,13 +279,12 @@ class KDSTM(ClassifierMixin, BaseEstimator):
 
 def _rare_words(counts: Counts) -> list[int]:
     """Return the words that only one document has. Its copies count as one, unless they are many."""
-    rare = []
     by_word = counts.tocsc()
-    for word in np.flatnonzero(by_word.getnnz(axis=0) < _STOCK_COPIES).tolist():
-        first, *others = by_word.indices[by_word.indptr[word] : by_word.indptr[word + 1]]
-        if not any((counts[first] != counts[other]).nnz for other in others):
-            rare.append(word)
-    return rare
+    fingerprints = (counts @ np.random.default_rng(0).random(counts.shape[1]))[by_word.indices]
+    lowest, highest = (
+        extreme.reduceat(fingerprints, by_word.indptr[:-1]) for extreme in (np.minimum, np.maximum)
+    )
+    return np.flatnonzero((lowest == highest) & (by_word.getnnz(axis=0) < _STOCK_COPIES)).tolist()
 
 
 def _check_enough_topics(n_topics: int, classes: Array) -> None:

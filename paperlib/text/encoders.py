@@ -126,14 +126,13 @@ def _run(model: Any, whole: bool, texts: list[str]) -> Array:
     split = [_pieces(model, text) if whole else [text[:MOST_CHARACTERS]] for text in readable]
     pieces = [piece for parts in split for piece in parts]
     vectors = _checked(model.encode(pieces, show_progress_bar=False), len(pieces))
-    return np.add.reduceat(vectors, np.cumsum([0, *map(len, split[:-1])])) / np.float32(
-        [[len(parts)] for parts in split]
-    )
+    sizes = np.array([len(parts) for parts in split])
+    return np.add.reduceat(vectors, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
 
 
 def _pieces(model: Any, text: str) -> list[str]:
     """Halve `text`, between words where it has spaces, until the model reads each piece to its end."""
-    limit = model.max_seq_length
+    limit = model.max_seq_length or np.inf
     if len(text.encode()) < limit - 2 or len(text) < 2:  # too short to count; two tokens mark the ends
         return [text]
     if len(text) <= MOST_CHARACTERS and len(model.tokenizer.encode(text, verbose=False)) <= limit:

@@ -24,7 +24,7 @@ def table(tmp_path, monkeypatch, rng):
     texts = [" ".join(rng.choice(WORDS[name].split(), 6)) for name in [*WORDS] * 20]
     table = pd.DataFrame({"answer": texts, "label": [*WORDS] * 3 + [None] * 34})
     table.to_csv("in.csv", index=False)
-    table[["answer"]].to_csv("plain.csv", index=False)
+    table[["answer"]].assign(key="parking", Coder=None).to_csv("plain.csv", index=False)
     Path("words.csv").write_text("class,words\nfood,soup\nstaff,nurse\n")
     return table
 
@@ -43,6 +43,7 @@ def run(capsys):
     [
         ("discover plain.csv -k 2", "label"),
         ("suggest plain.csv -n 3", "label"),
+        ("suggest plain.csv -n 3", "Coder"),
         ("suggest in.csv --label Theme", "Theme"),
         ("classify in.csv", "label"),
         ("classify plain.csv --keywords words.csv", "My code"),

@@ -53,7 +53,9 @@ def read_labels(
         cell for cell in chain(*by_column) if cell is not None and cell not in _SPREADSHEET_ERRORS
     )
     _check_count(table, columns[0], len(counts) // _FORMS_OF_A_CLASS)
-    parts = {cell: cell if isinstance(cell, tuple) else (cell,) for cell in counts}
+    parts: dict[Any, tuple[Label, ...]] = {
+        cell: cell if isinstance(cell, tuple) else (cell,) for cell in counts
+    }
     known = {_trimmed(value_key(label)) for labels in parts.values() for label in labels}
     found = {cell: _parts(cell, known) for cell in counts if split and isinstance(cell, str)}
     parts |= {cell: labels for cell, labels in found.items() if labels}
