@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.classify import audit, random_rows
-from paperlib.classify.intervals import wilson
+from paperlib.classify.auditing import wilson
 from paperlib.core.arrays import Array
 from paperlib.experiments.measures import assess
 from paperlib.experiments.protocols import draw_up_to

@@ -10,9 +10,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
 
 from paperlib import TopicClassifier, load
-from paperlib.classify import audit, rules, suggest_rows
-from paperlib.classify.encoding import _left_out_cosines
-from paperlib.classify.space import Features, unit
+from paperlib.classify import audit, em, suggest_rows
+from paperlib.classify.confidence import _left_out_cosines
+from paperlib.classify.settings import Tuning
+from paperlib.classify.views import Features, unit
 
 pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
 
@@ -23,7 +24,7 @@ def noise(texts):
 
 def knowing(texts):
     """It knows that "own2x7", "rare2x900" and "class 2" are about one thing."""
-    found = [re.findall(r"(?:own|rare|class )(\d)", text) for text in texts]
+    found = [re.findall(r"(?:own|rare\D*|class )(\d)", text) for text in texts]
     counts = np.array([np.bincount(np.array(digits, dtype=int), minlength=32) for digits in found])
     return 0.1 + unit(counts.astype(float)) + 0.05 * noise(texts)
 
@@ -33,7 +34,7 @@ def rare(made_up):
     """Texts whose only telling words each occur once, so that only an encoder can sort them."""
     texts, truth, labels = made_up(own=0)
     texts = [
-        f"{text} rare{name[-1]}x{row}" for row, (text, name) in enumerate(zip(texts, truth, strict=True))
+        f"{text} rarely{name[-1]}x{row}" for row, (text, name) in enumerate(zip(texts, truth, strict=True))
     ]
     return texts, truth, labels
 
@@ -145,10 +146,10 @@ def test_an_encoder_that_gives_one_vector_changes_little(made_up):
 
 
 def test_discriminants_are_scikit_learns(rng, monkeypatch):
-    monkeypatch.setattr(rules, "SHRINKAGE", 0)
+    monkeypatch.setattr(em, "TUNED", Tuning(shrinkage=0))
     classes = np.arange(300) % 3
     vectors = rng.normal(size=(300, 5)) @ rng.normal(size=(5, 5)) + 2 * np.eye(5)[classes]
-    found = rules.discriminants(Features(None, vectors, None, None), np.eye(3)[classes], vectors.T @ vectors)
+    found = em.discriminants(Features(None, vectors, None, None), np.eye(3)[classes], vectors.T @ vectors)
     expected = LinearDiscriminantAnalysis(solver="lsqr").fit(vectors, classes).coef_
     np.testing.assert_allclose(unit(found.T), unit(expected), atol=1e-4)
 
