@@ -12,6 +12,8 @@ _HOMES = {
     "ReconstructionModel": "paperlib.selfsupervised.reconstruction",
     "ContrastiveModel": "paperlib.selfsupervised.contrastive",
     "NextWordModel": "paperlib.selfsupervised.next_word",
+    "KnownTopicsModel": "paperlib.selfsupervised.known_topics",
+    "EmpiricalBayes": "paperlib.posterior.empirical_bayes",
     "load": "paperlib.core.saving",
 }
 __all__ = list(_HOMES)

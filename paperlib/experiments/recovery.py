@@ -18,6 +18,7 @@ from paperlib.runner.reporting import record
 from paperlib.synthetic import CTM, PAM, Prior, TopicModel, paper_model
 
 COMPARED = 200  # test documents on which priors are compared
+TRAINING_DOCUMENTS = 100_000  # for an unfitted model that needs them all at once
 TOLERANCE = 0.008  # of the reference posteriors, which is well below any network's error
 
 
@@ -69,8 +70,8 @@ def recovery_table(
     prior, and "major" the share of each document's largest true topics that are found. Both are means over
     fresh test documents, with the half-widths of their 95% intervals in "error ±" and "major ±".
 
-    :param networks: anything with `predict_words(counts)`. A `ReconstructionModel` that is not fitted yet is
-        copied, and the copy is trained on fresh documents. It never sees the topics or the prior.
+    :param networks: anything with `predict_words(counts)`. An estimator that is not fitted yet is
+        copied, and the copy is trained on fresh documents. It is shown neither the topics nor the prior.
     :param major: how many topics count as major. As in the paper, it is 2 for CTM and PAM, and otherwise 1.
     """
     assumed = assumed or {}
@@ -127,6 +128,8 @@ def _trained(network: Any, model: TopicModel, seed: int) -> Any:
     if network.random_state is None:
         network.set_params(random_state=seed)
     rng = _stream(seed, "training")
+    if "epoch_size" not in network.get_params():  # it takes no function
+        return network.fit(model.sample(TRAINING_DOCUMENTS, rng)[0])
     return network.fit(lambda size: model.sample(size, rng)[0])
 
 

@@ -1,13 +1,20 @@
 """Running a sampler on one document until its posterior mean is accurate enough."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from paperlib.core.arrays import Array
 
+WARM_UP = 80  # sweeps that each chain discards first
 SHORTEST, LONGEST = 200, 10_000  # sweeps of each chain in one round
 MAX_SWEEPS = 100_000  # in all rounds
+MAX_R_HAT = 1.025  # each chain is then worth some 20 independent draws
+PATIENCE = 200_000  # sweeps × words, after which chains that still disagree are given up
+
+# Continues the chains for some sweeps. Returns each one's estimate of E[w | x], and one of E[w wᵀ | x].
+Chains = Callable[[int], tuple[Array, Array]]
 
 
 class Estimate(NamedTuple):
@@ -22,41 +29,41 @@ class Estimate(NamedTuple):
 
 
 class Sampler(Protocol):
-    def run(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return an estimate of E[w | x] from each of some new chains (chains, K), and one of E[w wᵀ | x].
-
-        `likelihoods` has the topic matrix's row for each word of the document.
-        """
+    def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
+        """Start chains far apart, for a document whose words have these rows of the topic matrix."""
 
 
-def expected_error(standard_errors: Array) -> float:
-    """Return the expected total variation of a mean whose entries have normal errors of these sizes."""
-    return float(np.sqrt(2 / np.pi) * standard_errors.sum() / 2)
+def expected_error(standard_errors: Array, draws: float = np.inf) -> float:
+    """Return the expected total variation of a mean whose entries have normal errors of these sizes.
 
-
-def warm_up(sweeps: int) -> int:
-    """Return how many sweeps a chain discards before it makes `sweeps` that count."""
-    return 60 + sweeps // 10
+    It allows for something so rare that none of the `draws` has met it.
+    """
+    return float(np.sqrt(2 / np.pi) * standard_errors.sum() / 2 + 1 / draws)
 
 
 def sample_until(
     sampler: Sampler, likelihoods: Array, tolerance: float, rng: np.random.Generator
-) -> Estimate:
-    """Pool rounds of independent chains until the spread of their means is within `tolerance`."""
-    means, second = sampler.run(likelihoods, SHORTEST, rng)
+) -> Estimate | None:
+    """Run chains until they agree, and their error is within `tolerance`. None if they do not agree."""
+    advance = sampler.start(likelihoods, rng)
+    advance(WARM_UP)
     done = SHORTEST
+    means, second = advance(done)
     while True:
         between = means.var(axis=0, ddof=1)
-        error = expected_error(np.sqrt(between / len(means)))
-        if error <= tolerance or done >= MAX_SWEEPS:
-            break
-        missing = done * max((error / tolerance) ** 2 - 1, 0.5)
-        sweeps = int(np.clip(missing, SHORTEST, LONGEST))
-        new_means, new_second = sampler.run(likelihoods, sweeps, rng)
-        done += sweeps
-        means += (new_means - means) * sweeps / done
-        second += (new_second - second) * sweeps / done
-    # R-hat and the effective sample size compare that spread with the posterior's.
-    ratio = between.sum() / max(second.trace() - (means**2).sum(axis=1).mean(), 1e-12)
-    ess = len(means) / max(ratio, 1e-12)
-    return Estimate(means.mean(axis=0), second, error, np.sqrt(1 + ratio), ess)
+        error = expected_error(np.sqrt(between / len(means)), draws=len(means) * done)
+        # R-hat and the effective sample size compare that spread with the posterior's.
+        ratio = between.sum() / max(second.trace() - (means**2).sum(axis=1).mean(), 1e-12)
+        if (r_hat := np.sqrt(1 + ratio)) > MAX_R_HAT:
+            done *= 2
+            if done > LONGEST or done * len(likelihoods) > PATIENCE:
+                return None
+            means, second = advance(done)  # all before this was their warm-up
+        elif error <= tolerance or done >= MAX_SWEEPS:
+            return Estimate(means.mean(axis=0), second, error, r_hat, len(means) / max(ratio, 1e-12))
+        else:
+            sweeps = int(np.clip(done * max((error / tolerance) ** 2 - 1, 0.5), SHORTEST, LONGEST))
+            new_means, new_second = advance(sweeps)
+            done += sweeps
+            means += (new_means - means) * sweeps / done
+            second += (new_second - second) * sweeps / done

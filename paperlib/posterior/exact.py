@@ -1,6 +1,6 @@
 """Exact posteriors: in closed form for a discrete prior, by enumeration for tiny models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement, product
 from math import comb
 from typing import Any
@@ -9,9 +9,10 @@ import numpy as np
 from scipy.special import softmax
 
 from paperlib.core.arrays import Array, check_counts
-from paperlib.synthetic import Discrete, TopicModel
+from paperlib.synthetic import Discrete, Pure, TopicModel
 
 MAX_TERMS = 100_000
+MOST_NUMBERS = 2**22  # in one block of documents or words, by points
 
 
 def multisets(n_items: int, size: int) -> Array:
@@ -83,10 +84,24 @@ def moment_tensor(counts: Any, model: TopicModel, t: int = 1) -> Array:
 
 def point_posterior(counts: Any, topics: Array, prior: Discrete) -> Array:
     """Return each document's posterior chance of each of the prior's points."""
-    with np.errstate(divide="ignore"):
-        scores = check_counts(counts, len(topics)) @ np.log(topics @ prior.points.T) + np.log(prior.weights)
-    refuse_impossible(np.isneginf(scores).all(axis=1), counts, topics)
-    return softmax(scores, axis=1)
+    blocks = list(point_posteriors(counts, topics, prior))
+    return np.vstack(blocks) if blocks else np.empty((0, len(prior.points)))
+
+
+def point_posteriors(counts: Any, topics: Array, prior: Discrete) -> Iterator[Array]:
+    """Yield `point_posterior` for some documents at a time. Only their words are looked at."""
+    counts, n_points = check_counts(counts, len(topics)), len(prior.points)
+    rows = max(MOST_NUMBERS // n_points, 1)
+    for first in range(0, counts.shape[0], rows):
+        block = counts[first : first + rows].tocsc()
+        used = np.flatnonzero(np.diff(block.indptr))
+        scores = np.tile(np.log(prior.weights), (block.shape[0], 1))
+        for words in np.array_split(used, len(used) // rows + 1):
+            with np.errstate(divide="ignore"):
+                chances = topics[words] if isinstance(prior, Pure) else topics[words] @ prior.points.T
+                scores += block[:, words].tocsr() @ np.log(chances)
+        refuse_impossible(np.pad(np.isneginf(scores).all(axis=1), (first, 0)), counts, topics)
+        yield softmax(scores, axis=1)
 
 
 def refuse_impossible(impossible: Array, counts: Any, topics: Array) -> None:

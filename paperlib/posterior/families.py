@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import minimize_scalar
-from scipy.special import softmax
+from scipy.special import gammaln, softmax
 
 from paperlib.core.arrays import Array, check_distributions
 from paperlib.posterior.short_chains import gibbs, metropolis
@@ -67,9 +67,10 @@ class Expectation(NamedTuple):
 class Family(ABC):
     """A prior whose parameters EM moves."""
 
-    sweeps = 8  # of a document's chain, in fitting
+    sweeps = 8  # of a document's chain in fitting, unless it needs more to mix
     batch_size = 500  # documents in one step...
     max_steps = 400  # ...unless that would take more steps than this
+    fewest = 125  # documents in a step whose chains had to be lengthened
 
     @abstractmethod
     def expect(self, batch: Batch, sweeps: int, rng: np.random.Generator) -> Expectation: ...
@@ -82,18 +83,20 @@ class Family(ABC):
 
 
 class Dirichlets(Family):
-    """A mixture of Dirichlets, or with one component LDA's prior. No document is longer than `longest`."""
+    """A mixture of Dirichlets, or with one component LDA's prior. It is fitted to up to `longest` words."""
 
     def __init__(self, concentrations: Array, longest: int, weights: Array | None = None) -> None:
         self.concentrations, self.longest = concentrations, longest
         self.weights = np.full(len(concentrations), 1 / len(concentrations)) if weights is None else weights
         self.batch_size = max(self.batch_size, 20 * len(concentrations))  # or components die of chance
+        self.fewest = max(self.fewest, 20 * len(concentrations))
 
     def expect(self, batch: Batch, sweeps: int, rng: np.random.Generator) -> Expectation:
         size, n_topics = self.concentrations.shape
         lengths, alone = np.diff(batch.offsets), np.arange(n_topics)
-        topic_terms = _log_rising(self.concentrations.T, lengths.max())
-        length_terms = np.log(self.weights) - _log_rising(self.concentrations.sum(axis=1), lengths.max())
+        topic_terms = _log_rising(self.concentrations.T, self.longest)
+        totals = self.concentrations.sum(axis=1)
+        length_terms = np.log(self.weights) + gammaln(totals) - gammaln(totals + lengths[:, None])
         means, assigned, components = gibbs(
             *batch, self.concentrations, topic_terms, length_terms, alone, 1.0, sweeps, rng
         )
@@ -170,6 +173,7 @@ class Normal(Family):
     """CTM's prior, the softmax of a Gaussian, with any mean and covariance."""
 
     sweeps = 12
+    fewest = 500
     max_steps = 50  # over many small batches, the covariance drifts towards a singular one
 
     def __init__(self, mean: Array, covariance: Array) -> None:
@@ -201,6 +205,7 @@ class PairedNormal(Normal):
 
     sweeps = 24
     batch_size = 200
+    fewest = 100
     max_steps = 400
 
     def __init__(self, pairs: Array) -> None:

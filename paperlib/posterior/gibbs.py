@@ -4,10 +4,11 @@ import numpy as np
 
 from paperlib.core.arrays import Array
 from paperlib.core.compiling import compiled
-from paperlib.posterior.chains import warm_up
+from paperlib.posterior.chains import Chains
 from paperlib.synthetic import LDA, PAM
 
 CHAINS = 64  # which run side by side
+START_CONCENTRATION = 0.3  # of the proportions that they start from, so that they start in different modes
 
 
 class Gibbs:
@@ -23,17 +24,29 @@ class Gibbs:
             self.outer, self.inner = np.full(prior.n_topics, prior.outer), prior.inner
         self.together = (self.group[:, None] == self.group).astype(float)
 
-    def run(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        single = np.where(likelihoods < 1e-30, 0, likelihoods).astype(np.float32)
-        outer, inner = self.outer.astype(np.float32), np.float32(self.inner)
-        group_sizes = np.bincount(self.group).astype(np.float32)
+    def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
+        single = np.where(likelihoods < 1e-30, 0, likelihoods).astype(np.float32)[
+            rng.permutation(len(likelihoods))
+        ]
+        prior = (
+            np.bincount(self.group).astype(np.float32),
+            self.outer.astype(np.float32),
+            np.float32(self.inner),
+        )
         states = rng.integers(1, 2**63 - 1, CHAINS).astype(np.uint64)
-        order = np.argsort(rng.random(len(likelihoods)))
-        kept = _chains(single[order], self.group, group_sizes, outer, inner, warm_up(sweeps), sweeps, states)
+        proportions = rng.dirichlet(np.full(len(self.group), START_CONCENTRATION), CHAINS) + 1e-6
+        assigned = _first_topics(single, proportions, rng)
+
+        def advance(sweeps: int) -> tuple[Array, Array]:
+            return self._moments(_chains(single, self.group, *prior, sweeps, assigned, states), len(single))
+
+        return advance
+
+    def _moments(self, kept: Array, n_words: int) -> tuple[Array, Array]:
         counts = kept.mT.astype(float, order="C").reshape(-1, len(self.group))
         sizes, totals = self.together.sum(axis=0), counts @ self.together
         outer, inner = self.outer + totals, self.inner * sizes + totals
-        mass = (self.outer / sizes).sum() + len(likelihoods)
+        mass = (self.outer / sizes).sum() + n_words
         within = (self.inner + counts) / inner
         means = outer * within  # times 1 / mass
         # Two Dirichlet coordinates have E[u v] = a (b + [u is v]) / (total (total + 1)), at both levels.
@@ -44,32 +57,51 @@ class Gibbs:
 
 
 @compiled(nogil=True, error_model="numpy")
+def _first_topics(likelihoods: Array, proportions: Array, rng: np.random.Generator) -> Array:
+    """Draw each word's topic in each chain, given that chain's `proportions`."""
+    assigned, running = np.zeros((len(likelihoods), CHAINS), np.int32), np.empty(likelihoods.shape[1])
+    for word, chain in np.ndindex(assigned.shape):
+        total = 0.0
+        for k in range(len(running)):
+            total += likelihoods[word, k] * proportions[chain, k]
+            running[k] = total
+        mark = rng.random() * total
+        for k in range(len(running) - 1):
+            assigned[word, chain] += running[k] <= mark
+    return assigned
+
+
+@compiled(nogil=True, error_model="numpy")
 def _chains(
     likelihoods: Array,
     group: Array,
     sizes: Array,
     outer: Array,
     inner: np.float32,
-    warm: int,
     sweeps: int,
+    assigned: Array,
     states: Array,
 ) -> Array:
-    """Return the topics' counts (draws, K, chains). Inner loops run over chains, to be vectorised."""
+    """Move the words' `assigned` topics, and return the topics' counts (draws, K, chains).
+
+    Inner loops run over chains, to be vectorised.
+    """
     n_words, n_topics = likelihoods.shape
     one = np.float32(1)
     counts, cumulative = np.zeros((n_topics, CHAINS), np.float32), np.zeros((n_topics, CHAINS), np.float32)
     totals, uniform = np.zeros((len(sizes), CHAINS), np.float32), np.empty(CHAINS, np.float32)
     running, chosen = np.zeros(CHAINS, np.float32), np.zeros(CHAINS, np.int32)
-    assigned = np.full((n_words, CHAINS), -1, np.int32)
+    for word, chain in np.ndindex(assigned.shape):
+        counts[assigned[word, chain], chain] += one
+        totals[group[assigned[word, chain]], chain] += one
     thin = min(max(sweeps // 50, 1), 16)
     kept = np.empty((sweeps // thin, n_topics, CHAINS), np.float32)
-    for sweep in range(-warm, len(kept) * thin):
+    for sweep in range(len(kept) * thin):
         for word in range(n_words):
             for chain in range(CHAINS):
                 last = assigned[word, chain]
-                if last >= 0:
-                    counts[last, chain] -= one
-                    totals[group[last], chain] -= one
+                counts[last, chain] -= one
+                totals[group[last], chain] -= one
             for k in range(n_topics):
                 own, likelihood, prior = group[k], likelihoods[word, k], outer[k]
                 mass = inner * sizes[own]
@@ -100,7 +132,7 @@ def _chains(
                 new = assigned[word, chain] = chosen[chain]
                 counts[new, chain] += one
                 totals[group[new], chain] += one
-        if sweep >= 0 and sweep % thin == 0:
+        if sweep % thin == 0:
             for k, chain in np.ndindex(counts.shape):  # a slice would take seconds to compile
                 kept[sweep // thin, k, chain] = counts[k, chain]
     return kept

@@ -10,6 +10,7 @@ import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from paperlib.core.arrays import (
     Array,
@@ -22,15 +23,17 @@ from paperlib.core.arrays import (
 )
 from paperlib.core.messages import listed
 from paperlib.core.progress import progress
+from paperlib.posterior.annealing import anneal
 from paperlib.posterior.chains import Estimate, Sampler, sample_until
-from paperlib.posterior.exact import point_posterior, refuse_impossible
+from paperlib.posterior.exact import point_posteriors, refuse_impossible
 from paperlib.posterior.gibbs import Gibbs
 from paperlib.posterior.metropolis import Metropolis
 from paperlib.posterior.with_pymc import advi, compiled_nuts
-from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior, TopicModel
+from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior, Pure, TopicModel
 
 METHODS = ("auto", "nuts", "vi")
 VI_BATCH = 200  # documents in one PyMC model
+SMALLEST_CONCENTRATION = 1e-10  # log w is about -1 / concentration, and must keep some digits after the point
 
 
 class ConvergenceWarning(UserWarning):
@@ -67,7 +70,8 @@ def infer(
     :param method: "auto" uses compiled samplers for LDA, PAM and CTM, on all cores, and NUTS for any other
         prior. "nuts" is PyMC's model under nutpie's sampler, and "vi" is PyMC's mean-field ADVI, which is
         biased. Both need the `book` extra. Pure and Discrete have a closed form, which every method uses.
-    :param tolerance: the compiled samplers run until each document's `error` is at most this.
+    :param tolerance: the compiled samplers run until their chains agree, and each document's `error` is at
+        most this. Where the chains do not mix, sequential Monte Carlo takes over, and `r_hat` is NaN.
     :param draws: the length of each of NUTS's four chains.
 
     It warns, naming the documents, when chains disagree or diverge.
@@ -92,12 +96,19 @@ def posterior_mean(
     random_state: Seed = None,
 ) -> Array:
     """Return `infer(...).mean`, of shape (documents, K), without storing the second moments."""
-    estimates = _estimates(counts, topics, prior, method, tolerance, draws, random_state)
+    estimates = _estimates(counts, topics, prior, method, tolerance, draws, random_state, second=False)
     return np.reshape([estimate.mean for estimate in estimates], (-1, prior.n_topics))
 
 
 def _estimates(
-    counts: Any, topics: ArrayLike, prior: Prior, method: str, tolerance: float, draws: int, seed: Seed
+    counts: Any,
+    topics: ArrayLike,
+    prior: Prior,
+    method: str,
+    tolerance: float,
+    draws: int,
+    seed: Seed,
+    second: bool = True,
 ) -> Iterator[Estimate]:
     check_choice("method", method, METHODS)
     check_positive("tolerance", tolerance)
@@ -106,7 +117,7 @@ def _estimates(
     counts, rng = check_counts(counts, len(matrix)), np.random.default_rng(seed)
     refuse_impossible(counts @ ~matrix.any(axis=1) > 0, counts, matrix)
     if isinstance(prior, Discrete) and prior._is_built_in():
-        yield from _closed_form(counts, matrix, prior)
+        yield from _closed_form(counts, matrix, prior, second)
         return
 
     scaled = matrix / matrix.max(axis=1, keepdims=True).clip(1e-300)  # a word's scale cancels out
@@ -132,7 +143,11 @@ def _estimates(
             good = result.r_hat <= 1.05 and result.ess >= 100 and result.divergences <= 0.04 * draws
         else:
             assert sampler
-            result = sample_until(sampler, np.repeat(likelihoods, repeats, axis=0), tolerance, own)
+            assert isinstance(prior, LDA | PAM | CTM)
+            tokens = np.repeat(likelihoods, repeats, axis=0)
+            result = sample_until(sampler, tokens, tolerance, own) or anneal(
+                prior, likelihoods, repeats, tolerance, own
+            )
             good = result.error <= tolerance
         if not good:
             doubtful.append(row)
@@ -148,20 +163,33 @@ def _estimates(
         reason = (
             "R-hat is over 1.05, ESS is under 100 or over 1% of the draws diverged"
             if nuts
-            else f"the longest chains left an error over {tolerance:g}"
+            else f"the longest sampling left an error over {tolerance:g}"
         )
         which = f"{len(doubtful)} of {len(rows)} documents ({listed(sorted(doubtful))})"
         warnings.warn(f"For {which} {reason}. See infer's diagnostics.", ConvergenceWarning, stacklevel=3)
 
 
-def _closed_form(counts: Counts, topics: Array, prior: Discrete) -> Iterator[Estimate]:
-    for chances in point_posterior(counts, topics, prior):
-        yield Estimate(chances @ prior.points, prior.points.T * chances @ prior.points, error=0.0)
+def _closed_form(counts: Counts, topics: Array, prior: Discrete, second: bool) -> Iterator[Estimate]:
+    points = sparse.csr_matrix(prior.points) if isinstance(prior, Pure) else prior.points
+    for block in point_posteriors(counts, topics, prior):
+        for chances, mean in zip(block, block @ points, strict=True):
+            if not second:
+                yield Estimate(mean, np.empty(0), error=0.0)
+            elif isinstance(prior, Pure):
+                yield Estimate(mean, np.diag(mean), error=0.0)
+            else:
+                yield Estimate(mean, prior.points.T * chances @ prior.points, error=0.0)
 
 
 def _compiled_sampler(prior: Prior) -> Sampler | None:
     if not prior._is_built_in():
         return None
     if isinstance(prior, LDA | PAM):
+        least = prior.concentration.min() if isinstance(prior, LDA) else min(prior.outer, prior.inner)
+        if least < SMALLEST_CONCENTRATION:
+            raise ValueError(
+                f"A concentration of {least:g} is too small for the arithmetic, which allows "
+                f"{SMALLEST_CONCENTRATION:g}. For documents of one topic each, use Pure."
+            )
         return Gibbs(prior)
     return Metropolis(prior) if isinstance(prior, CTM) else None

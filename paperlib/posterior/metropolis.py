@@ -5,10 +5,10 @@ from scipy import sparse
 
 from paperlib.core.arrays import Array
 from paperlib.core.compiling import compiled
-from paperlib.posterior.chains import warm_up
+from paperlib.posterior.chains import Chains
 from paperlib.synthetic import CTM
 
-CHAINS = 8
+CHAINS = 12
 MAX_JUMP = 1e6  # a move may not change Σ exp(η) by more than this factor either way, lest sums cancel
 
 
@@ -28,14 +28,21 @@ class Metropolis:
         lines /= np.sqrt(np.einsum("ij,jk,ik->i", lines, precision, lines))[:, None]  # one prior deviation
         self.prior, self.lines, self.positions = prior, sparse.csr_matrix(lines), lines @ precision
 
-    def run(self, likelihoods: Array, sweeps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        by_topic, mean = np.ascontiguousarray(likelihoods.T), self.prior.mean
+    def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
+        logits = self.prior.mean + rng.standard_normal((CHAINS, self.prior.n_topics)) @ self.prior.factor.T
+
+        def advance(sweeps: int) -> tuple[Array, Array]:
+            draws = np.array([self.draws(likelihoods, eta, 0, sweeps, rng) for eta in logits])
+            return draws.mean(axis=1), (draws.mT @ draws).mean(axis=0) / sweeps
+
+        return advance
+
+    def draws(
+        self, likelihoods: Array, eta: Array, warm: int, sweeps: int, rng: np.random.Generator
+    ) -> Array:
+        """Move the logits `eta`, and return w after each of the `sweeps` that follow the `warm` ones."""
         lines = (self.lines.indptr, self.lines.indices, self.lines.data, self.positions)
-        starts = mean + rng.standard_normal((CHAINS, len(mean))) @ self.prior.factor.T
-        draws = np.array(
-            [_chain(by_topic, mean, start, *lines, warm_up(sweeps), sweeps, rng) for start in starts]
-        )
-        return draws.mean(axis=1), (draws.mT @ draws).mean(axis=0) / sweeps
+        return _chain(np.ascontiguousarray(likelihoods.T), self.prior.mean, eta, *lines, warm, sweeps, rng)
 
 
 @compiled(nogil=True, error_model="numpy")

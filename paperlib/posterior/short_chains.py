@@ -1,10 +1,12 @@
 """One chain of fixed length for each document: the cheap E-step of fitting a prior."""
 
+import math
+
 import numpy as np
 
 from paperlib.core.arrays import Array
 from paperlib.core.compiling import compiled
-from paperlib.posterior.metropolis import Metropolis, _chain
+from paperlib.posterior.metropolis import Metropolis
 from paperlib.synthetic import CTM
 
 
@@ -22,8 +24,8 @@ def gibbs(
 ) -> tuple[Array, Array, Array]:
     """Return each document's posterior mean, each token's last topic and each document's last component.
 
-    The prior is a mixture of Dirichlets with `concentrations` (components, K). Given a document's n tokens,
-    n_k of them in topic k, the components' log odds are `length_terms[n] + Σ topic_terms[k, n_k]`. A topic
+    The prior is a mixture of Dirichlets with `concentrations` (components, K). With n_k of a document's
+    tokens in topic k, the components' log odds are `length_terms[document] + Σ topic_terms[k, n_k]`. A topic
     whose partner is not itself splits one Dirichlet share with that partner by a Beta(`inner`, `inner`).
     """
     n_documents, n_topics = len(offsets) - 1, likelihoods.shape[1]
@@ -50,7 +52,7 @@ def gibbs(
         for sweep in range(sweeps):
             if len(odds) > 1:
                 component = _draw_component(
-                    counts, topic_terms, length_terms[stop - start], odds, rng.random()
+                    counts, concentrations, topic_terms, length_terms[document], odds, rng.random()
                 )
             own = concentrations[component]
             for k in range(n_topics):
@@ -95,12 +97,15 @@ def _draw_topic(likelihoods: Array, token: int, weights: Array, running: Array, 
 
 @compiled(error_model="numpy")
 def _draw_component(
-    counts: Array, topic_terms: Array, length_terms: Array, odds: Array, uniform: float
+    counts: Array, concentrations: Array, topic_terms: Array, length_terms: Array, odds: Array, uniform: float
 ) -> int:
     for m in range(len(odds)):
         odds[m] = length_terms[m]
     for k in range(len(counts)):
-        if counts[k]:
+        if counts[k] >= topic_terms.shape[1]:  # beyond the table
+            for m in range(len(odds)):
+                odds[m] += math.lgamma(concentrations[m, k] + counts[k]) - math.lgamma(concentrations[m, k])
+        elif counts[k]:
             terms = topic_terms[k, counts[k]]
             for m in range(len(odds)):
                 odds[m] += terms[m]
@@ -119,8 +124,7 @@ def metropolis(
 ) -> Array:
     """Return each document's posterior mean. The chains start at `logits`, which are left at their ends."""
     sampler, means, warm = Metropolis(prior), np.empty(logits.shape), sweeps // 4
-    lines = (sampler.lines.indptr, sampler.lines.indices, sampler.lines.data, sampler.positions)
     for document, eta in enumerate(logits):
-        by_topic = likelihoods[offsets[document] : offsets[document + 1]].T.copy()
-        means[document] = _chain(by_topic, prior.mean, eta, *lines, warm, sweeps - warm, rng).mean(axis=0)
+        own = likelihoods[offsets[document] : offsets[document + 1]]
+        means[document] = sampler.draws(own, eta, warm, sweeps - warm, rng).mean(axis=0)
     return means

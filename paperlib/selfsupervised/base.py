@@ -6,18 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from paperlib.core.arrays import Array, Counts, check_counts
+from paperlib.core.arrays import Array, Counts
 from paperlib.core.checkpoints import checkpoint_path, weights_of
 from paperlib.core.devices import resolve_device
+from paperlib.core.estimators import CountsEstimator
 from paperlib.core.saving import without_functions, write_archive
 from paperlib.selfsupervised.bags import Bags, whole_documents
 
 
-class SelfSupervised(TransformerMixin, BaseEstimator):
+class SelfSupervised(TransformerMixin, CountsEstimator):
     """A subclass builds its network from `shape_`, and keeps its other fitted arrays in `_arrays`."""
 
     device: str
@@ -31,7 +32,12 @@ class SelfSupervised(TransformerMixin, BaseEstimator):
         """Write the model to one file, which `paperlib.load` opens on any device."""
         check_is_fitted(self)
         parameters = without_functions(self.get_params()) | {"checkpoint_dir": None}
-        details = {"parameters": parameters, "shape": self.shape_, "losses": self.losses_}
+        details = {
+            "parameters": parameters,
+            "shape": self.shape_,
+            "losses": self.losses_,
+            "columns": self._column_names(),
+        }
         weights = {f"network/{name}": value for name, value in weights_of(self._network).items()}
         write_archive(path, type(self).__name__, details, weights | self._arrays)
 
@@ -46,6 +52,7 @@ class SelfSupervised(TransformerMixin, BaseEstimator):
             network.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
         except RuntimeError as error:
             raise ValueError(f"The saved weights do not fit this architecture. {error}") from error
+        model._name_columns(details.get("columns"))
         return model._keep(network.to(resolve_device(device)), details["shape"], details["losses"], others)
 
     def _keep(
@@ -60,10 +67,6 @@ class SelfSupervised(TransformerMixin, BaseEstimator):
         """Return the checkpoint of a fit that these settings, this code and the data in `cause` give."""
         settings = self.get_params(deep=False) | dict.fromkeys(["checkpoint_dir", "verbose", "device"])
         return checkpoint_path(self.checkpoint_dir, type(self), settings, *cause)
-
-    def _checked(self, counts: Any) -> Counts:
-        check_is_fitted(self)
-        return check_counts(counts, self.n_features_in_)
 
 
 @torch.no_grad()

@@ -143,6 +143,7 @@ class ContrastiveModel(SelfSupervised):
             checkpoint=checkpoint,
             inputs=feed.inputs,
         )
+        self._name_columns(getattr(counts, "columns", None))
         return self._keep(network, shape, history, {name: getattr(landmarks, name) for name in _PARTS})
 
     @property

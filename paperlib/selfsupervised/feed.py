@@ -12,6 +12,7 @@ from paperlib.selfsupervised.bags import MAX_TOKENS, lengths_of, split_batches
 HowMany: TypeAlias = Callable[[Array, np.random.Generator], Array]  # from lengths to numbers of hidden words
 MIN_STEPS = 20  # so an epoch on a small matrix passes over it several times
 VALIDATION_SIZE = 2000
+COVERED = 0.995  # the share of the documents that are no longer than `longest`
 
 
 class Feed:
@@ -24,6 +25,10 @@ class Feed:
         self.inputs: States = {}  # the files that the function has read
         self.counts = self._long_enough(check_counts(self._ask(epoch_size) if callable(data) else data))
         self.n_words, self.size = self.counts.shape[1], self.counts.shape[0]
+
+    def longest(self) -> int:
+        """Return the length up to which training sees enough documents."""
+        return min(int(np.quantile(lengths_of(self.counts), COVERED)), MAX_TOKENS)
 
     def cause(self) -> list[Any]:
         """Return what decides the documents: the matrix, or the function and its first answer."""

@@ -2,27 +2,31 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from paperlib.core.arrays import Array, check_counts, check_distributions, resolve_seed
+from paperlib.core.checkpoints import set_weights, weights_of
+from paperlib.core.estimators import CountsEstimator
+from paperlib.core.saving import write_archive
 from paperlib.core.training import seeded_torch, train
 from paperlib.selfsupervised.base import apply
 from paperlib.selfsupervised.examples import on_device
 from paperlib.selfsupervised.feed import Feed
+from paperlib.selfsupervised.long_documents import mixture_features
 from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.recipes import SIZES, recipe_of
 
 CPU = torch.device("cpu")
 
 
-class KnownTopicsModel(BaseEstimator):
+class KnownTopicsModel(CountsEstimator):
     """`ReconstructionModel`'s default network with its topics held at `topics` (V, K). It runs on the CPU.
 
     All that is left to learn from hidden words is how the prior shapes the posterior mean. The other
@@ -55,8 +59,9 @@ class KnownTopicsModel(BaseEstimator):
         feed = Feed(check_counts(counts, len(topics)), epoch_size=0, resample_every=1, min_length=2)
         steps = feed.steps(recipe.batch_size)
         epochs = recipe.n_epochs(steps)
+        shape = [1, *SIZES["fast"]["mixture"], TOPIC_WIDTH]
         with seeded_torch(np.random.default_rng(seed), CPU):
-            network = Mixture(topics.shape[0], topics.shape[1], 1, *SIZES["fast"]["mixture"], TOPIC_WIDTH)
+            network = Mixture(*topics.shape, *shape)
         network.logits.requires_grad_(False).copy_(torch.from_numpy(topics.T).clamp(min=1e-20).log())
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
@@ -74,13 +79,43 @@ class KnownTopicsModel(BaseEstimator):
             description="Reconstruction",
             verbose=self.verbose,
         )
-        self._network, self.topics_ = network.eval(), topics
+        self._name_columns(getattr(counts, "columns", None))
+        return self._keep(network, topics, shape, feed.longest())
+
+    def _keep(self, network: Mixture, topics: Array, shape: list[int], longest: int) -> Self:
+        self._network, self._shape, self._longest = network.eval(), shape, longest
+        self.topics_, self.n_features_in_ = topics, len(topics)
         return self
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to one file, which `paperlib.load` opens."""
+        check_is_fitted(self)
+        details = {
+            "parameters": self.get_params() | {"topics": None},
+            "shape": self._shape,
+            "longest": self._longest,
+            "losses": self.losses_,
+            "columns": self._column_names(),
+        }
+        write_archive(
+            path, type(self).__name__, details, weights_of(self._network) | {"topics": self.topics_}
+        )
+
+    @classmethod
+    def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:
+        topics = arrays["topics"]
+        model = cls(**details["parameters"] | {"topics": topics})
+        with torch.random.fork_rng([]):
+            network = Mixture(*topics.shape, *details["shape"])
+        set_weights(network, arrays)
+        model.losses_ = details["losses"]
+        model._name_columns(details["columns"])
+        return model._keep(network, topics, details["shape"], details["longest"])
 
     def transform(self, counts: Any) -> Array:
         """Return the estimate of E[w | x], of shape (documents, K)."""
-        check_is_fitted(self)
-        return apply(self._network, check_counts(counts, len(self.topics_)), self._network)
+        counts = self._checked(counts)
+        return apply(lambda bags: mixture_features(self._network, bags, self._longest), counts, self._network)
 
     def predict_words(self, counts: Any) -> Array:
         """Return f(x), of shape (documents, V)."""

@@ -19,6 +19,7 @@ from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of, split_bat
 from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.examples import Examples, on_device
 from paperlib.selfsupervised.feed import Feed
+from paperlib.selfsupervised.long_documents import mixture_features, shortened
 from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
 from paperlib.selfsupervised.recipes import EXACT_OUTPUTS, SAMPLED_SHARE, SIZES, Recipe, recipe_of
@@ -61,6 +62,9 @@ class ReconstructionModel(SelfSupervised):
     :param checkpoint_dir: a folder from which an interrupted fit with the same `random_state` resumes. A fit
         of over ten minutes leaves its network there, so that the same fit again needs no training. It is the
         same only if the settings, the data and all the code are, your own network and function included.
+
+    A document that is longer than those of training is scaled down to their length. The mixture then lets the
+    rest of its words move that answer towards the one that makes them likeliest.
 
     A fitted model has each epoch's training loss in `losses_`, and the network's sizes in `shape_`.
     `bfloat16_` says whether training used bfloat16, and `checkpoint_` names its file. Neither is saved.
@@ -121,7 +125,7 @@ class ReconstructionModel(SelfSupervised):
         check_choice("precision", self.precision, PRECISIONS)
         rng, by_paper = np.random.default_rng(seed), recipe.name == "paper"
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
-        shape["n_words"] = feed.n_words
+        shape |= {"n_words": feed.n_words, "longest": feed.longest()}
         validation = feed.hold_out(rng) if by_paper else None
         steps = feed.steps(recipe.batch_size)
         epochs = recipe.n_epochs(steps, fresh=callable(counts))
@@ -162,6 +166,7 @@ class ReconstructionModel(SelfSupervised):
             precision=self.precision,
         )
         self.bfloat16_ = precision_of(network, self.precision) == "bfloat16"
+        self._name_columns(getattr(counts, "columns", None))
         return self._keep(network, shape, history, _averages(network, typical))
 
     def predict_words(self, counts: Any) -> Array:
@@ -174,7 +179,7 @@ class ReconstructionModel(SelfSupervised):
             raise ValueError(
                 f"{counts.shape[0]:,} documents by {outputs:,} outputs is too large. Pass fewer."
             )
-        chances = apply(lambda bags: network.words(network(bags)), counts, network)
+        chances = apply(lambda bags: network.words(self._features(bags)), counts, network)
         if (empty := counts.getnnz(axis=1) == 0).any() and self._arrays:
             hidden = torch.as_tensor(self._arrays["hidden"][None], device=next(network.parameters()).device)
             chances[empty] = self._arrays.get("words", network.words(hidden).detach().cpu().numpy())
@@ -185,11 +190,17 @@ class ReconstructionModel(SelfSupervised):
         if check_choice("representation", self.representation, REPRESENTATIONS) == "words":
             return self.predict_words(counts)
         counts = self._checked(counts)
-        hidden = apply(self._network, counts, self._network)
+        hidden = apply(self._features, counts, self._network)
         if self._arrays:
             hidden[counts.getnnz(axis=1) == 0] = self._arrays["hidden"]
         already = self.representation == "hidden" or isinstance(self._network, Mixture)
         return hidden if already else softmax(hidden, axis=1)
+
+    def _features(self, bags: Bags) -> Tensor:
+        longest = self.shape_.get("longest")  # which formats 1 and 2 lack
+        if isinstance(self._network, Mixture):
+            return mixture_features(self._network, bags, longest)
+        return self._network(shortened(bags, longest) if longest else bags)
 
     def _recipe(self) -> Recipe:
         return recipe_of(self, self.recipe, self.t, self.architecture)

@@ -95,3 +95,16 @@ def test_a_tiny_corpus_with_an_empty_document_fits_the_same_twice(family):
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_small_concentration_is_found_where_topics_overlap(rng):
+    topics = 0.25 * rng.dirichlet(np.full(200, 0.1), 3).T + 0.75 * rng.dirichlet(np.full(200, 0.1))[:, None]
+    documents = TopicModel(topics, LDA([0.06] * 3), 40).sample(2000, rng)[0]
+    fitted = EmpiricalBayes(topics, reads=50_000, random_state=0).fit(documents)
+    assert fitted.prior_.concentration.mean() == pytest.approx(0.06, rel=0.3)
+
+
+def test_a_mixture_reads_a_document_longer_than_its_tables():
+    topics = np.array([[0.9, 0.1], [0.1, 0.9]])
+    prior = DirichletMixture([[9000, 1000], [1000, 9000]], [0.5, 0.5])
+    np.testing.assert_allclose(chain_means([[540, 2460]], topics, prior, 40, 0), [[0.1, 0.9]], atol=0.01)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import softmax
 
 from paperlib import infer, posterior_mean
 from paperlib.posterior import ConvergenceWarning, chains
+from paperlib.posterior.annealing import anneal
 from paperlib.posterior.exact import moment_tensor
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior, Pure, TopicModel, paper_model
 from paperlib.theory.examples import CORRELATED, TOPICS
@@ -68,6 +70,35 @@ def test_a_long_document_gives_its_own_proportions(name):
     )
 
 
+@pytest.mark.parametrize("name", ["sparse lda", "uneven lda", "pam", "loose pam", "dense ctm"])
+def test_annealing_agrees_with_enumeration(name, rng):
+    result = anneal(PRIORS[name], TOPICS[[0, 1, 3]], DOCUMENTS[2, [0, 1, 3]], 0.01, rng)
+    assert np.abs(result.mean - enumerated(PRIORS[name])[2]).sum() / 2 < 3 * result.error <= 0.03
+    np.testing.assert_allclose(result.second_moment.ravel(), enumerated(PRIORS[name], t=2)[2], atol=0.025)
+
+
+def test_a_long_document_of_overlapping_topics_is_within_its_reported_error(rng):
+    topics = 0.93 * rng.dirichlet(np.ones(50))[:, None] + 0.07 * rng.dirichlet(np.ones(50), 2).T
+    counts, grid = rng.multinomial(4000, topics @ [0.85, 0.15]), np.linspace(0, 1, 2001)
+    exact = softmax(counts @ np.log(topics @ [grid, 1 - grid])) @ grid
+    result = infer(counts[None], topics, LDA([1, 1]), random_state=0)
+    assert abs(result.mean[0, 0] - exact) < 3 * result.diagnostics["error"].item() <= 0.015
+
+
+@pytest.mark.parametrize("prior", [LDA([0.02, 0.02, 3e-4]), PAM([[0, 1], [2]], outer=1e-3, inner=0.05)])
+def test_a_mode_that_no_chain_could_reach_gets_its_mass(prior):
+    topics, counts = np.array([[1, 0, 0.4], [0, 1, 0.6]]), np.array([[24, 36]])
+    result = infer(counts, topics, prior, tolerance=0.015, random_state=0)
+    np.testing.assert_allclose(result.mean, enumerated(prior, counts, topics=topics), atol=0.04)
+
+
+def test_a_discrete_prior_gives_one_answer_in_blocks_of_any_size(monkeypatch, rng):
+    prior = Discrete(rng.dirichlet(np.ones(3), 7))
+    expected = softmax(DOCUMENTS @ np.log(TOPICS @ prior.points.T), axis=1) @ prior.points
+    monkeypatch.setattr("paperlib.posterior.exact.MOST_NUMBERS", 14)
+    np.testing.assert_allclose(posterior_mean(DOCUMENTS, TOPICS, prior), expected)
+
+
 def test_an_empty_document_gets_the_prior_mean():
     np.testing.assert_allclose(posterior_mean([[0, 0, 0, 0]], TOPICS, LDA([2, 1, 1])), [[0.5, 0.25, 0.25]])
 
@@ -90,7 +121,7 @@ def test_a_seed_fixes_the_result_whatever_the_threads(monkeypatch):
 
 def test_chains_that_run_out_name_their_documents(monkeypatch):
     monkeypatch.setattr(chains, "MAX_SWEEPS", 400)
-    with pytest.warns(ConvergenceWarning, match=r"4 of 5 documents \(1, 2, 3, 4\)"):
+    with pytest.warns(ConvergenceWarning, match=r"5 of 5 documents \(0, 1, 2, 3, 4\)"):
         infer(DOCUMENTS, TOPICS, PRIORS["pam"], tolerance=1e-6, random_state=0)
 
 
@@ -111,6 +142,7 @@ def test_a_word_that_no_topic_produces_is_named(prior, method):
         ({"topics": TOPICS * 2}, "must sum to 1"),
         ({"prior": LDA([1, 1])}, "3 columns, but the prior has 2"),
         ({"method": "gibbs"}, "one of auto, nuts, vi"),
+        ({"prior": LDA([1, 1, 1e-40])}, "too small for the arithmetic"),
         ({"tolerance": 0}, "tolerance must be a positive"),
     ],
 )
