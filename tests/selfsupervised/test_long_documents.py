@@ -6,11 +6,13 @@ import pytest
 import torch
 from scipy.optimize import minimize
 from scipy.special import softmax
+from sklearn.decomposition import LatentDirichletAllocation
+from sklearn.preprocessing import normalize
 
 from paperlib import EmpiricalBayes, KnownTopicsModel, ReconstructionModel, load
 from paperlib.experiments import recovery_table
 from paperlib.selfsupervised.long_documents import _likeliest
-from paperlib.synthetic import LDA, TopicModel
+from paperlib.synthetic import LDA, TopicModel, paper_model
 
 TOPICS = 0.5 * np.random.default_rng(0).dirichlet(np.full(30, 0.2), 3).T + 0.5 / 30
 MODEL = TopicModel(TOPICS, LDA([0.3] * 3), mean_length=15)
@@ -39,6 +41,17 @@ def test_the_mixtures_error_falls_with_length_even_if_it_was_saved_without_its_t
 def test_with_known_topics_it_falls_to_nothing(counts, rng):
     found = errors(KnownTopicsModel(TOPICS, epochs=4, random_state=0).fit(counts), rng)
     assert (np.diff(found) < 0).all() and found[-1] < 0.003
+
+
+@pytest.mark.parametrize("prior", ["lda", "ctm"])
+def test_from_a_hundred_documents_the_mixture_keeps_up_with_scikit_learns_lda(prior):
+    model = paper_model(prior, n_topics=4, n_words=300, random_state=5)
+    (few, _), (counts, proportions) = model.sample(100, 6), model.sample(300, 7)
+    peer = LatentDirichletAllocation(4, random_state=0).fit(few)
+    theirs = peer.transform(counts) @ normalize(peer.components_, "l1")
+    ours = ReconstructionModel(4, random_state=0, device="cpu").fit(few).predict_words(counts)
+    truth = proportions @ model.topics.T
+    assert np.abs(ours - truth).sum() < 1.1 * np.abs(theirs - truth).sum()
 
 
 def test_another_network_levels_off(counts, rng):
