@@ -55,6 +55,9 @@ def sample_until(
         # R-hat and the effective sample size compare that spread with the posterior's.
         ratio = between.sum() / max(second.trace() - (means**2).sum(axis=1).mean(), 1e-12)
         if (r_hat := np.sqrt(1 + ratio)) > MAX_R_HAT:
+            # Chains that began far apart and are all this close cannot be far off, but they count as one.
+            if (spread := error * len(means) ** 0.5) <= tolerance:
+                return Estimate(means.mean(axis=0), second, spread, r_hat, len(means) / ratio)
             done *= 2
             if done > LONGEST or done * len(likelihoods) > PATIENCE:
                 return None
