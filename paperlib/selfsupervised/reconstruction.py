@@ -19,6 +19,7 @@ from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of, split_bat
 from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.examples import Examples, on_device
 from paperlib.selfsupervised.feed import Feed
+from paperlib.selfsupervised.long_documents import mixture_features, shortened
 from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
 from paperlib.selfsupervised.recipes import EXACT_OUTPUTS, SAMPLED_SHARE, SIZES, Recipe, recipe_of
@@ -31,6 +32,11 @@ MAX_NUMBERS = 2_000_000_000  # that predict_words returns at once: 8 GB
 # Counting pairs costs a fifth of what training does, so the start reads more documents than training will.
 START_SHARE = 1.5
 MAX_START = 4_500_000
+# From a small matrix, the mixture's topics would learn the very words that are hidden. These three were
+# chosen on trial models, which the book does not report.
+TOPIC_SMOOTHING = 0.3  # words added to each entry of a topic, on average, if the matrix has fewer than one
+AMPLE = 30  # words for each entry, from which on nothing is added
+MOST_PASSES = 100  # over a matrix that is smaller than an epoch
 
 
 class ReconstructionModel(SelfSupervised):
@@ -46,7 +52,8 @@ class ReconstructionModel(SelfSupervised):
     :param representation: what `transform` returns: the second-to-last layer ("hidden"; for the mixture,
         topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
     :param recipe: "fast" is Adam under one cycle, with networks sized for a CPU. It trains on about 3.6
-        million documents for "mixture", 1.1 for "residual" and otherwise 1.8, and a matrix at most 30 times.
+        million documents for "mixture", 1.1 for "residual" and otherwise 1.8, and for at most 30 epochs
+        of a matrix. From a small one, the mixture's topics are smoothed.
         It trains a softmax of over 8,000 outputs on a sample of them.
         "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
         with the rate halved after ten epochs in which the validation loss does not fall.
@@ -61,6 +68,9 @@ class ReconstructionModel(SelfSupervised):
     :param checkpoint_dir: a folder from which an interrupted fit with the same `random_state` resumes. A fit
         of over ten minutes leaves its network there, so that the same fit again needs no training. It is the
         same only if the settings, the data and all the code are, your own network and function included.
+
+    A document that is longer than those of training is scaled down to their length. The mixture then lets the
+    rest of its words move that answer towards the one that makes them likeliest.
 
     A fitted model has each epoch's training loss in `losses_`, and the network's sizes in `shape_`.
     `bfloat16_` says whether training used bfloat16, and `checkpoint_` names its file. Neither is saved.
@@ -121,10 +131,13 @@ class ReconstructionModel(SelfSupervised):
         check_choice("precision", self.precision, PRECISIONS)
         rng, by_paper = np.random.default_rng(seed), recipe.name == "paper"
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
-        shape["n_words"] = feed.n_words
+        shape |= {"n_words": feed.n_words, "longest": feed.longest()}
         validation = feed.hold_out(rng) if by_paper else None
         steps = feed.steps(recipe.batch_size)
         epochs = recipe.n_epochs(steps, fresh=callable(counts))
+        is_fixed_mixture = self.architecture == "mixture" and not callable(counts)
+        if is_fixed_mixture and not recipe.epochs:
+            epochs = min(epochs, MOST_PASSES * -(-feed.size // recipe.batch_size) // steps)
         with seeded_torch(rng, torch.device("cpu")):
             network = self._build(shape)
         if callable(self.architecture):
@@ -136,11 +149,18 @@ class ReconstructionModel(SelfSupervised):
         if isinstance(network, Softmax) and not by_paper and network.last.out_features > EXACT_OUTPUTS:
             network.sampled_share = SAMPLED_SHARE
         network.to(device)
+        smoothing = _smoothing(network, feed.counts) if is_fixed_mixture else None
         typical = feed.counts[rng.permutation(feed.size)[:5000]]
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
             batches = feed.batches(epoch, recipe.how_many, recipe.batch_size, rng)
-            return (_loss(network, batch) for batch in on_device(islice(batches, steps), self.t, device))
+            for batch in on_device(islice(batches, steps), self.t, device):
+                loss = _loss(network, batch)
+                yield (
+                    loss
+                    if smoothing is None
+                    else loss - (network.logits.log_softmax(dim=1) @ smoothing).sum()
+                )
 
         def after_epoch(epoch: int) -> float | None:
             if on_epoch:
@@ -162,6 +182,7 @@ class ReconstructionModel(SelfSupervised):
             precision=self.precision,
         )
         self.bfloat16_ = precision_of(network, self.precision) == "bfloat16"
+        self._name_columns(getattr(counts, "columns", None))
         return self._keep(network, shape, history, _averages(network, typical))
 
     def predict_words(self, counts: Any) -> Array:
@@ -174,7 +195,7 @@ class ReconstructionModel(SelfSupervised):
             raise ValueError(
                 f"{counts.shape[0]:,} documents by {outputs:,} outputs is too large. Pass fewer."
             )
-        chances = apply(lambda bags: network.words(network(bags)), counts, network)
+        chances = apply(lambda bags: network.words(self._features(bags)), counts, network)
         if (empty := counts.getnnz(axis=1) == 0).any() and self._arrays:
             hidden = torch.as_tensor(self._arrays["hidden"][None], device=next(network.parameters()).device)
             chances[empty] = self._arrays.get("words", network.words(hidden).detach().cpu().numpy())
@@ -185,11 +206,17 @@ class ReconstructionModel(SelfSupervised):
         if check_choice("representation", self.representation, REPRESENTATIONS) == "words":
             return self.predict_words(counts)
         counts = self._checked(counts)
-        hidden = apply(self._network, counts, self._network)
+        hidden = apply(self._features, counts, self._network)
         if self._arrays:
             hidden[counts.getnnz(axis=1) == 0] = self._arrays["hidden"]
         already = self.representation == "hidden" or isinstance(self._network, Mixture)
         return hidden if already else softmax(hidden, axis=1)
+
+    def _features(self, bags: Bags) -> Tensor:
+        longest = self.shape_.get("longest")  # which formats 1 and 2 lack
+        if isinstance(self._network, Mixture):
+            return mixture_features(self._network, bags, longest)
+        return self._network(shortened(bags, longest) if longest else bags)
 
     def _recipe(self) -> Recipe:
         return recipe_of(self, self.recipe, self.t, self.architecture)
@@ -252,6 +279,15 @@ def _start(network: Mixture | Softmax, feed: Feed, epochs: int, rng: np.random.G
         network.logits.copy_(torch.from_numpy(np.log(topics.T)))
     elif len(network.place_values) == 1:
         network.last.bias.copy_(torch.from_numpy(np.log((frequencies + 0.5) / frequencies.mean())))
+
+
+def _smoothing(network: Mixture, counts: Counts) -> Tensor | None:
+    """Return the weight of each word in a Dirichlet prior on the topics: more for a common word."""
+    frequencies = np.asarray(counts.sum(axis=0)).ravel() + 1.0
+    if (per_entry := counts.sum() / network.logits.numel()) >= AMPLE:
+        return None
+    added = TOPIC_SMOOTHING / max(per_entry, 1) * frequencies / frequencies.mean()
+    return torch.as_tensor(added / counts.sum(), dtype=torch.float32, device=network.logits.device)
 
 
 def _loss(network: Mixture | Softmax, batch: Examples) -> Tensor:
