@@ -16,6 +16,9 @@
 #
 # These are records of [the last chapter's contest](fitted_priors.py#the-contest), which describes the
 # learners and the five priors. They have 20 topics and 5,000 words, with $\alpha = 3$.
+#
+# **These records may favour the network.** The priors were fitted with chains of a fixed, short length, which
+# biases them. `EmpiricalBayes` now runs its chains until they mix, and the contest has not been held again.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -231,7 +234,7 @@ with if_recorded():
 
 # %% [markdown]
 # The flexible families level off well above the floor. The last chapter's theorem does not force that on a large
-# enough family, and some of it is our fitting: EM finds only a local maximum, and short chains make
+# enough family, and some of it is our fitting: EM finds only a local maximum, and the short chains made
 # a fitted Gaussian too narrow. So this is a result about these fitters, and we spent more effort
 # on the network's design than on theirs. A better one may exist.
 #

@@ -360,7 +360,7 @@ def errors_of(predictions):
 # of words, and improve the topics as they train.
 #
 # The package fits a prior by *online* EM {cite:p}`cappe2009`, which takes an M-step after each
-# batch of documents. Its E-step runs a short Markov chain for each document. We give both sides
+# batch of documents. Its E-step runs a Markov chain for each document, just long enough to mix. We give both sides
 # more steps on a larger corpus, and report the time that each takes. A Gaussian's chain is
 # slower, so it reads fewer documents: 40,000 of 100,000, and 200,000 of a million. That includes
 # CTM's right family. The other families pass over a million once, and the network twice. We chose
@@ -394,7 +394,7 @@ def timed(function, *arguments):
 few, _ = model.sample(100, rng)  # a rehearsal, so that no timing includes loading code
 guess_topics(few, K, seed)
 for rehearsed in learners(100, model.topics, False, 0.02).values():
-    rehearsed.fit(few).predict_words(few[:2])
+    rehearsed.fit(few)
 
 # %% [markdown]
 # A trained network answers in one pass. A fitted prior still needs a chain for each new document,
@@ -405,13 +405,18 @@ for rehearsed in learners(100, model.topics, False, 0.02).values():
 SWEEPS = [4, 16, 64, 256, 1024]
 
 
+def predict(learner, sweeps):
+    if isinstance(learner, EmpiricalBayes):
+        means = chain_means(test, learner.topics_, learner.prior_, sweeps, seed)
+        return means @ learner.topics_.T
+    return learner.predict_words(test)
+
+
 def answer(learner):
     """Return the test errors and the seconds for a document, at each length of chain."""
     errors, seconds = [], []
     for sweeps in SWEEPS:
-        if isinstance(learner, EmpiricalBayes):
-            learner.set_params(sweeps=sweeps)
-        predictions, spent = timed(learner.predict_words, test)
+        predictions, spent = timed(predict, learner, sweeps)
         errors.append(errors_of(predictions))
         seconds.append(spent / len(answers))
     return np.array(errors), seconds
@@ -451,7 +456,7 @@ assumed = {"true prior": model.prior, "fixed Dirichlet": LDA(np.full(K, 1 / K))}
 for label, given in assumed.items():
     means = chain_means(test, model.topics, given, SWEEPS[-1], seed)
     measured[label] = variation(means, answers).mean()
-record(measured, tolerance=0.03)
+record(measured)
 
 # %% tags=["hide-input"]
 # Show one run's errors and times.
@@ -484,7 +489,7 @@ for source, given in {"real": model.prior, "alike": alike}.items():
     for label in ("network", "mixture"):
         learner = learners(250, model.topics, False, 0.5)[label].fit(counts)
         control[f"control/{label}/{source}"] = errors_of(learner.predict_words(test)).mean()
-record(control, tolerance=0.05)
+record(control)
 
 # %% tags=["hide-input"]
 # Show what training on documents that are all alike does.

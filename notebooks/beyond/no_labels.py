@@ -114,7 +114,7 @@ pretrained = encoder or None
 
 themes = discover(texts, len(names), pretrained, random_state=seed, verbose=False)
 information = normalized_mutual_info_score(truth, themes.assignments)
-record({"NMI": information}, tolerance=0.1)
+record({"NMI": information})
 
 # %% tags=["hide-input"]
 # Show the largest themes, each with its commonest true class.
@@ -143,7 +143,7 @@ described = {name: [] for name in names} | keywords
 model = TopicClassifier(encoder=pretrained, random_state=seed, verbose=False)
 model.fit(texts, keywords=described)
 from_words = np.mean(model.transduction_ == truth)
-record({"names/ours": from_words}, tolerance=0.1)
+record({"names/ours": from_words})
 say(f"With no label at all, {from_words:.1%} of the texts get their true class.")
 
 # %% [markdown]
@@ -152,9 +152,10 @@ say(f"With no label at all, {from_words:.1%} of the texts get their true class."
 # `explain` scores each of a text's words as a text of its own. The *deciding words* are those that most
 # favour the text's class over the runner-up, weighted by their tf-idf.
 #
-# `novelty` is $1 - pc$, where $p$ is the probability of the likeliest class and $c$ the cosine to the
-# nearest class's mean direction. A probability alone cannot say that *no* class fits, since the classes'
-# probabilities add up to 1. The last question below belongs to none of SciPy's subpackages.
+# With an encoder, `novelty` is $1 - pc$, where $p$ is the probability of the likeliest class and $c$ the
+# cosine to the nearest class's mean direction. A probability alone cannot say that *no* class fits, since the
+# classes' probabilities add up to 1. With our own vectors the cosine only did harm, so there it is $1 - p$.
+# The last question below belongs to none of SciPy's subpackages.
 
 # %%
 questions = [
@@ -174,7 +175,8 @@ table(answers.set_axis(questions), "Three new texts, after five labels per class
 # trained by sentence-transformers {cite:p}`reimers2019`, and its multilingual form for Chinese, Korean and
 # Yoruba. It is never fine-tuned. Four things happen to its vectors.
 #
-# 1. Each is centred on the corpus's mean, and the mean of its ten nearest neighbours is added.
+# 1. Each is centred on the corpus's mean, and the mean of its three nearest *references* is added. A
+#    reference is the mean of five similar texts. The records below added the ten nearest texts themselves.
 # 2. They are appended to our own vectors, with at most 80% of the squared length. The labels lower that
 #    share if, each left out in turn, they are better predicted by our own vectors.
 # 3. EM's centroids become Fisher's discriminants, which discount the directions in which texts of one
@@ -218,12 +220,12 @@ experiments = {
 for name, (experiment, repeats) in experiments.items():
     if name in studies:
         measured = pd.DataFrame(map(experiment, range(repeats))).astype(float)
-        record(measured.to_dict("list"), tolerance=0.2)
+        record(measured.to_dict("list"))
 if "deletion" in studies:
     costs = deletion_costs(model, texts[:300], np.random.default_rng(seed))
-    record(costs.mean().add_prefix("deletion/").to_dict(), tolerance=0.1)
+    record(costs.mean().add_prefix("deletion/").to_dict())
 if pretrained:
-    record({"names/nearest": nearest_name(encoder, data)}, tolerance=0.01)
+    record({"names/nearest": nearest_name(encoder, data)})
 
 # %% [markdown]
 # ## Five labels and an encoder
@@ -377,11 +379,11 @@ with if_recorded():
         pd.DataFrame(areas).T, "AUROC, from five labels per class, over ten draws.", ".3f"
     )
     chapter.claim(
-        "With the encoder, novelty finds those requests better than low confidence does. Without it, low "
-        "confidence is the better sign here.",
+        "With the encoder, novelty finds those requests better than low confidence does. Without it, the "
+        "two are the same.",
         [
             areas["encoder"]["novelty"] > areas["encoder"]["confidence"],
-            areas["no encoder"]["novelty"] < areas["no encoder"]["confidence"],
+            np.isclose(*areas["no encoder"], atol=0.005),
         ],
     )
     deleted = ["deciding", "others"]

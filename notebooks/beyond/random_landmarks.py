@@ -402,7 +402,7 @@ sets = chapter.size(quick=80, cpu=2000 if t == 1 else 200)
 failures = sum(falls_short() for _ in range(sets))
 growth = {"d": d, "coherence": everyone.coherence, "simple": everyone.enough(delta, c)}
 growth |= {"fine": fine, "sets": sets, "sizes": sizes, "failures": failures}
-record(growth, tolerance=0.02)
+record(growth)
 bounded("The fine bound is enough", failures[-1] / sets / delta)
 as_printed = np.mean([everyone.floor(draw(K**t)) <= c for _ in range(20)])
 fails("Control: the paper's Kᵗ landmarks", as_printed, delta, "share of sets that fail")
@@ -638,9 +638,9 @@ trained = {
     "chain": errors.to_numpy(),
     "square": errors["step 5"] * C_epsilon["square"] / C_epsilon["logistic"],
 }
-record(trained, tolerance=0.2)
+record(trained)
 steps = (errors.shift() / errors).dropna()
-holds("Every step, with a trained network", steps, 1, "largest ratio", drift=0.1)
+holds("Every step, with a trained network", steps, 1, "largest ratio")
 
 # %% tags=["hide-input"]
 # Show the error, and its bound after each step of the proof.
@@ -717,7 +717,7 @@ for _ in range(chapter.size(quick=6, cpu=40 if t == 1 else 12)):
     for method, chosen in candidates().items():
         for measure, value in scores(chosen).items():
             choices.setdefault(f"{measure}/{method}", []).append(value)
-record(choices, tolerance=0.5)
+record(choices)
 
 # %% tags=["hide-input"]
 # Show the medians of this run's ways to pick landmarks.

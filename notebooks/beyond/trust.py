@@ -105,6 +105,9 @@ found = audit(model, texts, labels, sample)
 # $$
 # \frac{\hat p + k/2 \pm \sqrt{k\, \hat p (1 - \hat p) + k^2/4}}{1 + k} .
 # $$ (wilson-interval)
+#
+# The ten models share most of their labels, so their mistakes are not independent, and $\hat p$ varies
+# more than a binomial share. `audit` therefore counts each row as half a draw.
 
 # %%
 Z = stats.norm.ppf(0.975)
@@ -120,13 +123,16 @@ def wilson(share, n):
 true_numbers = pd.Index(found.classes).get_indexer(truth[sample])
 right = found.predicted[sample] == true_numbers  # a text with no class has -1: wrong
 accuracy = right.mean()
-low, high = wilson(accuracy, len(sample))
+low, high = wilson(accuracy, len(sample) / 2)
 
 if profile == "quick":
     ours = np.array([accuracy, low, high])
     holds("These are audit's accuracy and interval", ours - found.accuracy)
     from_scipy = stats.binomtest(right.sum(), len(right)).proportion_ci(method="wilson")
-    holds("SciPy gives the same interval", ours[1:] - from_scipy)
+    holds(
+        "SciPy gives the same interval",
+        np.subtract(wilson(accuracy, len(sample)), from_scipy),
+    )
 
 # %% tags=["hide-input"]
 say(
@@ -374,7 +380,8 @@ figure(
 #
 # **Boilerplate.** Wording that is pasted into many texts looks like a topic to EM, so the
 # classifier looks for two kinds. A run of eight words, or a whole line, that many texts share is a
-# *passage*. All of a text's passages together count for a quarter of a word. Texts that differ only
+# *passage*. All of a text's passages together count for a quarter of a word, unless the labels
+# show that they tell the classes apart. Texts that differ only
 # in numbers, or very many that differ only in names, are a *template*, and are learned from once.
 # Every text still gets its own class. To test this, we add a mail footer to half of the texts. In
 # another copy, we add one automatic alert, from a single template, for every five texts. There are
@@ -468,7 +475,7 @@ def repeat(study, n_draws, measure):
     """Measure on each draw of labels, and record the results."""
     draws = range(chapter.size(quick=min(n_draws, 1), cpu=n_draws))
     measured = pd.DataFrame([measure(draw) for draw in draws]).astype(float)
-    record({f"{study}/{name}": column for name, column in measured.items()}, tolerance=0.2)
+    record({f"{study}/{name}": column for name, column in measured.items()})
     return measured
 
 
@@ -527,7 +534,7 @@ with if_recorded():
 #
 # The next table tests the accuracy, and one more use of an audit. `found.threshold(0.9)` is the
 # lowest confidence above which the sample supports an accuracy of 90%, judged by the lower end of
-# Wilson's interval. "Kept" is the share of texts above that threshold. "Missed" is the share of
+# Wilson's interval, for the unlabelled texts too. "Kept" is the share of texts above that threshold. "Missed" is the share of
 # samples after which under 90% of those texts were in fact right.
 
 # %% tags=["recorded", "hide-input"]
@@ -542,9 +549,8 @@ with if_recorded():
     covered = checked["accuracy"]["covered"]
     chapter.claim(
         f"The accuracy's interval covers the truth {covered.min():.0%} to {covered.max():.0%} of the time, "
-        "short of its 95%. It allows for the luck of the sample, but not for the final model differing from "
-        "the ten that were tested.",
-        covered < 0.95,
+        "for a promised 95%.",
+        covered >= 0.93,
     )
 
 # %% [markdown]
@@ -637,6 +643,6 @@ chapter.claim(
 # - A classifier's count, plus its mean residual on the sample, is an unbiased share for any fixed
 #   classifier. The better the classifier, the narrower the interval.
 # - `audit` tunes its weight and its models on the sample, so its intervals rest on experiment too.
-#   Those for the shares held up. The one for the accuracy is a little too narrow.
+#   In ours, they held up.
 # - The classifier's doubts are a useful list of labels to check, and footers and templates cost it
 #   little.

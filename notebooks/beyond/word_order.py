@@ -511,7 +511,7 @@ from_two = total_variation(two_words @ np.linalg.pinv(toy_O2).T, toy_beliefs).me
 one_word = toy_beliefs @ toy.topics.T
 fitted = one_word @ np.linalg.lstsq(one_word, toy_beliefs)[0]
 
-limit = {"measure": "mean error", "drift": 0.01}
+limit = {"measure": "mean error"}
 holds("Two words from the network give the belief", from_two, 0.07, **limit)
 from_one = total_variation(fitted, toy_beliefs).mean()
 fails("Control: one word, predicted exactly", from_one, 0.07, **limit)
@@ -743,7 +743,7 @@ if "bag" in learners:
     reordered = reorder(test, model, chapter.size(quick=100, cpu=400), rng)
     errors["floor for bags"] = total_variation(model.next_topic(reordered), truth) / 2
 
-record({f"{name}/error": each.mean() for name, each in errors.items()}, tolerance=0.02)
+record({f"{name}/error": each.mean() for name, each in errors.items()})
 setting = f"{K} topics, {V:,} words and {documents:,} training documents"
 
 # %% tags=["hide-input"]

@@ -785,8 +785,6 @@ if scored and len(excerpt.rows) == len(texts):
 # better.
 
 # %% tags=["hide-input"]
-# How far a rerun may move a mean: one of the `MEASURES`, or one that rests on the few sure texts.
-TOLERANCE, LOOSE_TOLERANCE = 0.03, 0.2
 MEASURES = ["accuracy", "calibration"]
 
 
@@ -794,8 +792,7 @@ def record_study(study, draws):
     """Record each draw's "MEASURE/METHOD", and return the means in percent (methods, measures)."""
     results = pd.DataFrame(draws)
     for name, values in results.items():
-        tolerance = TOLERANCE if name.split("/")[0] in MEASURES else LOOSE_TOLERANCE
-        record({f"{study}/{name}": values}, tolerance=tolerance)
+        record({f"{study}/{name}": values})
     means = 100 * results.mean()
     return means.set_axis(means.index.str.split("/", expand=True)).unstack(0, sort=False)
 

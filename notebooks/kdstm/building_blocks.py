@@ -853,8 +853,8 @@ def centroid_accuracy(vectors):
 
 trained = centroid_accuracy(vectors)
 control = centroid_accuracy(normalize(rng.normal(size=vectors.shape)))
-record({"centroid accuracy, trained vectors": trained}, tolerance=0.03)
-record({"centroid accuracy, random vectors": control}, tolerance=0.03)
+record({"centroid accuracy, trained vectors": trained})
+record({"centroid accuracy, random vectors": control})
 
 # %% tags=["hide-input"]
 chapter.claim(

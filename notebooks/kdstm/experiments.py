@@ -296,7 +296,7 @@ for name, model in models.items():
         results |= vary_parts(model, data, seed, labels_per_class)
     else:
         results |= vary_start(model, data, seed, labels_per_class)
-record(results, tolerance=chapter.size(quick=0.2, cpu=0.05))
+record(results)
 if "KDSTM" in models:
     record({"random start": models["KDSTM"].start == "random"})
 
@@ -337,7 +337,7 @@ if "KDSTM" in models and study == "comparison":
         "NPMI": coherence(lists, counts, fitted.vocabulary_.words),
         "diversity": diversity(lists),
     }
-    record(quality | {"mean kept length": counts.sum() / counts.shape[0]}, tolerance=0.15)
+    record(quality | {"mean kept length": counts.sum() / counts.shape[0]})
     for name, words in topics.items():
         record({f"word/{name}/{word}": rank for rank, word in enumerate(words)})
 

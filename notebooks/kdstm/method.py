@@ -519,7 +519,7 @@ holds("The distillation loss is the package's", mismatch(ours, theirs), 1e-4, me
 
 misnamed = log_student.roll(1, dims=1)
 theirs = losses.distillation_loss(misnamed, their_similarity, temperature, 0)
-fails("Control: the wrong matching", mismatch(ours, theirs), 1e-4, measure, drift=0.2)
+fails("Control: the wrong matching", mismatch(ours, theirs), 1e-4, measure)
 
 # %% [markdown]
 # Now the package finishes its own run. Its method `relabel` does stages 2 and 3, starting from
@@ -548,19 +548,7 @@ accuracy = {
 }
 teacher = teacher_chances(model, counts, labels)  # ŷ, (texts, classes)
 accuracy["teacher"] = classification_scores(truth, labels, teacher)["accuracy"]
-record(accuracy, tolerance=0.03)
-if profile == "quick":  # one labelled text near a border can swing a short run's teacher
-    record({"teacher": accuracy["teacher"]}, tolerance=0.2)
-
-our_accuracy = {
-    name: hidden_accuracy(truth[kept], labels[kept], found)
-    for name, found in our_classes.items()
-}
-table(
-    pd.DataFrame([our_accuracy, accuracy], index=["this page", "the package"]),
-    f"Accuracy on hidden labels. Our model has {len(kept):,} of the {len(truth):,} texts.",
-    ".1%",
-)
+record(accuracy)
 
 # %% tags=["hide-input"]
 apart = 100 * abs(our_accuracy["stage 3"] - accuracy["stage 3"])

@@ -347,16 +347,15 @@ def keep(epoch, snapshot):
 network.fit(cell.training_documents(), on_epoch=keep)
 estimates = cell.estimates(network)  # A† f(x)
 errors = total_variation(clipped(estimates), reference)
-note("Error of the live run:", record_scores("error", errors, 0.04))
+note("Error of the live run:", record_scores("error", errors))
 
 curve = {
     epoch: total_variation(clipped(cell.snapshot(network, epoch)), reference).mean()
     for epoch in watched
 }
-record({f"error at epoch {n}": error for n, error in curve.items()}, tolerance=0.1)
-record_scores("unclipped error", total_variation(estimates, reference), 0.1)
+record({f"error at epoch {n}": error for n, error in curve.items()})
+record_scores("unclipped error", total_variation(estimates, reference))
 record({"trained width": network.shape_["width"]})
-record({"bfloat16": network.bfloat16_}, tolerance=1)  # it depends on the machine
 
 # %% tags=["hide-input"]
 described = f"{depth} {layers} layers, {network.shape_['width']} wide"

@@ -121,7 +121,7 @@ sizes = {
     "classes": len(set(split.labels)),
     "words": len(split.vocabulary),
 }
-record(sizes, tolerance=0.05)
+record(sizes)
 table(pd.DataFrame(sizes, index=[corpus]), "The live run's split. Each row is one text.")
 
 # %% [markdown]

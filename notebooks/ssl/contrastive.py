@@ -344,7 +344,7 @@ found = {
 }
 
 # %%
-close = {"measure": "mean error in g", "drift": 0.03}
+close = {"measure": "mean error in g"}
 ours, theirs = found.values()
 holds("The network on this page finds the odds", abs(ours - optimum).mean(), 0.12, **close)
 holds("ContrastiveModel finds the odds", abs(theirs - optimum).mean(), 0.12, **close)
@@ -398,7 +398,6 @@ holds(
     "The trained representation gives the posterior mean",
     estimate - moment_tensor(mixed, writer),
     within=0.06,
-    drift=0.03,
 )
 
 # %% tags=["hide-input"]
@@ -811,7 +810,7 @@ trials = [trial(t, m) for t in sizes for m in sizes[t] for _ in range(n_trials[t
 conditioning = pd.DataFrame(trials, columns=["t", "landmarks", "condition number", "error"])
 condition = conditioning.groupby(["t", "landmarks"])["condition number"].median()
 medians = conditioning.groupby(["t", "landmarks"]).median().stack()
-record({f"{name}, t={t}, m={m}": v for (t, m, name), v in medians.items()}, tolerance=1e-3)
+record({f"{name}, t={t}, m={m}": v for (t, m, name), v in medians.items()})
 
 # %% tags=["hide-input"]
 # Plot the condition number and the error against the number of landmarks.

@@ -348,7 +348,7 @@ for name in ("lda", "ctm", "pam"):
         counts, topics, wrong, tolerance=0.015, random_state=rng
     )
 errors = {name: total_variation(mean, truth.mean) for name, mean in means.items()}
-scores = {name: record_scores(name, values, 0.02) for name, values in errors.items()}
+scores = {name: record_scores(name, values) for name, values in errors.items()}
 
 # %% tags=["hide-input"]
 table(

@@ -53,7 +53,6 @@ chapter = Chapter(profile, device)
 if prior not in ("lda", "ctm", "pam"):
     raise ValueError(f"prior must be lda, ctm or pam, not {prior!r}.")
 rng = np.random.default_rng(seed)
-DRIFT = 0.3  # in a ratio of errors: on another processor the chains take other paths
 
 # %% [markdown]
 # ## Give every word a topic
@@ -341,7 +340,7 @@ TOLERANCE = 0.0005
 ours = np.array([sample_until(TOLERANCE, x, chain_rng) for x in sentences])
 theirs = infer(mixed, A, LDA(a), tolerance=TOLERANCE, random_state=chain_rng).mean
 
-near = {"measure": "total variation", "drift": 4 * TOLERANCE}
+near = {"measure": "total variation"}
 holds("Our sampler is right", total_variation(ours, listed).mean(), 3 * TOLERANCE, **near)
 holds("The package agrees", total_variation(ours, theirs).mean(), 4 * TOLERANCE, **near)
 biased = draws["the shortcut"].mean(axis=(0, 1))
@@ -422,12 +421,12 @@ for method in methods:
         "actual error": total_variation(result.mean, exact).mean(),
         "reported error": result.diagnostics["error"].mean(),
     }
-    record({f"{method}: {name}": e for name, e in errors[method].items()}, tolerance=0.002)
+    record({f"{method}: {name}": e for name, e in errors[method].items()})
 
 for method in samplers:
     ratio = errors[method]["actual error"] / errors[method]["reported error"]
     measure = "ratio of actual to reported error"
-    holds(f"{method} is exact to Monte Carlo error", ratio, 2, measure, drift=DRIFT)
+    holds(f"{method} is exact to Monte Carlo error", ratio, 2, measure)
 
 # %% tags=["hide-input"]
 # Show each method's actual and reported error.
@@ -468,15 +467,14 @@ for alpha in (1, 9):
             "divergences": checks["divergences"].sum(min_count=1),
         }
 for name, row in full_size.items():
-    record({f"{name}: {column}": value for column, value in row.items()}, tolerance=5)
-    record({f"{name}: difference": row["difference"]}, tolerance=0.004)
+    record({f"{name}: {column}": value for column, value in row.items()})
 table(pd.DataFrame(full_size).dropna(how="all").T, "Ten documents at full size.", ".4g")
 
 for name, row in full_size.items():
     if not name.startswith("vi"):
         ratio = row["difference"] / row["expected"]
         measure = "ratio of the difference to the expected one"
-        holds(f"{name} agrees", ratio, 2, measure, drift=DRIFT)
+        holds(f"{name} agrees", ratio, 2, measure)
 
 # %% tags=["hide-input"]
 # Plot the posterior means from a run of "auto" against those from an independent run of method.
@@ -534,9 +532,9 @@ def overconfidence(assumed_prior):
 
 measure = "gap in standard errors"
 calibrated = overconfidence(model.prior)
-holds("The posterior mean is calibrated", calibrated, 4, measure, drift=DRIFT)
+holds("The posterior mean is calibrated", calibrated, 4, measure)
 flat = overconfidence(LDA(np.ones(20)))
-fails("Control: the mean under a flat prior", flat, 4, measure, drift=DRIFT)
+fails("Control: the mean under a flat prior", flat, 4, measure)
 
 # %% [markdown]
 # ## NUTS and VI, recorded

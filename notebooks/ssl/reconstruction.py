@@ -326,8 +326,7 @@ def mean_error(means, reference=exact_means):
 best_predictions = word_posterior(inputs, source)
 least_loss = -frequencies @ (best_predictions * np.log(best_predictions)).sum(axis=1)
 
-# On another machine, rounding may move a trained network's error by up to `drift`.
-limit = {"measure": "mean error", "drift": 0.005}
+limit = {"measure": "mean error"}
 error = mean_error(network_means)
 holds("Our network gives the posterior mean", error, 0.03, **limit)
 error = mean_error(moment_tensor(inputs, TopicModel(A, models["LDA"].prior)))

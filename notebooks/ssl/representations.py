@@ -231,8 +231,8 @@ exact = truth.second_moment[:200]
 mean = truth.mean[:200]
 control = mean[:, :, None] * mean[:, None]
 missed, plain = (total_variation(each, exact).sum(axis=1) for each in (second, control))
-scores = {"t = 2": record_scores("t = 2", missed, 0.02)}
-scores["control"] = record_scores("exact mean, squared", plain, 0.02)
+scores = {"t = 2": record_scores("t = 2", missed)}
+scores["control"] = record_scores("exact mean, squared", plain)
 table(
     pd.DataFrame(scores, index=["error"]),
     "The live run: total variation from E[w wᵀ | x], with 95% intervals. A briefly trained network can "
@@ -326,8 +326,8 @@ def landmark_error(m):
 n_landmarks = [4, 8, 12, 16, 32, 64]
 by_landmarks = {m: [landmark_error(m) for _ in range(10)] for m in n_landmarks}
 reconstruction = error_of(one.predict_words(counts) @ inverse.T)
-record({f"{m} landmarks": each for m, each in by_landmarks.items()}, tolerance=0.03)
-record({"reconstruction": reconstruction}, tolerance=0.02)
+record({f"{m} landmarks": each for m, each in by_landmarks.items()})
+record({"reconstruction": reconstruction})
 
 # %% tags=["hide-input"]
 # Plot the errors of some choices of each number of landmarks.
@@ -413,7 +413,7 @@ for name, represent in features.items():
     errors = [[probe_errors(represent, n) for _ in range(repeats)] for n in sizes]
     curves[name] = np.median(errors, axis=1)
     linear, quadratic = curves[name].T
-    record({f"linear: {name}": linear, f"quadratic: {name}": quadratic}, tolerance=0.15)
+    record({f"linear: {name}": linear, f"quadratic: {name}": quadratic})
 
 # %% tags=["hide-input"]
 # Plot each representation's errors (sizes, kinds of label).

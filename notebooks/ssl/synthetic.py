@@ -198,7 +198,7 @@ reference = cell.posterior(tolerance=0.008)
 
 again = cell.posterior(n=50, run=1, tolerance=0.008)
 noise = total_variation(reference[:50], again) / np.sqrt(2)
-note("The reference's own error:", record_scores("reference error", noise, 0.002))
+note("The reference's own error:", record_scores("reference error", noise))
 
 # %% [markdown]
 # ## The network
@@ -500,7 +500,6 @@ network.fit(cell.training_documents(documents), on_epoch=keep)
 record({"training CPU seconds": time.process_time() - started})
 record({"width": network.shape_["width"], "depth": network.shape_["depth"]})
 record({"epochs": len(network.losses_), "epoch size": documents or network.epoch_size})
-record({"bfloat16": network.bfloat16_}, tolerance=1)  # it depends on the machine
 
 # %% [markdown]
 # Only now do the true topics $A$ come in, for {eq}`synthetic-read-out`. An imperfect $f$ can
@@ -538,7 +537,7 @@ for name in cell.assumed_priors():
 
 # %% [markdown]
 # Now apply the two measures. `record_scores` returns a mean with its interval. It also stores
-# them in the run's record, with how far a rerun may move them.
+# them in the run's record.
 
 # %%
 scores = {}
@@ -546,17 +545,17 @@ for name, mean in means.items():
     errors = total_variation(mean, reference[: len(mean)])
     found = major_topics(mean, cell.proportions[: len(mean)], cell.major)
     scores[name] = {
-        "error": record_scores(f"{name} error", errors, 0.015, paired=True),
-        "major topics": record_scores(f"{name} major", found, 0.06, paired=True),
+        "error": record_scores(f"{name} error", errors, paired=True),
+        "major topics": record_scores(f"{name} major", found, paired=True),
     }
 errors = total_variation(unclipped, reference)
-scores["network, unclipped"] = {"error": record_scores("unclipped error", errors, 0.015)}
+scores["network, unclipped"] = {"error": record_scores("unclipped error", errors)}
 
 for m in (2, 4, 6):  # for Figure C.2
-    record_scores(f"top {m}", major_topics(estimate, cell.proportions, m), 0.06)
+    record_scores(f"top {m}", major_topics(estimate, cell.proportions, m))
 for part, epoch in early_epochs.items():  # for Table C.4
     errors = total_variation(clipped(cell.snapshot(network, epoch)), reference)
-    record_scores(f"error at 1/{part}", errors, 0.05)
+    record_scores(f"error at 1/{part}", errors)
 
 # %% tags=["hide-input"]
 table(
@@ -715,7 +714,7 @@ by_topic = [
     for beta in np.eye(20)  # each row picks out one topic's share
 ]
 bounds = pd.DataFrame(by_topic).mean()
-record(bounds.add_prefix("bound ").to_dict(), tolerance=0.5)
+record(bounds.add_prefix("bound ").to_dict())
 table(
     bounds.to_frame("mean over topics").T,
     "The live run's excess loss, squared error, and the sharp and printed bounds on it.",

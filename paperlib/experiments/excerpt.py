@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from paperlib.classify import TopicClassifier, em, rules, sizes
-from paperlib.classify.anchor import fit_anchor
+from paperlib.classify import TopicClassifier, em
+from paperlib.classify.anchor import Labels, fit_anchor, softmax
 from paperlib.classify.confidence import fit_weights
-from paperlib.classify.labels import USUAL_LABELS, Labels
-from paperlib.classify.rows import distinct_texts
-from paperlib.classify.space import Features
+from paperlib.classify.examples import distinct_texts
+from paperlib.classify.settings import TUNED
+from paperlib.classify.views import Features
 from paperlib.core.arrays import Array
 
 # With these limits, the chapter's plain code takes seconds on any corpus.
@@ -42,7 +42,7 @@ class Excerpt:
         rng = np.random.default_rng([seed, 1])
         usable = rng.permutation(np.flatnonzero(pd.notna(model.transduction_)))
         groups = pd.Series(pd.Index(model.classes_).get_indexer(labels[usable]), usable)
-        per_class = int(np.clip(MOST_LABELLED // len(model.classes_), 1, USUAL_LABELS))
+        per_class = int(np.clip(MOST_LABELLED // len(model.classes_), 1, TUNED.usual_labels))
         labelled = groups[groups >= 0].groupby(groups).head(per_class)
         unlabelled = groups[groups < 0].head(MOST_UNLABELLED)
         chosen = pd.concat([labelled, unlabelled]).sort_index()
@@ -80,26 +80,26 @@ class Excerpt:
         (scale,) = fit_weights(held_out[None], labels, usual=[1])
         unlabelled = scale * np.delete(anchor_scores, labels.rows, axis=0)
 
-        shares = sizes.estimate_shares(unlabelled, scale * held_out, labels)
-        start = sizes._label_shares(labels.counts)
+        shares = em.estimate_shares(unlabelled, scale * held_out, labels)
+        start = em._label_shares(labels.counts)
         tested = labels.can_be_hidden
         if not tested.any() or not len(unlabelled):
             return SizeSettings(float(scale), start, 0, 0, shares)
 
-        corpus_mean = sizes._totals(rules.softmax(unlabelled), start)
-        probabilities = rules.softmax(scale * held_out[tested] + np.log(start))
-        misfit = sizes._misfit(corpus_mean, probabilities, labels.given[tested], start)
-        trust = 1 - sizes.REFUTED / max(sizes.REFUTED, misfit)
-        evenness = max(0, 1 - (labels.counts.std() / labels.counts.mean() / sizes.UNEVEN) ** 2)
-        steps = 1 + round(evenness * (sizes.MOST_STEPS - 1))
+        corpus_mean = em._totals(softmax(unlabelled), start)
+        probabilities = softmax(scale * held_out[tested] + np.log(start))
+        misfit = em._misfit(corpus_mean, probabilities, labels.given[tested], start)
+        trust = 1 - TUNED.refuted / max(TUNED.refuted, misfit)
+        evenness = max(0, 1 - (labels.counts.std() / labels.counts.mean() / TUNED.uneven) ** 2)
+        steps = 1 + round(evenness * (TUNED.size_steps - 1))
         return SizeSettings(float(scale), start, trust, steps, shares)
 
     def round(self, probabilities: Array, shares: Array) -> tuple[Array, Array, Array, Array]:
         """Return the balancing factors, new shares, topics and centroids that `probabilities` lead to."""
         per_class = len(self.labelled) / self.given.shape[1]
-        factors, new_shares = sizes.balance(probabilities, shares, shares, per_class)
-        topics = rules.topics(self._features, probabilities)
-        return factors, new_shares, topics, rules.centroids(self._features, probabilities)
+        factors, new_shares = em.balance(probabilities, shares, shares, per_class)
+        topics = em.topics(self._features, probabilities)
+        return factors, new_shares, topics, em.centroids(self._features, probabilities)
 
     def grow(self, estimate: Array, anchor_scores: Array) -> tuple[Array, Array]:
         """Return the topics and the shares after all rounds of the loop."""

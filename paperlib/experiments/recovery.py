@@ -44,14 +44,14 @@ def top_overlap(estimates: Array, proportions: Array, k: int) -> Array:
     return (first[:, :, None] == second[:, None]).sum(axis=(1, 2)) / k
 
 
-def record_scores(name: str, values: Array, tolerance: float, *, paired: bool = False) -> str:
+def record_scores(name: str, values: Array, *, paired: bool = False) -> str:
     """Record the mean of per-document `values` and its 95% interval, and return the two as text.
 
     With `paired`, the values of the first 200 documents are recorded too, for paired tests.
     """
     mean, half = mean_interval(values)
     each = {f"{name} by document": values[:COMPARED].round(5)} if paired else {}
-    record({name: mean, f"{name} ±": half, **each}, tolerance=tolerance)
+    record({name: mean, f"{name} ±": half, **each})
     return f"{mean:.4f} ± {half:.4f}"
 
 

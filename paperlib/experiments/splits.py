@@ -66,12 +66,7 @@ class Split:
         full = probe(known, self.labels, test, scalings)
         wrong = np.flatnonzero(full.predicted != self.test_labels)
         curve[len(self.labels)] = [1 - len(wrong) / len(self.test_labels)]
-        # On a small corpus, rounding can tip cross-validation to another penalty and move many rows.
-        tolerance = 2 / len(self.test_labels) ** 0.5
-        record({f"{name} at {labels}": values for labels, values in curve.items()}, tolerance=tolerance)
-        record({f"{name}: wrong rows": wrong}, tolerance=0.5)
-        record(
-            {f"{name}: log C": np.log10(full.c), f"{name}: scaling": SCALINGS.index(full.scaling)},
-            tolerance=5,
-        )
+        record({f"{name} at {labels}": values for labels, values in curve.items()})
+        record({f"{name}: wrong rows": wrong})
+        record({f"{name}: log C": np.log10(full.c), f"{name}: scaling": SCALINGS.index(full.scaling)})
         return curve

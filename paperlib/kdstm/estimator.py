@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from paperlib.core.arrays import Array, Counts, check_counts, check_integer, resolve_seed
 from paperlib.core.batches import DeviceCounts
 from paperlib.core.checkpoints import weights_of
-from paperlib.core.devices import resolve_device
+from paperlib.core.devices import resolve_device, training_device
 from paperlib.core.saving import without_functions, write_archive
 from paperlib.kdstm.losses import match_topics
 from paperlib.kdstm.network import TopicNetwork
@@ -226,7 +226,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         names = {field.name for field in fields(Settings)} - {"device", "seed"}
         seed = resolve_seed(self.random_state)
         return Settings(
-            device=resolve_device(self.device), seed=seed, **{name: getattr(self, name) for name in names}
+            device=training_device(self.device), seed=seed, **{name: getattr(self, name) for name in names}
         )
 
     def _read(self, texts: Texts) -> tuple[Vocabulary, Documents]:

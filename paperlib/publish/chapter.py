@@ -22,7 +22,6 @@ from paperlib.publish.sources import BUILDING_VARIABLE
 from paperlib.runner.reporting import record_check
 
 PROFILES = ("quick", "cpu", "paper")
-DRIFT = 1e-3  # how far a seeded check may move in a rerun: far more than rounding, far less than a change
 Size = TypeVar("Size")
 
 
@@ -72,15 +71,19 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
 
 
 def holds(
-    claim: str, errors: ArrayLike, within: float = 1e-10, measure: str = "largest error", drift: float = DRIFT
+    claim: str,
+    errors: ArrayLike,
+    within: float = 1e-10,
+    measure: str = "largest error",
+    drift: float | None = None,
 ) -> None:
     """Show and record the largest absolute value of `errors`. The check fails unless it is at most `within`.
 
-    A failure raises, or in the book's build is a warning on the page. In `paperlib recheck`, the value may
-    move by `drift`.
+    A failure raises, or in the book's build is a warning on the page. A `drift` is how far
+    `paperlib recheck` lets the value move, in place of the spread that it measures.
     """
     error = _largest(errors)
-    record_check(claim, error, within, min(drift, within))
+    record_check(claim, error, within, drift and min(drift, within))
     if error <= within:
         note(f"✓ {claim}.", f"The {measure} is {error:.3g} (limit {within:g}).")
     else:
@@ -88,7 +91,11 @@ def holds(
 
 
 def fails(
-    claim: str, errors: ArrayLike, beyond: float = 1e-6, measure: str = "largest error", drift: float = DRIFT
+    claim: str,
+    errors: ArrayLike,
+    beyond: float = 1e-6,
+    measure: str = "largest error",
+    drift: float | None = None,
 ) -> None:
     """Show and record a control or counterexample, as `holds` does. Its `errors` must go past `beyond`."""
     error = _largest(errors)

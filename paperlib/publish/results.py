@@ -10,7 +10,8 @@ import pandas as pd
 
 from paperlib.publish.display import note
 from paperlib.publish.sources import shown_results
-from paperlib.runner.records import Record, load_comparable, read_records
+from paperlib.runner.records import Record, read_records
+from paperlib.runner.tables import load_comparable
 
 
 class NotRecorded(Exception):
@@ -52,6 +53,8 @@ class Results:
         if (copies := runs["corpus_fingerprint"].groupby(named).nunique().max()) > 1:
             machines += f", pooled over {copies} different copies of the corpus"
         count = "1 run" if (n := runs["run"].nunique()) == 1 else f"{n} runs"
+        if (versions := runs["code_digest"].nunique()) > 1:
+            machines += f", made by {versions} versions of the code"
         note("From records, not run live:", f"{count} with {setting}, on {machines}.")
         for reason in runs["superseded"].dropna().unique():
             note("Superseded.", f"In some of these runs, {reason}.")

@@ -18,11 +18,11 @@ from urllib.request import url2pathname
 import pytest
 import yaml
 from bs4 import BeautifulSoup
+from paperlib.runner.drift import differences
 
 from paperlib.publish.results import Results
 from paperlib.publish.site.downloads import as_download, colab_setup
 from paperlib.publish.site.rows import read_rows
-from paperlib.runner.drift import differences
 from paperlib.runner.notebooks import read_notebook
 from paperlib.runner.records import read_records
 from paperlib.runner.runs import Run, corpus_fingerprint, make_record

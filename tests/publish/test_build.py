@@ -155,19 +155,18 @@ def test_what_an_edit_makes_untrue_is_a_warning_on_the_page_unless_the_build_is_
         assert text in done.stdout and text in strict.stderr
 
 
-def test_a_later_folder_wins_for_the_same_run(run, write_notebook, tmp_path):
-    write_notebook()  # it has gained parameters since `run` was recorded
+def test_a_later_folder_wins_for_the_same_run(run, tmp_path):
     for seed in (3, 4):
         write_record(
             replace(run, parameters=run.parameters | {"seed": seed}), tmp_path / f"first/toy/{seed}.json"
         )
-    older = replace(run, parameters=run.parameters | {"fast": False}, metrics={"score": 9}, finished="2000")
+    older = replace(run, metrics={"score": 9}, finished="2000")
     write_record(older, tmp_path / "second/mine.json")
     for name in ("first", "second"):
         (tmp_path / name / "table.csv").write_text(name)
 
     def scores(*names):
-        gather_results([tmp_path / name for name in names], tmp_path / "shown", tmp_path)
+        gather_results([tmp_path / name for name in names], tmp_path / "shown")
         assert (tmp_path / "shown/table.csv").read_text() == names[-1]
         return (
             load_records(tmp_path / "shown", "toy")

@@ -98,9 +98,9 @@ def test_a_wrong_sentence_gets_a_warning(shown, true):
 
 def test_a_check_records_its_limit_apart_from_its_drift(monkeypatch):
     sent = []
-    monkeypatch.setattr("paperlib.runner.reporting._send", sent.append)
+    monkeypatch.setattr("paperlib.runner.reporting.tell", lambda **news: sent.append(news))
     bounded("Bound", 0.4)
-    holds("Identity", 1e-12)
+    holds("Identity", 1e-12, drift=0.1)
     found = {part: [report[part] for report in sent if part in report] for part in ("limits", "tolerances")}
     assert found["limits"] == [{"Bound": 1}, {"Identity": 1e-10}]
-    assert found["tolerances"] == [{"Bound": 1e-3}, {"Identity": 1e-10}]
+    assert found["tolerances"] == [{"Bound": None}, {"Identity": 1e-10}]

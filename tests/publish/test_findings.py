@@ -73,11 +73,12 @@ def test_without_runs_as_printed_the_finding_on_kdstm_says_whose_version_ran(roo
 
 
 def test_the_status_page_names_records_that_predate_their_code(root, write_notebook, tmp_path):
-    today = {"notebook": read_notebook(write_notebook("pass")).code_digest}
-    run = replace(read_record(root / "tests/formats/record_v1.json"), parameters={"profile": "cpu"})
-    records = [run, replace(run, code=today), replace(run, code=today | {"paperlib/core/files.py": "older"})]
-    assert status.outdated(records, tmp_path)[1:] == [
-        ("toy (cpu)", "1 of 3", "Not known: these records hold no digest"),
+    code = read_notebook(write_notebook("pass")).code
+    old = replace(read_record(root / "tests/formats/record_v1.json"), parameters={"profile": "cpu"})
+    today = replace(old, code=code.files, code_digest=code.digest)
+    edited = replace(today, code=code.files | {"paperlib/core/files.py": "older"}, code_digest="older")
+    assert status.outdated([old, today, edited], tmp_path)[1:] == [
+        ("toy (cpu)", "1 of 3", "Not known: the record is of format 1 or 2"),
         ("toy (cpu)", "1 of 3", "core/files.py"),
     ]
 
@@ -92,9 +93,13 @@ def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):
     cpu = replace(
         real, notebook="toy", hardware={"system": "S", "cpu": "C", "threads": 2}, versions={"numpy": "2"}
     )
-    records = [replace(cpu, parameters={"seed": seed}, seconds=60 * 2**seed) for seed in range(3)]
+    records = [
+        replace(cpu, parameters={"seed": seed, "profile": "cpu"}, seconds=60 * 2**seed) for seed in range(3)
+    ]
     records += [
-        replace(cpu, parameters={"profile": "paper"}, seconds=6, hardware=cpu.hardware | {"gpu": "G"})
+        replace(
+            cpu, parameters={"seed": 0, "profile": "paper"}, seconds=6, hardware=cpu.hardware | {"gpu": "G"}
+        )
     ]
 
     assert status.unfinished_sweeps(records, tmp_path)[1:] == [("paper.yml", "2 of 3", "not known")]

@@ -23,7 +23,7 @@ from paperlib.publish.site.citations import register_style
 from paperlib.publish.site.downloads import as_download, colab_address, colab_setup
 from paperlib.publish.site.execution import fill_outputs
 from paperlib.publish.site.search import Terms
-from paperlib.runner.kernels import MOST_WORKERS
+from paperlib.runner.limits import MOST_WORKERS
 from paperlib.runner.notebooks import read_notebook
 
 _LOG = logging.getLogger(__name__)
