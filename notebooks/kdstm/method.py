@@ -550,6 +550,16 @@ teacher = teacher_chances(model, counts, labels)  # ŷ, (texts, classes)
 accuracy["teacher"] = classification_scores(truth, labels, teacher)["accuracy"]
 record(accuracy)
 
+our_accuracy = {
+    name: hidden_accuracy(truth[kept], labels[kept], found)
+    for name, found in our_classes.items()
+}
+table(
+    pd.DataFrame([our_accuracy, accuracy], index=["this page", "the package"]),
+    f"Accuracy on hidden labels. Our model has {len(kept):,} of the {len(truth):,} texts.",
+    ".1%",
+)
+
 # %% tags=["hide-input"]
 apart = 100 * abs(our_accuracy["stage 3"] - accuracy["stage 3"])
 chapter.claim(

@@ -355,7 +355,7 @@ curve = {
 }
 record({f"error at epoch {n}": error for n, error in curve.items()})
 record_scores("unclipped error", total_variation(estimates, reference))
-record({"trained width": network.shape_["width"]})
+record({"trained width": network.shape_["width"], "bfloat16": network.bfloat16_})
 
 # %% tags=["hide-input"]
 described = f"{depth} {layers} layers, {network.shape_['width']} wide"

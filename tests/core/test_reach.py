@@ -186,6 +186,8 @@ SETUP += "from paperlib.publish.display import table\nrng = np.random.default_rn
         ("print(rng.normal())", True),
         ("print(np.random.rand())", True),
         ("xs.sort()", True),
+        ("xs.set(rate=2)", True),
+        ("for left in plt.subplots(2)[1]:\n    left.set(xlabel='x')", False),
         ("xs[0] = 1", True),
         ("xs += [1]", True),
         ("xs = xs[:2]", True),

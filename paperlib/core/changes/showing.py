@@ -23,12 +23,12 @@ _WRITING = re.compile(
 )
 # Methods of figures, tables, arrays and text that leave their object's data as it is.
 _READING = re.compile(
-    r"""(add_(patch|subplot|trace|prefix|suffix|axes|artist)|annotate|ax[hv](line|span)|axis|barh?|boxplot|claim
+    r"""(add_(patch|subplot|trace|prefix|suffix|axes|artist)|annotate|ax[hv]?(line|span)|axis|barh?|boxplot|claim
     |colorbar|contourf?|errorbar|fill_between|grid|hist|[hv]lines|imshow|invert_[xy]axis|legend|loglog|margins
     |pcolormesh|plot|scatter|semilog[xy]|show|stackplot|subplots|sup(title|[xy]label)|text|tick_params|bar_label
     |set_([xy]\w+|title|aspect|axis_off|visible|index|axis|caption|m(aj|in)or_(locator|formatter))|tight_layout
     |twin[xy]|update_(layout|[xy]axes|traces)|get_legend\w*|minorticks_off|pie|line|background_gradient
-    |abs|agg|all|any|arg(max|min|sort)|assign|astype|between|clip|copy|corr|count|cumsum|describe|diff|dot|drop
+    |abs|agg|apply|all|any|arg(max|min|sort)|assign|astype|between|clip|copy|corr|count|cumsum|describe|diff|dot|drop
     |drop(na|level|_duplicates)|fillna|first|flatten|get|groupby|head|idx(max|min)|info|is(in|na)|item|items
     |iterrows|itertuples|join|keys|last|map|mask|max|mean|median|melt|merge|min|n(largest|smallest|unique)|notna
     |pivot(_table)?|quantile|query|rank|ravel|reindex|rename(_axis)?|reset_index|reshape|rolling|round|sem|size
@@ -37,7 +37,7 @@ _READING = re.compile(
     |capitalize|(starts|ends)with|format|index|lower|partition|remove(pre|suf)fix|split|strip|title|upper)""",
     re.VERBOSE,
 )
-_DRAWN_ON = re.compile(r"(ax|axes|axs|fig|figure)\w*")  # whose `set`, `step` and the like draw too
+_AXIS_SETTING = re.compile(r"[xy](label|lim|scale|ticks|ticklabels)|title|aspect")
 _ITERATORS = (
     "itertools",
     *(f"builtins.{name}" for name in ["iter", "map", "filter", "zip", "enumerate", "reversed", "open"]),
@@ -87,28 +87,34 @@ class Judge:
             self._verdicts[place] = (
                 not place.statement.acts
                 and not self.may_write(place)
-                and all(map(self._is_reading, place.statement.methods))
-                and all(self._is_harmless(*pair) for pair in self._modules.meanings(place))
+                and all(self._is_reading(method, place) for method in place.statement.methods)
+                and all(self._is_harmless(place, *pair) for pair in self._modules.meanings(place))
             )
         return self._verdicts[place]
 
-    def _is_reading(self, method: str) -> bool:
+    def _is_reading(self, method: str, place: Place) -> bool:
+        if method == "set":  # of a figure's axes, or of anything
+            calls = [node for node in ast.walk(place.statement.node) if isinstance(node, ast.Call)]
+            calls = [call for call in calls if getattr(call.func, "attr", None) == method]
+            return all(
+                any(_AXIS_SETTING.fullmatch(word.arg or "") for word in call.keywords) for call in calls
+            )
         return bool(_READING.fullmatch(method)) and method not in self._own_methods
 
-    def _is_harmless(self, use: Use, meaning: Meaning) -> bool:
+    def _is_harmless(self, user: Place, use: Use, meaning: Meaning) -> bool:
         if name := meaning.library:
             if _EXCEPTIONS.search(name) or is_within(name, "paperlib.runner"):
                 return False
             if is_within(name, *_SHOWING):
                 return True
             if use.action == "call" and name.startswith("builtins.") and name.count(".") > 1:
-                return self._is_reading(use.path[-1])  # of a parameter
+                return self._is_reading(use.path[-1], user)  # of a parameter
             return use.action == "read" or (use.action == "call" and is_within(name, *_CALCULATING, *_PURE))
         if use.action == "write" or any(map(self._is_iterator, meaning.places)):
             return False
         if use.action == "call" and meaning.attributes:
-            draws = _DRAWN_ON.fullmatch(use.path[0]) and any(map(self.shows, meaning.places))
-            return bool(draws) or self._is_reading(use.path[-1])
+            is_drawing = all(is_within(self._maker(place).library, *_SHOWING) for place in meaning.places)
+            return is_drawing or self._is_reading(use.path[-1], user)
         return all(
             self._only_reads(place) and not getattr(place.statement.node, "decorator_list", None)
             if place.statement.is_function
@@ -118,13 +124,19 @@ class Judge:
 
     def _is_iterator(self, place: Place) -> bool:
         """Say whether a statement binds something that looking at it uses up."""
+        maker = self._maker(place)
+        functions = (statement.node for _, statement in maker.places if statement.is_function)
+        yields = any(
+            isinstance(part, ast.Yield | ast.YieldFrom) for node in functions for part in ast.walk(node)
+        )
+        is_generator = isinstance(getattr(place.statement.node, "value", None), ast.GeneratorExp)
+        return is_generator or yields or is_within(maker.library, *_ITERATORS)
+
+    def _maker(self, place: Place) -> Meaning:
+        """Return the function whose result a statement assigns, if that is what it does."""
         match place.statement.node:
-            case ast.Assign(_, ast.GeneratorExp()):
-                return True
-            case ast.Assign(_, ast.Call(ast.Name() | ast.Attribute(ast.Name()))):
-                _, called = next(iter(self._modules.meanings(place)), (None, Meaning()))
-                functions = (statement.node for _, statement in called.places if statement.is_function)
-                parts = (part for function in functions for part in ast.walk(function))
-                yields = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts)
-                return yields or is_within(called.library, *_ITERATORS)
-        return False
+            case ast.Assign(_, ast.Call(function)):
+                name = ast.unparse(function)
+                meanings = self._modules.meanings(place)
+                return next((meaning for use, meaning in meanings if ".".join(use.path) == name), Meaning())
+        return Meaning()
