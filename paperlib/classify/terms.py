@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from paperlib.classify.repeats import Lines, find_templates, token_weights, word_codes
@@ -48,13 +49,6 @@ class Counted:
 
     def __getitem__(self, rows: Array | slice) -> Self:
         return replace(self, terms=self.terms[rows], words=self.words[rows])
-
-    def without(self, words: Array, texts: Array) -> Self:
-        """Return the counts less the `words` of the `texts`, which are both masks. Their terms stay."""
-        kept = self.words.copy()
-        kept.data[np.repeat(texts, np.diff(kept.indptr)) & words[kept.indices]] = 0
-        kept.eliminate_zeros()
-        return replace(self, words=kept)
 
 
 class Terms(Vocabulary):
@@ -141,6 +135,32 @@ def learn_terms(reading: Reading, passages: Array, stock: Array, private: bool) 
         )
     grams = character_grams(reading.words, terms.n_buckets)
     return terms, Counted(counts[:, kept].sorted_indices(), words, grams)
+
+
+def shared_grams(counted: Counted, words: list[str], terms: Terms) -> Counts:
+    """Return `counted.grams` with each word that is no term cut to its start, if another text has that too.
+
+    The start is the word's stem, but of at most six bytes, which in Korean are two syllables.
+    """
+    rare = terms.numbers(words) < 0
+    length = TUNED.stem_length
+    starts = [word[:length].encode()[: length + 1].decode(errors="ignore") for word in words]
+    numbers, distinct = pd.factorize(np.array(starts, dtype=object))
+    has_start = sparse.csr_matrix((np.ones(len(words), dtype=np.float32), numbers, np.arange(len(words) + 1)))
+    is_shared = (counted.words @ has_start).getnnz(axis=0) > 1
+    kept = [
+        start * bool(shared and not start.isdecimal())
+        for start, shared in zip(distinct, is_shared, strict=True)
+    ]
+    cut = has_start @ character_grams(kept, terms.n_buckets)
+    return either(rare & (np.array(kept, dtype=object) != "")[numbers], cut, ~rare, counted.grams)
+
+
+def either(rows: Array, matrix: Counts, other_rows: Array, other: Counts) -> Counts:
+    """Return a matrix with the `rows` of `matrix` and the `other_rows` of `other`, which are both masks."""
+    return (
+        sparse.diags(rows.astype(np.float32)) @ matrix + sparse.diags(other_rows.astype(np.float32)) @ other
+    ).tocsr()
 
 
 def holds_any(counts: Counts, chosen: Array) -> Array:

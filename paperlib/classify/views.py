@@ -5,6 +5,7 @@ They are its terms, its spelling and a dense vector, which a pretrained encoder'
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from paperlib.classify.repeats import find_passages, tell_classes
 from paperlib.classify.settings import TUNED
-from paperlib.classify.terms import Counted, Reading, Terms, holds_any, learn_terms
+from paperlib.classify.terms import Counted, Reading, Terms, either, holds_any, learn_terms, shared_grams
 from paperlib.core.arrays import Array, Counts
 from paperlib.text.encoders import Encoder, encode, name_of, same_vector
 
@@ -337,7 +338,7 @@ class Collection:
         terms, counted = learn_terms(reading, set_aside(*recurring, labelled), stock, private)
         sample = counted if len(independent) == len(texts) else counted[independent]
         if private:
-            sample = sample.without(terms.numbers(reading.words) < 0, np.ones(len(sample), dtype=bool))
+            sample = replace(sample, grams=shared_grams(counted, reading.words, terms))
         is_code = terms.numeric & (sample.terms.getnnz(axis=0) >= TUNED.code_share * len(sample))
         space = learn_space(sample, terms.whole | is_code, rng)
         collection = cls(
@@ -370,13 +371,18 @@ class Collection:
     def features(self, texts: Array, teaching: Array | None = None) -> Features:
         """Return the features of the texts with these numbers.
 
-        The anchor keeps the spelling of the `teaching` ones, so private terms take their rare words out.
+        The anchor keeps the spelling of the `teaching` ones, so private terms cut their rare words short.
         """
         counted = self.counted[texts]
         if teaching is not None and self.terms.private:
-            counted = counted.without(self.terms.numbers(self.words) < 0, teaching)
+            taught = counted.words[teaching].getnnz(axis=0) > 0
+            counted = replace(counted, grams=either(taught, self._shared_grams, ~taught, counted.grams))
         own = self.space.features(counted)
         return own if self.encoded is None else own.joined(self.encoded[texts])
+
+    @cached_property
+    def _shared_grams(self) -> Counts:
+        return shared_grams(self.counted, self.words, self.terms)
 
     def readable(self, chosen: Array) -> Array:
         """Return which texts have an encoder's vector, or a term where the mask `chosen` is true."""
