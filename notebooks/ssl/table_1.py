@@ -56,11 +56,11 @@ from paperlib.selfsupervised.reconstruction import MAX_START
 
 chapter = Chapter()
 
+# %% tags=["recorded", "shared", "hide-input"]
+GRID = ["prior", "alpha"]  # the settings that tell a table's cells apart
+
 # %% [markdown]
 # ## Table 1
-
-# %% tags=["recorded", "shared", "hide-input"]
-GRID = ["prior", "alpha"]
 
 
 # %% tags=["recorded", "hide-input"]

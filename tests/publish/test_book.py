@@ -274,9 +274,10 @@ def test_on_a_phone_pages_keep_row_names_in_view_and_close_their_contents(visit)
     contents.get_by_role("link", name="Table 1", exact=True).click()
     contents.wait_for(state="hidden")
 
-    box = page.locator(".scrolls.too-wide:has(tbody th)").first
+    page.locator("#evidence-table-1-error > summary").click()
+    box = page.locator("#evidence-table-1-error .scrolls.too-wide").first
     assert box.evaluate("box => (box.scrollLeft = 1000, box.scrollLeft)") > 20
-    name = box.locator("tbody th", has_text="paper").first
+    name = box.locator("tbody th", has_text="LDA").first
     assert name.bounding_box()["x"] >= box.bounding_box()["x"]
 
 
