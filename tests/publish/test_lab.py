@@ -98,7 +98,7 @@ def test_a_chapter_reads_as_in_the_book_follows_its_controls_and_saves_unchanged
 
     page.get_by_text("(ipykernel) | Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".lm-Menu-item[data-command='runmenu:run-all']").click()
     page.locator("paperlib-figure .point").first.wait_for(state="attached")
     page.get_by_role("radio", name="B").press("ArrowUp")
     page.locator("paperlib-figure").get_by_role("slider").press("Home")
