@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,8 +14,11 @@ from paperlib.core.saving import read_archive, write_archive
 
 
 def kept_at(path: Path) -> Path:
-    """Return where the work that belongs at `path` is kept in this run."""
-    return Path(os.environ.get(AFRESH_VARIABLE) or path.parent.expanduser(), path.name)
+    """Return where the work that belongs at `path` is kept in this run. A new folder for it is private."""
+    folder = Path(os.environ.get(AFRESH_VARIABLE) or path.parent.expanduser())
+    with suppress(OSError):  # whoever writes there will say so
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / path.name
 
 
 def cached(path: Path | None, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
@@ -26,7 +30,6 @@ def cached(path: Path | None, compute: Callable[[], dict[str, Array]]) -> dict[s
     if path is None:
         return compute()
     path = kept_at(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         try:
             return read_archive(path)[2]

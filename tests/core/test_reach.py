@@ -217,6 +217,7 @@ def test_a_cell_before_the_record_counts_unless_it_only_shows(tmp_path, cell, co
         ("print(record({'y': 1}))", True),
         ("plt.plot(xs)\nplt.savefig('a.png')", True),
         ("xs.fit()", True),
+        ("import from_another_folder\nprint(from_another_folder.report(xs))", True),
     ],
 )
 def test_a_cell_after_the_last_record(tmp_path, cell, counts):

@@ -1,12 +1,17 @@
 """The code that a notebook's results can depend on: the statements that compute, and all they can use."""
 
 import ast
+import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from paperlib.core.changes import BOOKKEEPING, changed, is_within
+from paperlib.core.changes.inputs import is_library
 from paperlib.core.changes.modules import Module, Modules, Place
 from paperlib.core.changes.showing import Judge
 from paperlib.core.changes.statements import is_import, parse
@@ -78,7 +83,7 @@ def _computing(notebook: Module, modules: Modules, judge: Judge, shown: bool) ->
     """Return the notebook's statements that count whether or not another uses them."""
     places = _places(notebook)
     steps = [place for place in places if not place.statement.is_definition or not judge.is_inert(place)]
-    last = next((place for place in reversed(steps) if _records(place, modules)), None)
+    last = next((place for place in reversed(steps) if _may_record(place, modules)), None)
     if shown or last is None:  # what it shows is then its result
         return steps
 
@@ -96,9 +101,19 @@ def _computing(notebook: Module, modules: Modules, judge: Judge, shown: bool) ->
     ]
 
 
-def _records(place: Place, modules: Modules) -> bool:
+def _may_record(place: Place, modules: Modules) -> bool:
     meanings = (meaning for each in _closure([place], modules) for _, meaning in modules.meanings(each))
-    return any(is_within(meaning.library, _RECORDING) for meaning in meanings)
+    names = {meaning.library for meaning in meanings if meaning.library}
+    return any(is_within(name, _RECORDING) or _is_unread(name.partition(".")[0]) for name in names)
+
+
+@cache
+def _is_unread(module: str) -> bool:
+    """Say whether a module is the user's but not beside the notebook, so that it may do anything."""
+    if module == "paperlib" or module in sys.stdlib_module_names:
+        return False
+    installed = [folder for folder in sys.path if is_library(f"{folder}{os.sep}")]
+    return not PathFinder.find_spec(module, installed)
 
 
 def _closure(roots: Iterable[Place], modules: Modules, functions_only: bool = False) -> dict[Place, int]:
