@@ -401,7 +401,7 @@ holds("Equation 2 with an independent w′", exact_residual(independent, sport),
 verdict_from_checks(
     "Equation 2",
     RUNS,
-    "Enforcing that leaves a residual of {as_printed[0]:.2f}. An independent w′ leaves {holds[0]:.0e}.",
+    "Enforcing that leaves a residual of {as_printed[0]:.2f}. An independent w′ leaves {holds[0]:g}.",
     holds=["Equation 2 with an independent w′"],
     as_printed=["Equation 2 with w′ ≠ w"],
 )

@@ -120,7 +120,7 @@ def test_a_downloaded_chapter_runs_elsewhere(installed, book, browser, tmp_path)
 
 def test_the_notebook_for_colab_installs_its_commit_and_runs(repository, tmp_path, monkeypatch):
     commit = run("git", "rev-parse", "HEAD", cwd=repository).strip()
-    monkeypatch.setenv("PAPERLIB_REPOSITORY", repository.as_uri())
+    monkeypatch.setenv("PAPERLIB_REPOSITORY", f"file://localhost{repository}")  # an older pip wants a host
     monkeypatch.setenv("PAPERLIB_COMMIT", commit)
     notebook = as_download(repository / "notebooks/start/first_look.py", colab_setup())
     (tmp_path / "chapter.ipynb").write_text(notebook, "utf-8")
