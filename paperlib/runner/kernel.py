@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import paperlib
-from paperlib.core.changes.inputs import listen, name_of, state
+from paperlib.core.changes.inputs import is_newer, listen, name_of, state
 from paperlib.core.changes.modules import PACKAGE
 from paperlib.core.deadline import DEADLINE_VARIABLE
 from paperlib.core.reports import REPORT_VARIABLE, tell
@@ -44,6 +44,7 @@ def _terminate(*_: Any) -> None:
 
 def _report_inputs(shell: Any) -> None:
     start, report = Path.cwd(), Path(os.environ[REPORT_VARIABLE])
+    started = time.time()
     seen: set[tuple[Path, bool]] = set()
 
     def note(path: Path, writing: bool) -> None:
@@ -56,7 +57,7 @@ def _report_inputs(shell: Any) -> None:
         elif path.suffix == ".py" and path.is_relative_to(PACKAGE):
             tell(imported=name)
         else:
-            tell(inputs={name: state(path)})
+            tell(inputs={name: state(path)}, **({"new": name} if is_newer(path, started) else {}))
 
     shell.events.register("pre_execute", seen.clear)  # the runner goes by the cell that read a file
     listen(note)

@@ -100,6 +100,10 @@ class Notebook:
         """Say whether a run may compute on a GPU. Checking a `device` parameter is not computing."""
         if parameters.get("device", "auto") != "auto":
             return parameters["device"] != "cpu"
+        return self._reaches_gpu_library
+
+    @cached_property
+    def _reaches_gpu_library(self) -> bool:
         files = (names for label, names in self.code.libraries.items() if label != "paperlib/core/devices.py")
         return any(is_within(name, *_GPU_LIBRARIES) for names in files for name in names)
 

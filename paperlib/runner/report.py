@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from paperlib.core.changes import is_within
-from paperlib.core.changes.inputs import States, name_of, path_of, state, states
+from paperlib.core.changes.inputs import States, is_newer, name_of, path_of, state, states
 from paperlib.core.changes.reach import Code
 
 _FILE_NAME = re.compile(r"[^\n\0]{1,250}\.[A-Za-z]\w{0,7}")
@@ -39,6 +39,7 @@ class Report:
     damaged: bool = False
     read: States = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
+    new: set[str] = field(default_factory=set)  # were written during the run, before it read them
     imported: set[str] = field(default_factory=set)  # paperlib's files
 
     def take(self, line: bytes) -> Iterator[tuple[str, Any]]:
@@ -53,7 +54,7 @@ class Report:
                 setattr(self, kind, content)
             elif kind in ("metrics", "tolerances", "limits") and self.cell in self.live:
                 getattr(self, kind).update(content)
-            elif kind == "written" or (kind == "imported" and self.cell in self.computing):
+            elif kind in ("written", "new") or (kind == "imported" and self.cell in self.computing):
                 getattr(self, kind).add(content)
             elif kind == "inputs" and self.cell in self.computing:
                 for name in content.keys() - self.written:
@@ -83,14 +84,15 @@ class Report:
 
         def is_input(name: str) -> bool:
             path = start / path_of(name)
-            try:
-                is_new = path.is_file() and path.stat().st_ctime >= started
-                if found[name] is None:
-                    return not (path.exists() and (is_new or name in self.written))
-                # A C library or another program may have written it, unseen. Temporary files are gone.
-                return path.exists() and not (is_new and code.writes and not name.endswith(".py"))
-            except OSError:
-                return found[name] is not None
+            is_new = name in self.new or (
+                (found[name] is None or name not in self.read) and is_newer(path, started)
+            )
+            # What the run itself made is no input, and its temporary files are gone.
+            if (is_new and code.writes and not name.endswith(".py")) or (
+                found[name] is None and name in self.written
+            ):
+                return False
+            return found[name] is None or _holds(Path.exists, path)
 
         return {name: found[name] for name in sorted(found) if is_input(name)}
 

@@ -69,6 +69,8 @@ def run_sweep(
 
     One run may take `timeout` minutes. The summary is printed however the sweep ends.
     """
+    if tls and not scheduler:
+        raise ValueError("--tls is for a cluster, so it needs --scheduler.")
     started = time.time()
     store, tally = Store(results, sweep.notebook), Tally(len(sweep.points))
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 from paperlib.cli import main
 from paperlib.runner.notebooks import read_notebook
 from paperlib.runner.records import read_records, write_record
+from paperlib.runner.runs import Run
+from paperlib.runner.store import changes
 
 
 def test_help_imports_no_heavy_library():
@@ -129,6 +132,28 @@ def test_a_record_names_the_files_that_its_run_depends_on(write_notebook):
     assert own == {"a", "folder", "data/unseen.txt", "lib/far.py"}
     assert record.inputs["maybe.txt"] is None and "copy.txt" not in record.inputs
     assert list(record.metrics) == ["total"]
+
+
+def test_an_input_that_is_edited_during_the_run_outdates_it(write_notebook, wait_until):
+    body = """
+    import os, time
+    record({"text": open("texts.txt").read()})
+    os.mkdir("begun")
+    while not os.path.exists("edited"):
+        time.sleep(0.05)
+    """
+
+    def edit():
+        wait_until(Path("begun").exists)
+        Path("texts.txt").write_text("new")
+        Path("edited").touch()
+
+    notebook = write_notebook(body)
+    Path("texts.txt").write_text("old")
+    threading.Thread(target=edit, daemon=True).start()
+    assert main(["run", str(notebook)]) == 0
+    (record,) = read_records("runs").values()
+    assert changes(record, Run(read_notebook(notebook), record.parameters)) == "changed: texts.txt"
 
 
 def test_recheck_finds_drift(write_notebook, capsys):

@@ -64,6 +64,13 @@ def name_of(path: Path, start: Path | None = None) -> str:
     return path.as_posix()
 
 
+def is_newer(path: Path, moment: float) -> bool:
+    """Say whether `path` is a file that has been written since `moment`, in seconds since 1970."""
+    with suppress(OSError, ValueError):
+        return path.is_file() and path.stat().st_ctime >= moment
+    return False
+
+
 def is_library(path: str | Path) -> bool:
     """Say whether a file belongs to Python or to an installed library, which its version identifies."""
     return str(path).startswith(_libraries()) and not str(path).startswith(f"{PACKAGE}{os.sep}")

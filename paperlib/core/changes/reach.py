@@ -29,7 +29,7 @@ class Code:
     cells: frozenset[int]  # those that compute or import
     libraries: dict[str, set[str]]  # by file, the dotted names that it uses from outside
     texts: frozenset[str]  # the string literals outside paperlib, which may name files
-    writes: bool  # whether the code outside paperlib may write a file
+    writes: bool  # whether the code outside paperlib may have a C library or a program write a file
     parsed: frozenset[Path]
 
     def changed_since(self, digest: str | None, files: dict[str, str]) -> list[str]:
@@ -74,7 +74,7 @@ def code_of(cells: Sequence[str], folder: Path, *, shown: bool = False) -> Code:
         frozenset(importing | {statement.cell for module, statement in reached if module is notebook}),
         libraries,
         frozenset(text for _, statement in outside for text in statement.texts),
-        any(map(judge.may_write, outside)),
+        any(judge.may_write(place, unseen=True) for place in outside),
         frozenset(modules.files),
     )
 

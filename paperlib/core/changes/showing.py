@@ -21,6 +21,17 @@ _WRITING = re.compile(
     r"open|save\w*|dump|imsave|tofile|write\w*|to_(csv|excel|feather|hdf|json|netcdf|parquet|pickle|sql)"
     r"|copyfile|move|system|run|call|check_call|check_output|Popen|get_ipython"
 )
+_SEEN = {
+    "open",
+    "write",
+    "writelines",
+    "write_text",
+    "write_bytes",
+    "writerow",
+    "writerows",
+    "dump",
+    "to_csv",
+}
 # Methods of figures, tables, arrays and text that leave their object's data as it is.
 _READING = re.compile(
     r"""(add_(patch|subplot|trace|prefix|suffix|axes|artist)|annotate|ax[hv]?(line|span)|axis|barh?|boxplot|claim
@@ -76,10 +87,12 @@ class Judge:
         """Say whether a statement prints, draws or displays something itself."""
         return any(is_within(meaning.library, *_SHOWING) for _, meaning in self._modules.meanings(place))
 
-    def may_write(self, place: Place) -> bool:
-        """Say whether a statement may itself write a file, or start a program."""
-        names = {use.path[-1] for use in place.statement.uses if use.action == "call"}
-        return any(map(_WRITING.fullmatch, names | place.statement.methods))
+    def may_write(self, place: Place, unseen: bool = False) -> bool:
+        """Say whether a statement may itself write a file, or do so `unseen` by Python's audit hooks."""
+        names = {
+            use.path[-1] for use in place.statement.uses if use.action == "call"
+        } | place.statement.methods
+        return any(map(_WRITING.fullmatch, names - _SEEN if unseen else names))
 
     def _only_reads(self, place: Place) -> bool:
         if place not in self._verdicts:
