@@ -83,16 +83,12 @@ class Report:
             found |= states(self.imported)
 
         def is_input(name: str) -> bool:
-            path = start / path_of(name)
-            is_new = name in self.new or (
-                (found[name] is None or name not in self.read) and is_newer(path, started)
-            )
-            # What the run itself made is no input, and its temporary files are gone.
-            if (is_new and code.writes and not name.endswith(".py")) or (
-                found[name] is None and name in self.written
-            ):
+            path, was_absent = start / path_of(name), found[name] is None
+            was_read = name in self.read and not was_absent
+            is_new = name in self.new if was_read else is_newer(path, started)
+            if is_new and code.writes and not name.endswith(".py"):  # the run made it, unseen
                 return False
-            return found[name] is None or _holds(Path.exists, path)
+            return name not in self.written if was_absent else _holds(Path.exists, path)  # not temporary
 
         return {name: found[name] for name in sorted(found) if is_input(name)}
 
