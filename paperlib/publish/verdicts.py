@@ -179,7 +179,7 @@ def _checks(results: Results, notebooks: Sequence[str], names: Sequence[str]) ->
     """Return the "error" and "limit" of each named check in each run. One with no number is infinite."""
     records = [run for notebook in notebooks for run in results.records(notebook)]
     rows = [
-        (name, run.metrics[name], run.limits.get(name, run.tolerances[name]))  # format 1 has no limits
+        (name, run.metrics[name], (run.tolerances | run.limits)[name])  # format 1 has no limits
         for name in names
         for run in records
         if name in run.metrics
