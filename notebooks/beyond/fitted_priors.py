@@ -422,6 +422,11 @@ def answer(learner):
     return np.array(errors), seconds
 
 
+# %% [markdown]
+# The contest fits each learner to the same documents, and scores its answers.
+
+
+# %%
 def contest(counts, learn):
     start, guessing = timed(guess_topics, counts, K, seed) if learn else (model.topics, 0)
     effort, scores = chapter.size(quick=0.25, cpu=1), {}
