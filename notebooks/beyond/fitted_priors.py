@@ -493,7 +493,8 @@ for source, given in {"real": model.prior, "alike": alike}.items():
     counts, _ = TopicModel(model.topics, given, mean_length=30).sample(250, rng)
     for label in ("network", "mixture"):
         learner = learners(250, model.topics, False, 0.5)[label].fit(counts)
-        control[f"control/{label}/{source}"] = errors_of(learner.predict_words(test)).mean()
+        missed = errors_of(predict(learner, SWEEPS[-1]))
+        control[f"control/{label}/{source}"] = missed.mean()
 record(control)
 
 # %% tags=["hide-input"]
