@@ -1,6 +1,7 @@
 """One run: a notebook with its parameters, and the record that executing it leaves."""
 
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -55,7 +56,8 @@ def corpus_fingerprint(name: str | None) -> str | None:
         return None
     from paperlib.text import load_corpus
 
-    return load_corpus(name).fingerprint
+    with warnings.catch_warnings(action="ignore"):  # the run will give them
+        return load_corpus(name).fingerprint
 
 
 def execute(run: Run, environment: Mapping[str, str], limits: Limits, hear: "Hear") -> Outcome:

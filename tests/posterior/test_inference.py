@@ -51,8 +51,10 @@ def test_auto_agrees_with_enumeration(name):
 def test_the_reported_error_is_about_the_true_one(name):
     counts = np.tile(DOCUMENTS[2:], (40, 1))
     result = infer(counts, TOPICS, PRIORS[name], tolerance=0.1, random_state=0)
-    actual = np.abs(result.mean - enumerated(PRIORS[name], counts)).sum(axis=1).mean() / 2
-    assert actual == pytest.approx(result.diagnostics["error"].mean(), rel=0.25)
+    actual = np.abs(result.mean - enumerated(PRIORS[name], counts)).sum(axis=1) / 2
+    reported, agreed = result.diagnostics["error"], result.diagnostics["r_hat"] <= chains.MAX_R_HAT
+    assert actual[agreed].mean() == pytest.approx(reported[agreed].mean(), rel=0.25)
+    assert (actual <= reported)[~agreed].all()  # chains that disagree report their whole spread
 
 
 @pytest.mark.parametrize("name", ["uneven lda", "pam", "ctm"])
