@@ -23,7 +23,7 @@ SWEEPS = 1000  # of a sampler
 SWEEPS_IN_A_PASS = 50  # a variational method gets one pass for so many sweeps
 TIME_LIMIT = 60  # seconds of training for each peer but the two LDA samplers, which always finish
 INFERENCE_LIMIT = 10  # seconds, after which a peer's own inference is given up
-SMOOTHING = 0.05  # η, for the peers that do not fit it
+LEAST_CONCENTRATION = 0.05
 SUPER_TOPICS = 5  # of PAM
 DOCUMENTS_AT_ONCE = 100
 
@@ -54,6 +54,11 @@ def fit_peer(
             return {key: np.asarray(value) for key, value in fit(counts, new, n_topics, seed, sweeps).items()}
 
     return Peer(**cached(cache_folder() / "work" / f"peer-{identity(compute)}.npz", compute))
+
+
+def smoothing(n_topics: int) -> float:
+    """Return η for the peers that do not fit it. tomotopy did best near it on the tuning splits."""
+    return 0.5 / n_topics**0.5
 
 
 def _mallet(counts: Counts, new: Counts, n_topics: int, seed: int, sweeps: int) -> dict[str, Any]:
@@ -94,12 +99,12 @@ def _tomotopy(
     import tomotopy
 
     sizes = {"k1": SUPER_TOPICS, "k2": n_topics} if kind == "PAModel" else {"k": n_topics}
-    model = getattr(tomotopy, kind)(**sizes, eta=SMOOTHING, seed=seed)
+    model = getattr(tomotopy, kind)(**sizes, eta=smoothing(n_topics), seed=seed)
     for words in _tokens(counts):
         model.add_doc(words)
     step = {"LDAModel": sweeps, "PAModel": 10, "CTModel": 1}[kind]
     rounds, seconds = _repeat(lambda: model.train(step, workers=1), sweeps // step)
-    topics = np.full((n_topics, counts.shape[1]), SMOOTHING)
+    topics = np.full((n_topics, counts.shape[1]), smoothing(n_topics))
     topics[:, [int(word) for word in model.used_vocabs]] = [
         model.get_topic_word_dist(topic, normalize=False) for topic in range(n_topics)
     ]
@@ -111,7 +116,7 @@ def _tomotopy(
     if kind == "CTModel":  # the Dirichlet that has its documents' mean and total variance
         shares = np.array([document.get_topic_dist() for document in model.docs])
         mean = shares.mean(axis=0)
-        alpha = mean * max((1 - mean @ mean) / shares.var(axis=0).sum() - 1, SMOOTHING)
+        alpha = mean * max((1 - mean @ mean) / shares.var(axis=0).sum() - 1, LEAST_CONCENTRATION)
     else:
         alpha = model.subalpha if kind == "PAModel" else model.alpha
     fitted = _described(topics, alpha, seconds, rounds * step) | _inferred(infer, new)
@@ -124,7 +129,7 @@ def _gensim(counts: Counts, new: Counts, n_topics: int, seed: int, sweeps: int) 
 
     corpus = list(Sparse2Corpus(counts, documents_columns=False))
     words = {number: str(number) for number in range(counts.shape[1])}
-    fit = partial(LdaModel, corpus, n_topics, words, alpha="auto", eta=SMOOTHING, eval_every=None)
+    fit = partial(LdaModel, corpus, n_topics, words, alpha="auto", eta=smoothing(n_topics), eval_every=None)
     passes = max(min(sweeps // SWEEPS_IN_A_PASS, int(TIME_LIMIT / _repeat(fit, 1)[1])), 1)
     started = time.process_time()
     model = fit(passes=passes, random_state=seed)
@@ -137,7 +142,11 @@ def _scikit_learn(counts: Counts, new: Counts, n_topics: int, seed: int, sweeps:
     from sklearn.decomposition import LatentDirichletAllocation
 
     model = LatentDirichletAllocation(
-        n_topics, topic_word_prior=SMOOTHING, total_samples=counts.shape[0], batch_size=512, random_state=seed
+        n_topics,
+        topic_word_prior=smoothing(n_topics),
+        total_samples=counts.shape[0],
+        batch_size=512,
+        random_state=seed,
     )
     passes, seconds = _repeat(lambda: model.partial_fit(counts), sweeps // SWEEPS_IN_A_PASS)
     alpha = np.full(n_topics, model.doc_topic_prior_)
