@@ -11,25 +11,70 @@ from paperlib.selfsupervised.bags import Bags
 TOPIC_WIDTH = 16  # half as many gave a clearly higher error on correlated topics
 
 
-class Mixture(nn.Module):
-    """f(x) = B w(x), with B a learned topic matrix. For t hidden words, f(x) = (B ⊗ … ⊗ B) W(x).
+class CorrectedEM(nn.Module):
+    """Steps of EM for a document's proportions, each corrected by a small network in place of a prior.
 
     Each of the `depth` steps keeps `width` numbers for the document, and `topic_width` for each topic.
-    Release 0.1's networks have none of the latter.
+    Networks saved in format 1 have none of the latter.
     """
 
-    needs_float32 = True  # for its steps of EM
+    needs_float32 = True
+
+    def __init__(self, n_topics: int, width: int, depth: int, topic_width: int = 0) -> None:
+        super().__init__()
+        self.steps = nn.ModuleList(_Correction(n_topics, width) for _ in range(depth))
+        self.topic_steps = nn.ModuleList(
+            TopicCorrection(n_topics, topic_width) for _ in range(depth if topic_width else 0)
+        )
+
+    def correct(
+        self,
+        rows: Tensor,
+        counts: Tensor,
+        w: Tensor,
+        fit: Tensor,
+        floor: Tensor | float = 0.1,
+        expected: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """Return the proportions that the steps reach from `w` (documents, K), and the last step's state.
+
+        `rows` (documents, places, K) holds each word's relative chance under each topic. `fit` says how well
+        each topic suits a document by itself. Uncorrected, a step adds `floor` to EM's count of each topic's
+        words. Without topic steps, the first step may be given these counts as `expected`.
+        """
+        squares = rows**2 if self.topic_steps else rows
+        lengths = counts.sum(dim=1, keepdim=True).clamp(min=1)
+        state = torch.zeros((), device=w.device)
+        topic_states = torch.zeros((), device=w.device)
+        for number, (step, topic_step) in enumerate(zip_longest(self.steps, self.topic_steps)):
+            if number or expected is None:
+                chances = w[:, None] @ rows.mT + 1e-9
+                weights = counts[:, None] / chances
+                slope = (weights @ rows)[:, 0]  # of the log-likelihood in each proportion
+                expected = w * slope
+            logits = (expected + floor).log()
+            inputs = [logits / 2, (expected + 1).sqrt() - 1.5, fit]
+            state, change = step(state, inputs)
+            logits = logits + change
+            if topic_step is not None:
+                with torch.no_grad():  # the mean responsibility of a topic for its expected words
+                    certainty = w**2 * (weights / chances @ squares)[:, 0] / (expected + 1e-6)
+                inputs += [4 * certainty - 1, (slope / lengths + 0.05).log()]
+                topic_states, change = topic_step(topic_states, inputs)
+                logits = logits + change
+            w = logits.softmax(dim=1)
+        return w, state
+
+
+class Mixture(CorrectedEM):
+    """f(x) = B w(x), with B a learned topic matrix. For t hidden words, f(x) = (B ⊗ … ⊗ B) W(x)."""
 
     def __init__(
         self, n_words: int, n_topics: int, t: int, width: int, depth: int, topic_width: int = 0
     ) -> None:
-        super().__init__()
+        super().__init__(n_topics, width, depth, topic_width)
         self.t = t
         self.logits = nn.Parameter(torch.zeros(n_topics, n_words))
-        self.steps = nn.ModuleList(_Correction(n_topics, width) for _ in range(depth))
-        self.topic_steps = nn.ModuleList(
-            _TopicCorrection(n_topics, topic_width) for _ in range(depth if topic_width else 0)
-        )
         self.joint = _zero_layer(width, n_topics**t) if t > 1 else None
 
     def topics(self) -> Tensor:
@@ -42,31 +87,12 @@ class Mixture(nn.Module):
             table = (self.topics() if topics is None else topics) + 1e-20
             table /= table.sum(dim=1, keepdim=True)
             rows = functional.embedding(bags.words, table)
-            squares = rows**2
             fit = functional.embedding_bag(
                 bags.words, (table + 1e-4).log(), per_sample_weights=bags.counts, mode="sum"
             )
             fit = 1 - (fit.amax(dim=1, keepdim=True) - fit).log1p() / 2  # each topic's likelihood alone
             w = functional.normalize((bags.counts[:, None] @ rows)[:, 0] ** 2 + 0.05, p=1)
-            lengths = bags.counts.sum(dim=1, keepdim=True).clamp(min=1)
-        state = torch.zeros((), device=w.device)
-        topic_states = torch.zeros((), device=w.device)
-        for step, topic_step in zip_longest(self.steps, self.topic_steps):
-            chances = w[:, None] @ rows.mT + 1e-9
-            weights = bags.counts[:, None] / chances
-            slope = (weights @ rows)[:, 0]  # of the log-likelihood in each proportion
-            expected = w * slope  # EM's count of words for each topic
-            logits = (expected + 0.1).log()
-            inputs = [logits / 2, (expected + 1).sqrt() - 1.5, fit]
-            state, change = step(state, inputs)
-            logits = logits + change
-            if topic_step is not None:
-                with torch.no_grad():  # the mean responsibility of a topic for its expected words
-                    certainty = w**2 * (weights / chances @ squares)[:, 0] / (expected + 1e-6)
-                inputs += [4 * certainty - 1, (slope / lengths + 0.05).log()]
-                topic_states, change = topic_step(topic_states, inputs)
-                logits = logits + change
-            w = logits.softmax(dim=1)
+        w, state = self.correct(rows, bags.counts, w, fit)
         if self.joint is None:
             return w
         return (kronecker([w] * self.t).add(1e-20).log() + self.joint(state)).softmax(dim=1)
@@ -101,7 +127,7 @@ class _Correction(nn.Module):
         return state, self.write(state) + 3 * (stacked * self.direct).sum(dim=1)
 
 
-class _TopicCorrection(nn.Module):
+class TopicCorrection(nn.Module):
     """One small network that serves every topic, so that it learns from K examples in each document.
 
     Topics hear of each other through the matrix `across`, which learns those that go together.

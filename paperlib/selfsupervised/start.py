@@ -11,17 +11,18 @@ from paperlib.core.arrays import Array, Counts
 from paperlib.core.compiling import compiled
 
 MAX_WORDS = 6000  # pairs are counted among this many of the commonest words, in a dense table
+STEPS = 500  # of the search for the largest simplex
 
 
 def starting_topics(
-    parts: Iterable[Counts], frequencies: Array, n_topics: int, rng: np.random.Generator
+    parts: Iterable[Counts], frequencies: Array, n_topics: int, rng: np.random.Generator, most_words: int = MAX_WORDS, steps: int = STEPS
 ) -> Array:
     """Return a (V, K) matrix with positive columns that sum to 1, from the documents in `parts`.
 
     The table of word pairs is A E[w wᵀ] Aᵀ, so its leading eigenvectors span the topics. Topics are the
     corners of the largest simplex of distributions in that span, which needs no anchor words.
     """
-    common = np.sort(np.argsort(-frequencies, kind="stable")[: min(MAX_WORDS, np.count_nonzero(frequencies))])
+    common = np.sort(np.argsort(-frequencies, kind="stable")[: min(most_words, np.count_nonzero(frequencies))])
     pairs = np.zeros((len(common), len(common)), dtype=np.float32)
     for part in parts:
         for start in range(0, part.shape[0], 5000):
@@ -42,7 +43,7 @@ def starting_topics(
         vectors = eigsh(pairs, n_topics, which="LA", v0=rng.random(len(common)), tol=1e-3)[1]
     else:
         raise ValueError(f"The documents have {len(common)} different words: too few for {n_topics} topics.")
-    corners = largest_simplex(vectors[:, ::-1] * root[:, None].astype(float), root.astype(float))
+    corners = largest_simplex(vectors[:, ::-1] * root[:, None].astype(float), root.astype(float), steps=steps)
     topics[common] = corners.clip(0) * background[common].sum(axis=0)
     return 0.99 * topics / topics.sum(axis=0) + 0.01 * background
 
@@ -70,7 +71,7 @@ def _count_pairs(
             places[document] += 1
 
 
-def largest_simplex(basis: Array, root: Array, penalty: float = 3) -> Array:
+def largest_simplex(basis: Array, root: Array, penalty: float = 3, steps: int = STEPS) -> Array:
     """Return `basis @ M` with columns that sum to 1, maximising log|det M| less the negative mass."""
     size = basis.shape[1]
     basis = basis @ qr(basis.sum(axis=0)[:, None])[0]  # now only the first column has a nonzero sum
@@ -89,5 +90,5 @@ def largest_simplex(basis: Array, root: Array, penalty: float = 3) -> Array:
         slope = penalty * directions.T @ (values / smooth - 1) / 2 - np.linalg.pinv(mixing).T[1:]
         return loss, slope.ravel()
 
-    best = minimize(objective, guess.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 500}).x
+    best = minimize(objective, guess.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps}).x
     return centre + directions @ best.reshape(size - 1, size)

@@ -1,0 +1,1 @@
+"""`HiddenWordTopics`: a topic model for real text, trained to predict hidden words."""

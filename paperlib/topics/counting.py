@@ -1,0 +1,172 @@
+"""Topics as counts: each word of each document is shared among the topics, and the shares are added up.
+
+A document is always judged by topics from which its own counts are taken out, so it meets them as new text
+will. The sweeps are those of CVB0 (Asuncion, Welling, Smyth and Teh, 2009).
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paperlib.core.arrays import Array, Counts
+from paperlib.core.compiling import compiled
+
+SHARDS = 2  # parts of the corpus that are swept side by side. It is fixed, so that threads change no result.
+kernel = compiled(fastmath=True, nogil=True, error_model="numpy")
+
+
+class Tally(NamedTuple):
+    """Documents in CSR form, the `shares` (entries, K) of their words, and the sums of those."""
+
+    starts: Array
+    words: Array
+    counts: Array
+    shares: Array
+    table: Array  # (V, K): each word's count in each topic
+    smoothing: Array  # (V,): what is added to a word's count in every topic
+    totals: Array  # (K,): of the table and the smoothing
+
+    @classmethod
+    def of(cls, documents: Counts, shares: Array, table: Array, smoothing: Array) -> "Tally":
+        """Return the tally in which `documents` have these `shares`, which `table` includes."""
+        totals = table.sum(axis=0, dtype=float) + smoothing.sum()
+        entries = documents.indptr.astype(np.int64), documents.indices.astype(np.int32)
+        return cls(*entries, documents.data.astype(np.float32), shares, table, smoothing, totals)
+
+    def topics(self) -> Array:
+        """Return the topics (K, V)."""
+        smoothed = self.table.T.astype(float, order="C").clip(0) + self.smoothing
+        return smoothed / smoothed.sum(axis=1, keepdims=True)
+
+
+def sweep(tally: Tally, floor: Array, each: Callable[..., Any] = map) -> Array:
+    """Share out every word again. Return in how many documents each topic has a word.
+
+    `floor` is added to a document's count of each topic. `each` is `map`, or that of a pool of threads.
+    """
+    ends = np.searchsorted(tally.starts, np.linspace(0, tally.starts[-1], SHARDS + 1))
+
+    def sweep_shard(first: int, last: int) -> tuple[Array, Array]:
+        shard = tally._replace(table=tally.table.copy(), totals=tally.totals.copy())
+        used = _sweep(shard, floor, first, last)
+        return np.subtract(shard.table, tally.table, out=shard.table), used
+
+    changes, used = zip(*each(sweep_shard, ends[:-1], ends[1:]), strict=True)
+    for change in changes:
+        tally.table[:] += change
+        tally.totals[:] += change.sum(axis=0)
+    return np.sum(used, axis=0)
+
+
+@kernel
+def _sweep(tally: Tally, floor: Array, first: int, last: int) -> Array:
+    starts, words, counts, shares, table, smoothing, totals = tally
+    size, zero = len(floor), np.float32(0)
+    used = np.zeros(size)
+    own, scale, chances = np.empty_like(floor), np.empty_like(floor), np.empty_like(floor)
+    for document in range(first, last):
+        for k in range(size):
+            own[k], scale[k] = 0, 1 / totals[k]
+        for entry in range(starts[document], starts[document + 1]):
+            for k in range(size):
+                own[k] += counts[entry] * shares[entry, k]
+        for k in range(size):
+            totals[k] -= own[k]
+        for entry in range(starts[document], starts[document + 1]):
+            word, count, total = words[entry], counts[entry], zero
+            added = smoothing[word]
+            for k in range(size):
+                elsewhere = max(table[word, k] - count * shares[entry, k], zero)
+                chances[k] = (elsewhere + added) * scale[k] * (max(own[k] - shares[entry, k], zero) + floor[k])
+                total += chances[k]
+            for k in range(size):
+                change = count * (chances[k] / total - shares[entry, k])
+                shares[entry, k] = chances[k] / total
+                own[k] += change
+                table[word, k] += change
+        for k in range(size):
+            totals[k] += own[k]
+            used[k] += min(own[k], 1)
+    return used
+
+
+@kernel
+def left_out_rows(tally: Tally, entries: Array) -> Array:
+    """Return the relative chance under each topic of each of `entries` (documents, places), padded with -1."""
+    _, words, counts, shares, table, smoothing, totals = tally
+    size, zero = len(totals), np.float32(0)
+    rows, scale = np.empty((*entries.shape, size), dtype=np.float32), np.empty(size, dtype=np.float32)
+    for k in range(size):
+        scale[k] = 1 / totals[k]
+    for document in range(len(entries)):
+        for place in range(entries.shape[1]):
+            entry = entries[document, place]
+            if entry < 0:
+                for k in range(size):
+                    rows[document, place, k] = 1 / size
+                continue
+            word, count, total = words[entry], counts[entry], zero
+            added = smoothing[word]
+            for k in range(size):
+                chance = (max(table[word, k] - count * shares[entry, k], zero) + added) * scale[k]
+                rows[document, place, k] = chance
+                total += chance
+            for k in range(size):
+                rows[document, place, k] /= total
+    return rows
+
+
+@kernel
+def recount(tally: Tally, entries: Array, rows: Array, proportions: Array) -> None:
+    """Share out `entries` by their `rows` and their document's `proportions`."""
+    _, words, counts, shares, table, _, totals = tally
+    size = len(totals)
+    moved = np.zeros(size, dtype=np.float32)
+    for document in range(len(entries)):
+        for place in range(entries.shape[1]):
+            entry = entries[document, place]
+            if entry < 0:
+                break
+            word, count, total = words[entry], counts[entry], np.float32(0)
+            for k in range(size):
+                total += rows[document, place, k] * proportions[document, k]
+            for k in range(size):
+                share = rows[document, place, k] * proportions[document, k] / total
+                change = count * (share - shares[entry, k])
+                shares[entry, k] = share
+                table[word, k] += change
+                moved[k] += change
+    for k in range(size):
+        totals[k] += moved[k]
+
+
+@kernel
+def settle(rows: Array, counts: Array, floor: Array, sweeps: Array) -> tuple[Array, Array]:
+    """Return each document's count of each topic's words, before and after its number of `sweeps`."""
+    size, zero = len(floor), np.float32(0)
+    votes = np.zeros((len(rows), size), dtype=np.float32)
+    expected, shares = np.empty_like(votes), np.empty(rows.shape[1:], dtype=np.float32)
+    own, chances = np.empty_like(floor), np.empty_like(floor)
+    for document in range(len(rows)):
+        places = 0
+        while places < counts.shape[1] and counts[document, places] > 0:
+            count = counts[document, places]
+            for k in range(size):
+                shares[places, k] = rows[document, places, k]
+                votes[document, k] += count * rows[document, places, k]
+            places += 1
+        for k in range(size):
+            own[k] = votes[document, k]
+        for _ in range(sweeps[document]):
+            for place in range(places):
+                count, total = counts[document, place], zero
+                for k in range(size):
+                    chances[k] = rows[document, place, k] * (max(own[k] - shares[place, k], zero) + floor[k])
+                    total += chances[k]
+                for k in range(size):
+                    own[k] += count * (chances[k] / total - shares[place, k])
+                    shares[place, k] = chances[k] / total
+        for k in range(size):
+            expected[document, k] = max(own[k], zero)
+    return votes, expected

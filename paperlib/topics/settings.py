@@ -1,0 +1,26 @@
+"""The tuned values of `HiddenWordTopics`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    """One set for every corpus, chosen on `completion(corpus, tuning=True)`, which has no reported text."""
+
+    start_words: int = 2000  # the commonest, among which the start counts pairs
+    start_steps: int = 100
+    sweeps: int = 15
+    smoothing: float = 0.5  # a word's mean extra count in a topic, times √K
+    floor: float = 2.0  # what counting adds to a document, over all topics
+    reading_sweeps: int = 5  # over one document, before the network reads it
+    width: int = 32
+    depth: int = 2
+    steps: int = 300
+    least_passes: float = 8
+    most_passes: float = 30
+    batch_places: int = 16_000
+    learning_rate: float = 0.007
+    hidden_share: float = 0.5
+    warm_up: float = 0.2  # the share of the steps before the network's answers are counted
+    spread_steps: int = 100
+    most_shares: int = 200_000_000  # kept at once: 800 MB. Further documents are counted once, and let go.
