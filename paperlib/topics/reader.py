@@ -1,5 +1,6 @@
 """The network that reads a document's proportions, and how far they may be off, from its words' topics."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,10 @@ MOST_SWEEPS = 50  # over a document that is far longer than those of training
 class Evidence(NamedTuple):
     """A batch of documents, and their counts of each topic's words before and after a few sweeps."""
 
-    rows: Tensor  # (documents, places, K): each word's relative chance under each topic
-    counts: Tensor  # (documents, places)
-    votes: Tensor  # (documents, K)
-    expected: Tensor  # (documents, K)
+    rows: Array  # (documents, places, K): each word's relative chance under each topic
+    counts: Array  # (documents, places)
+    votes: Array  # (documents, K)
+    expected: Array  # (documents, K)
 
 
 class Reader(CorrectedEM):
@@ -30,33 +31,45 @@ class Reader(CorrectedEM):
     its words side with the counted proportions: learned corrections fade as words outweigh any prior.
     """
 
-    floor: Tensor
+    floor: Tensor  # what counting adds to a document's count of each topic
+    usual: Tensor  # the proportions of the whole corpus
+    trust: Tensor  # from 0, where every answer is the usual one, to 1
 
-    def __init__(self, n_topics: int, width: int, depth: int, sweeps: int, longest: float) -> None:
-        super().__init__(n_topics, width, depth)
-        self.sweeps, self.longest = sweeps, longest
-        self.spread = TopicCorrection(n_topics, SPREAD_WIDTH)
-        self.register_buffer("floor", torch.ones(n_topics))
+    def __init__(self, floor: Sequence[float], width: int, depth: int, sweeps: int, longest: float) -> None:
+        super().__init__(len(floor), width, depth)
+        self.shape = {"floor": floor, "width": width, "depth": depth, "sweeps": sweeps, "longest": longest}
+        self.sweeps, self.longest, self._floor = sweeps, longest, np.array(floor, dtype=np.float32)
+        self.spread = TopicCorrection(len(floor), SPREAD_WIDTH)
+        self.register_buffer("floor", torch.tensor(floor), persistent=False)
+        self.register_buffer("usual", self.floor / self.floor.sum())
+        self.register_buffer("trust", torch.ones(()))
 
     def evidence(self, rows: Array, counts: Array) -> Evidence:
-        """Sweep over the documents, on the CPU, and send all to the network's device."""
+        """Sweep over the documents, on the CPU."""
         sweeps = (self.sweeps * counts.sum(axis=1) / self.longest).clip(self.sweeps, MOST_SWEEPS)
-        settled = settle(rows, counts, self.floor.cpu().numpy(), sweeps.astype(np.int64))
-        return Evidence(*(torch.as_tensor(part, device=self.floor.device) for part in (rows, counts, *settled)))
+        return Evidence(rows, counts, *settle(rows, counts, self._floor, sweeps.astype(np.int64)))
+
+    def tensors(self, *arrays: Array) -> list[Tensor]:
+        """Return `arrays` on the network's device."""
+        return [torch.as_tensor(array, device=self.floor.device) for array in arrays]
 
     def forward(self, evidence: Evidence) -> Tensor:
         """Return the proportions' posterior means, (documents, K)."""
-        rows, counts, votes, expected = evidence
+        rows, counts, votes, expected = self.tensors(*evidence)
         known = (self.longest / counts.sum(dim=1, keepdim=True)).clamp(max=1)
         counted = expected + self.floor
         counted /= counted.sum(dim=1, keepdim=True)
         fit = (votes * known + 0.05).log() / 2
         w, _ = self.correct(rows, counts * known, counted, fit, self.floor, expected * known)
-        return torch.lerp(counted, w, known)
+        return torch.lerp(counted, w if self.training else self.tempered(w, self.trust), known)
+
+    def tempered(self, w: Tensor, trust: Tensor | float) -> Tensor:
+        """Return `w` drawn towards the usual proportions."""
+        return (trust * (w + 1e-12).log() + (1 - trust) * self.usual.log()).softmax(dim=1)
 
     def variances(self, evidence: Evidence, w: Tensor) -> Tensor:
         """Return v (documents, K), for which the posterior covariance is diag(v) - v vᵀ / Σv."""
-        rows, counts, _, expected = evidence
+        rows, counts, _, expected = self.tensors(*evidence)
         log_lengths = counts.sum(dim=1, keepdim=True).log1p().expand_as(w)
         shares = rows * w[:, None]
         shares /= shares.sum(dim=2, keepdim=True)

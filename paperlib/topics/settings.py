@@ -16,6 +16,7 @@ class Settings:
     width: int = 32
     depth: int = 2
     steps: int = 300
+    least_steps: int = 150
     least_passes: float = 8
     most_passes: float = 30
     batch_places: int = 16_000
@@ -23,4 +24,6 @@ class Settings:
     hidden_share: float = 0.5
     warm_up: float = 0.2  # the share of the steps before the network's answers are counted
     spread_steps: int = 100
+    spread_places: int = 200_000  # times K
+    spread_rate: float = 0.02
     most_shares: int = 200_000_000  # kept at once: 800 MB. Further documents are counted once, and let go.

@@ -1,13 +1,16 @@
 """Fitting topics and their reader to a count matrix."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, count
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from scipy.optimize import minimize_scalar
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from paperlib.core.arrays import Array, Counts
@@ -23,6 +26,9 @@ from paperlib.topics.settings import Settings
 EVEN_SWEEPS = 5  # before the floor follows how widely each topic is used
 EPOCHS = 10  # into which the steps are divided, for the progress bar
 PAIRED_WORDS = 32  # of a document's hidden ones
+HELD_OUT_SHARE, HELD_OUT_WORDS, HELD_OUT_PASSES = 0.1, 8000, 4
+LEAST_TRUST = 0.3
+LATE_SHARES = 20_000_000  # kept at once for the documents that are counted only once
 
 
 class Example(NamedTuple):
@@ -32,76 +38,182 @@ class Example(NamedTuple):
     hidden: Part
     rows: Array
 
-    def targets(self) -> tuple[Tensor, Tensor]:
-        """Return the hidden words' rows and counts, on the network's device."""
-        device = self.shown.rows.device
-        return torch.as_tensor(self.rows, device=device), torch.as_tensor(self.hidden.counts, device=device)
-
 
 def fit_topics(
     counts: Counts, n_topics: int, settings: Settings, seed: int, device: torch.device, verbose: bool
 ) -> tuple[Array, Reader]:
     """Return the topics (K, V) of `counts`, and the network that reads proportions under them."""
-    rng = np.random.default_rng(seed)
-    lengths = lengths_of(counts)
-    parts = np.array_split(rng.permutation(np.flatnonzero(lengths >= 2)), -(-counts.nnz * n_topics // settings.most_shares))
-    longest = float(np.clip(0.7 * np.quantile(lengths[parts[0]], 0.99), 2, MAX_TOKENS))
-    with seeded_torch(rng, torch.device("cpu")):
-        reader = Reader(n_topics, settings.width, settings.depth, settings.reading_sweeps, longest)
-    tally = _start(counts[np.sort(parts[0])], n_topics, settings)
-    with _workers() as pool:
-        floor = np.full(n_topics, settings.floor / n_topics, dtype=np.float32)
-        for number in progress(range(settings.sweeps), "Counting", shown=verbose):
-            used = sweep(tally, floor, pool.map) + 1
-            if number >= EVEN_SWEEPS:
-                floor = (settings.floor * used / used.sum()).astype(np.float32)
-        reader.floor.copy_(torch.from_numpy(floor))
-        reader.to(device)
-        _train_means(reader, tally, settings, pool, seed, verbose)
-    return tally.topics(), reader
+    rng, lengths = np.random.default_rng(seed), lengths_of(counts)
+    held_out, kept, late = _divide(counts, lengths, settings.most_shares // n_topics)
+    with _second_thread() as pool:
+        frequencies = np.asarray(counts.sum(axis=0)).ravel()
+        tally = _start(counts[kept], frequencies, n_topics, settings)
+        floor = _count(tally, settings, pool, verbose)
+        longest = float(np.clip(0.7 * np.quantile(lengths[kept], 0.99), 2, MAX_TOKENS))
+        with seeded_torch(rng, torch.device("cpu")):
+            reader = Reader(floor.tolist(), settings.width, settings.depth, settings.reading_sweeps, longest)
+        fit = _Fit(reader.to(device), tally, settings, pool, rng, verbose)
+        del tally  # its shares are let go when the fit turns to other documents
+        fit.train_means()
+        reader.usual.copy_(torch.from_numpy(fit.tally.totals / fit.tally.totals.sum()))
+        fit.train_spread()
+        if len(held_out):
+            fit.turn_to(counts[held_out])
+            fit.find_trust()
+            fit.count_once()
+        parts = -(-counts.getnnz(axis=1)[late].sum() * n_topics // LATE_SHARES)
+        for rows in progress(np.array_split(late, parts) if parts else [], "Counting the rest", shown=verbose):
+            fit.turn_to(counts[rows])
+            fit.count_once()
+    return fit.tally.topics(), reader
 
 
-def _start(counts: Counts, n_topics: int, settings: Settings) -> Tally:
-    """Share out each word by topics found in word pairs. No seed enters, so that seeds agree."""
-    frequencies = np.asarray(counts.sum(axis=0)).ravel()
-    topics = starting_topics(
-        [counts], frequencies, n_topics, np.random.default_rng(0), settings.start_words, settings.start_steps
-    )
+def _divide(counts: Counts, lengths: Array, most_entries: int) -> list[Array]:
+    """Return the documents that are held out, those that train, and those for which there is no room.
+
+    A document of one word has none to hide. No seed enters here or in the start, so that seeds agree.
+    """
+    order = np.random.default_rng(0).permutation(np.flatnonzero(lengths >= 2))
+    held_out = min(int(HELD_OUT_SHARE * len(order)), int(HELD_OUT_WORDS / lengths[order].mean()) + 1)
+    kept = np.searchsorted(counts.getnnz(axis=1)[order[held_out:]].cumsum(), most_entries) + 1
+    return np.split(order, [held_out, held_out + kept])
+
+
+def _start(counts: Counts, frequencies: Array, n_topics: int, settings: Settings) -> Tally:
+    """Share out each word by topics found in word pairs. `frequencies` are those of the whole corpus."""
+    here = np.asarray(counts.sum(axis=0)).ravel()
+    words = max(settings.start_words, 2 * n_topics)
+    topics = starting_topics([counts], here, n_topics, np.random.default_rng(0), words, settings.start_steps)
     rows = (topics / topics.sum(axis=1, keepdims=True)).astype(np.float32)
     roots = np.sqrt(frequencies + 0.1)
     smoothing = settings.smoothing / np.sqrt(n_topics) * roots / roots[frequencies > 0].mean()
-    table = rows * frequencies[:, None].astype(np.float32)
+    table = rows * here[:, None].astype(np.float32)
     return Tally.of(counts, rows[counts.indices], table, smoothing.astype(np.float32))
 
 
+def _count(tally: Tally, settings: Settings, pool: Executor, verbose: bool) -> Array:
+    """Sweep with no network, and return the floor."""
+    floor = np.full(len(tally.totals), settings.floor / len(tally.totals), dtype=np.float32)
+    for number in progress(range(settings.sweeps), "Counting", shown=verbose):
+        used = sweep(tally, floor, pool.map) + 1
+        if number >= EVEN_SWEEPS:
+            floor = (settings.floor * used / used.sum()).astype(np.float32)
+    return floor
+
+
+@dataclass
+class _Fit:
+    reader: Reader
+    tally: Tally
+    settings: Settings
+    pool: Executor
+    rng: np.random.Generator
+    verbose: bool
+
+    def train_means(self) -> None:
+        """Train the network on one hidden word, and count each hidden word by the network's answer."""
+        settings, size = self.settings, cost(self.tally)
+        wanted = settings.steps * settings.batch_places / size
+        passes = np.clip(wanted, settings.least_passes, settings.most_passes)
+        places = min(settings.batch_places, passes * size / settings.least_steps)
+        steps = EPOCHS * int(np.ceil(passes * size / places / EPOCHS))
+        answers = self._answers(islice(self._splits(places), steps), settings.warm_up * steps)
+        words = self.tally.counts.sum() * places / size
+        losses = (word_loss(w, *self.reader.tensors(x.rows, x.hidden.counts)) / words for x, w in answers)
+        self._train(self.reader.steps, losses, steps, settings.learning_rate, "Predicting words")
+
+    def train_spread(self) -> None:
+        """Train the variances on two hidden words, with the means and the topics as they are."""
+        settings = self.settings
+
+        def losses() -> Iterator[Tensor]:
+            places = min(settings.spread_places / len(self.tally.totals), cost(self.tally))
+            for example, w in self._answers(islice(self._splits(places), settings.spread_steps)):
+                some = rng.permutation(example.rows.shape[1])[:PAIRED_WORDS]
+                hidden = self.reader.tensors(example.rows[:, some], example.hidden.counts[:, some])
+                yield pair_loss(w, self.reader.variances(example.shown, w), *hidden) / places
+
+        rng = self.rng.spawn(1)[0]  # the pool draws from the other
+        self.reader.steps.requires_grad_(False)
+        self._train(self.reader.spread, losses(), settings.spread_steps, settings.spread_rate, "Predicting pairs")
+
+    def turn_to(self, counts: Counts) -> None:
+        """Keep the topics, and take up documents that they do not count yet."""
+        shares = np.zeros((counts.nnz, len(self.tally.totals)), dtype=np.float32)
+        self.tally = Tally.of(counts, shares, self.tally.table, self.tally.smoothing)
+
+    def find_trust(self) -> None:
+        """Temper the answers as suits new documents.
+
+        Leaving a document out does not undo its pull on the others. In a small corpus that flatters the topics.
+        """
+        answers = list(self._answers(self._splits(self.settings.batch_places, HELD_OUT_PASSES)))
+        cases = [(w, self.reader.tensors(x.rows, x.hidden.counts)) for x, w in answers]
+
+        def loss(trust: float) -> float:
+            return sum(float(word_loss(self.reader.tempered(w, trust), *hidden)) for w, hidden in cases)
+
+        self.reader.trust.fill_(minimize_scalar(loss, bounds=(LEAST_TRUST, 1), options={"xatol": 0.01}).x)
+
+    def count_once(self) -> None:
+        """Count each half of each document by the network's answer to the other."""
+        halves = self._splits(self.settings.batch_places, 1)
+        for _ in self._answers((pair for both in halves for pair in (both, both[::-1])), warm_up=0):
+            pass
+
+    def _splits(self, places: float, passes: int | None = None) -> Iterator[tuple[Part, Part]]:
+        batches = chain.from_iterable(one_pass(self.tally, places, self.rng) for _ in islice(count(), passes))
+        return (split(self.tally, documents, self.settings.hidden_share, self.rng) for documents in batches)
+
+    def _answers(
+        self, splits: Iterator[tuple[Part, Part]], warm_up: float = np.inf
+    ) -> Iterator[tuple[Example, Tensor]]:
+        """Yield an example and the network's answer for each split. After `warm_up` of them, count the answers.
+
+        While the caller has one, the pool counts the one before and prepares the one after.
+        """
+
+        def count_and_prepare(answered: tuple[Example, Array] | None) -> Example | None:
+            if answered:
+                recount(self.tally, answered[0].hidden.entries, answered[0].rows, answered[1])
+            for shown, hidden in islice(splits, 1):
+                evidence = self.reader.evidence(left_out_rows(self.tally, shown.entries), shown.counts)
+                return Example(evidence, hidden, left_out_rows(self.tally, hidden.entries))
+            return None
+
+        example, answered, done = count_and_prepare(None), None, 0
+        while example:
+            coming = self.pool.submit(count_and_prepare, answered)
+            w = self.reader(example.shown)
+            yield example, w
+            answered = (example, w.detach().cpu().numpy()) if done >= warm_up else None
+            example, done = coming.result(), done + 1
+        count_and_prepare(answered)
+
+    def _train(self, part: torch.nn.Module, losses: Iterator[Tensor], steps: int, rate: float, name: str) -> None:
+        train(
+            self.reader,
+            lambda *_: losses,
+            one_cycle(part, rate, steps),
+            epochs=EPOCHS,
+            steps=steps // EPOCHS,
+            seed=0,  # the losses draw from this fit's generator
+            description=name,
+            verbose=self.verbose,
+        )
+        for _ in losses:  # which waits for the pool
+            pass
+
+
+class _Inline(Executor):
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*args, **kwargs))
+        return future
+
+
 @contextmanager
-def _workers() -> Iterator[Executor]:
-    with ThreadPoolExecutor(1) as pool:
+def _second_thread() -> Iterator[Executor]:
+    """Yield two threads, if torch may have them. Its own gain little on steps this small, so it keeps one."""
+    with ThreadPoolExecutor(2) if torch.get_num_threads() > 1 else _Inline() as pool, threadpool_limits(1):
         yield pool
-
-
-def _example(reader: Reader, tally: Tally, shown: Part, hidden: Part) -> Example:
-    evidence = reader.evidence(left_out_rows(tally, shown.entries), shown.counts)
-    return Example(evidence, hidden, left_out_rows(tally, hidden.entries))
-
-
-def _train_means(reader: Reader, tally: Tally, settings: Settings, pool: Executor, seed: int, verbose: bool) -> None:
-    rng = np.random.default_rng([seed, 1])
-    size = cost(tally)
-    passes = np.clip(settings.steps * settings.batch_places / size, settings.least_passes, settings.most_passes)
-    places = min(settings.batch_places, size * passes / settings.steps * XS)
-    steps = int(np.ceil(passes * size / places / EPOCHS))
-    batches = chain.from_iterable(one_pass(tally, places, rng) for _ in count())
-    scale = float(tally.counts.sum()) * places / size * settings.hidden_share
-
-    def losses(epoch: int, _: np.random.Generator) -> Iterator[Tensor]:
-        for documents in batches:
-            example = _example(reader, tally, *split(tally, documents, settings.hidden_share, rng))
-            w = reader(example.shown)
-            if epoch >= settings.warm_up * EPOCHS:
-                recount(tally, example.hidden.entries, example.rows, w.detach().cpu().numpy())
-            yield word_loss(w, *example.targets()) / scale
-
-    schedule = one_cycle(reader.steps, settings.learning_rate, EPOCHS * steps)
-    train(reader, losses, schedule, epochs=EPOCHS, steps=steps, seed=seed, description="Topics", verbose=verbose)
-XS=2
