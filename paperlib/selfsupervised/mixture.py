@@ -33,7 +33,7 @@ class CorrectedEM(nn.Module):
         counts: Tensor,
         w: Tensor,
         fit: Tensor,
-        floor: Tensor | float = 0.1,
+        floor: float = 0.1,
         expected: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Return the proportions that the steps reach from `w` (documents, K), and the last step's state.

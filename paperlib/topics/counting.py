@@ -40,31 +40,28 @@ class Tally(NamedTuple):
         return smoothed / smoothed.sum(axis=1, keepdims=True)
 
 
-def sweep(tally: Tally, floor: Array, each: Callable[..., Any] = map) -> Array:
-    """Share out every word again. Return in how many documents each topic has a word.
+def sweep(tally: Tally, floor: float, each: Callable[..., Any] = map) -> None:
+    """Share out every word again, adding `floor` to a document's count of each topic.
 
-    `floor` is added to a document's count of each topic. `each` is `map`, or that of a pool of threads.
+    `each` is `map`, or that of a pool of threads.
     """
     ends = np.searchsorted(tally.starts, np.linspace(0, tally.starts[-1], SHARDS + 1))
 
-    def sweep_shard(first: int, last: int) -> tuple[Array, Array]:
+    def sweep_shard(first: int, last: int) -> Array:
         shard = tally._replace(table=tally.table.copy(), totals=tally.totals.copy())
-        used = _sweep(shard, floor, first, last)
-        return np.subtract(shard.table, tally.table, out=shard.table), used
+        _sweep(shard, np.float32(floor), first, last)
+        return np.subtract(shard.table, tally.table, out=shard.table)
 
-    changes, used = zip(*each(sweep_shard, ends[:-1], ends[1:]), strict=True)
-    for change in changes:
+    for change in list(each(sweep_shard, ends[:-1], ends[1:])):
         tally.table[:] += change
         tally.totals[:] += change.sum(axis=0)
-    return np.sum(used, axis=0)
 
 
 @kernel
-def _sweep(tally: Tally, floor: Array, first: int, last: int) -> Array:
+def _sweep(tally: Tally, floor: np.float32, first: int, last: int) -> None:
     starts, words, counts, shares, table, smoothing, totals = tally
-    size, zero = len(floor), np.float32(0)
-    used = np.zeros(size)
-    own, scale, chances = np.empty_like(floor), np.empty_like(floor), np.empty_like(floor)
+    size, zero = len(totals), np.float32(0)
+    own, scale, chances = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
     for document in range(first, last):
         for k in range(size):
             own[k], scale[k] = 0, 1 / totals[k]
@@ -78,7 +75,7 @@ def _sweep(tally: Tally, floor: Array, first: int, last: int) -> Array:
             added = smoothing[word]
             for k in range(size):
                 elsewhere = max(table[word, k] - count * shares[entry, k], zero)
-                chances[k] = (elsewhere + added) * scale[k] * (max(own[k] - shares[entry, k], zero) + floor[k])
+                chances[k] = (elsewhere + added) * scale[k] * (max(own[k] - shares[entry, k], zero) + floor)
                 total += chances[k]
             for k in range(size):
                 change = count * (chances[k] / total - shares[entry, k])
@@ -87,8 +84,6 @@ def _sweep(tally: Tally, floor: Array, first: int, last: int) -> Array:
                 table[word, k] += change
         for k in range(size):
             totals[k] += own[k]
-            used[k] += min(own[k], 1)
-    return used
 
 
 @kernel
@@ -142,12 +137,12 @@ def recount(tally: Tally, entries: Array, rows: Array, proportions: Array) -> No
 
 
 @kernel
-def settle(rows: Array, counts: Array, floor: Array, sweeps: Array) -> tuple[Array, Array]:
+def settle(rows: Array, counts: Array, floor: np.float32, sweeps: Array) -> tuple[Array, Array]:
     """Return each document's count of each topic's words, before and after its number of `sweeps`."""
-    size, zero = len(floor), np.float32(0)
+    size, zero = rows.shape[2], np.float32(0)
     votes = np.zeros((len(rows), size), dtype=np.float32)
     expected, shares = np.empty_like(votes), np.empty(rows.shape[1:], dtype=np.float32)
-    own, chances = np.empty_like(floor), np.empty_like(floor)
+    own, chances = np.empty(size, np.float32), np.empty(size, np.float32)
     for document in range(len(rows)):
         places = 0
         while places < counts.shape[1] and counts[document, places] > 0:
@@ -162,7 +157,7 @@ def settle(rows: Array, counts: Array, floor: Array, sweeps: Array) -> tuple[Arr
             for place in range(places):
                 count, total = counts[document, place], zero
                 for k in range(size):
-                    chances[k] = rows[document, place, k] * (max(own[k] - shares[place, k], zero) + floor[k])
+                    chances[k] = rows[document, place, k] * (max(own[k] - shares[place, k], zero) + floor)
                     total += chances[k]
                 for k in range(size):
                     own[k] += count * (chances[k] / total - shares[place, k])

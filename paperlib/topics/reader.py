@@ -1,6 +1,5 @@
 """The network that reads a document's proportions, and how far they may be off, from its words' topics."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,27 +30,25 @@ class Reader(CorrectedEM):
     its words side with the counted proportions: learned corrections fade as words outweigh any prior.
     """
 
-    floor: Tensor  # what counting adds to a document's count of each topic
     usual: Tensor  # the proportions of the whole corpus
     trust: Tensor  # from 0, where every answer is the usual one, to 1
 
-    def __init__(self, floor: Sequence[float], width: int, depth: int, sweeps: int, longest: float) -> None:
-        super().__init__(len(floor), width, depth)
-        self.shape = {"floor": floor, "width": width, "depth": depth, "sweeps": sweeps, "longest": longest}
-        self.sweeps, self.longest, self._floor = sweeps, longest, np.array(floor, dtype=np.float32)
-        self.spread = TopicCorrection(len(floor), SPREAD_WIDTH)
-        self.register_buffer("floor", torch.tensor(floor), persistent=False)
-        self.register_buffer("usual", self.floor / self.floor.sum())
+    def __init__(self, n_topics: int, floor: float, width: int, depth: int, sweeps: int, longest: float) -> None:
+        super().__init__(n_topics, width, depth)
+        self.shape = [n_topics, floor, width, depth, sweeps, longest]
+        self.floor, self.sweeps, self.longest = floor, sweeps, longest
+        self.spread = TopicCorrection(n_topics, SPREAD_WIDTH)
+        self.register_buffer("usual", torch.full((n_topics,), 1 / n_topics))
         self.register_buffer("trust", torch.ones(()))
 
     def evidence(self, rows: Array, counts: Array) -> Evidence:
         """Sweep over the documents, on the CPU."""
         sweeps = (self.sweeps * counts.sum(axis=1) / self.longest).clip(self.sweeps, MOST_SWEEPS)
-        return Evidence(rows, counts, *settle(rows, counts, self._floor, sweeps.astype(np.int64)))
+        return Evidence(rows, counts, *settle(rows, counts, np.float32(self.floor), sweeps.astype(np.int64)))
 
     def tensors(self, *arrays: Array) -> list[Tensor]:
         """Return `arrays` on the network's device."""
-        return [torch.as_tensor(array, device=self.floor.device) for array in arrays]
+        return [torch.as_tensor(array, device=self.usual.device) for array in arrays]
 
     def forward(self, evidence: Evidence) -> Tensor:
         """Return the proportions' posterior means, (documents, K)."""

@@ -9,21 +9,21 @@ class Settings:
 
     start_words: int = 2000  # the commonest, among which the start counts pairs
     start_steps: int = 100
-    sweeps: int = 15
+    sweeps: int = 25
     smoothing: float = 0.5  # a word's mean extra count in a topic, times √K
     floor: float = 2.0  # what counting adds to a document, over all topics
     reading_sweeps: int = 5  # over one document, before the network reads it
     width: int = 32
     depth: int = 2
-    steps: int = 300
+    steps: int = 450
     least_steps: int = 150
     least_passes: float = 8
-    most_passes: float = 30
+    most_passes: float = 50
     batch_places: int = 16_000
     learning_rate: float = 0.007
-    hidden_share: float = 0.5
     warm_up: float = 0.2  # the share of the steps before the network's answers are counted
     spread_steps: int = 100
     spread_places: int = 200_000  # times K
+    spread_share: float = 0.35
     spread_rate: float = 0.02
     most_shares: int = 200_000_000  # kept at once: 800 MB. Further documents are counted once, and let go.

@@ -23,10 +23,9 @@ from paperlib.topics.counting import Tally, left_out_rows, recount, sweep
 from paperlib.topics.reader import Evidence, Reader, pair_loss, word_loss
 from paperlib.topics.settings import Settings
 
-EVEN_SWEEPS = 5  # before the floor follows how widely each topic is used
 EPOCHS = 10  # into which the steps are divided, for the progress bar
 PAIRED_WORDS = 32  # of a document's hidden ones
-HELD_OUT_SHARE, HELD_OUT_WORDS, HELD_OUT_PASSES = 0.1, 8000, 4
+HELD_OUT_SHARE, HELD_OUT_WORDS, HELD_OUT_PASSES = 0.1, 2000, 8
 LEAST_TRUST = 0.3
 LATE_SHARES = 20_000_000  # kept at once for the documents that are counted only once
 
@@ -48,10 +47,12 @@ def fit_topics(
     with _second_thread() as pool:
         frequencies = np.asarray(counts.sum(axis=0)).ravel()
         tally = _start(counts[kept], frequencies, n_topics, settings)
-        floor = _count(tally, settings, pool, verbose)
+        floor = settings.floor / n_topics
+        for _ in progress(range(settings.sweeps), "Counting", shown=verbose):
+            sweep(tally, floor, pool.map)
         longest = float(np.clip(0.7 * np.quantile(lengths[kept], 0.99), 2, MAX_TOKENS))
         with seeded_torch(rng, torch.device("cpu")):
-            reader = Reader(floor.tolist(), settings.width, settings.depth, settings.reading_sweeps, longest)
+            reader = Reader(n_topics, floor, settings.width, settings.depth, settings.reading_sweeps, longest)
         fit = _Fit(reader.to(device), tally, settings, pool, rng, verbose)
         del tally  # its shares are let go when the fit turns to other documents
         fit.train_means()
@@ -91,16 +92,6 @@ def _start(counts: Counts, frequencies: Array, n_topics: int, settings: Settings
     return Tally.of(counts, rows[counts.indices], table, smoothing.astype(np.float32))
 
 
-def _count(tally: Tally, settings: Settings, pool: Executor, verbose: bool) -> Array:
-    """Sweep with no network, and return the floor."""
-    floor = np.full(len(tally.totals), settings.floor / len(tally.totals), dtype=np.float32)
-    for number in progress(range(settings.sweeps), "Counting", shown=verbose):
-        used = sweep(tally, floor, pool.map) + 1
-        if number >= EVEN_SWEEPS:
-            floor = (settings.floor * used / used.sum()).astype(np.float32)
-    return floor
-
-
 @dataclass
 class _Fit:
     reader: Reader
@@ -128,7 +119,7 @@ class _Fit:
 
         def losses() -> Iterator[Tensor]:
             places = min(settings.spread_places / len(self.tally.totals), cost(self.tally))
-            for example, w in self._answers(islice(self._splits(places), settings.spread_steps)):
+            for example, w in self._answers(islice(self._splits(places, share=settings.spread_share), settings.spread_steps)):
                 some = rng.permutation(example.rows.shape[1])[:PAIRED_WORDS]
                 hidden = self.reader.tensors(example.rows[:, some], example.hidden.counts[:, some])
                 yield pair_loss(w, self.reader.variances(example.shown, w), *hidden) / places
@@ -161,9 +152,9 @@ class _Fit:
         for _ in self._answers((pair for both in halves for pair in (both, both[::-1])), warm_up=0):
             pass
 
-    def _splits(self, places: float, passes: int | None = None) -> Iterator[tuple[Part, Part]]:
+    def _splits(self, places: float, passes: int | None = None, share: float = 0.5) -> Iterator[tuple[Part, Part]]:
         batches = chain.from_iterable(one_pass(self.tally, places, self.rng) for _ in islice(count(), passes))
-        return (split(self.tally, documents, self.settings.hidden_share, self.rng) for documents in batches)
+        return (split(self.tally, documents, share, self.rng) for documents in batches)
 
     def _answers(
         self, splits: Iterator[tuple[Part, Part]], warm_up: float = np.inf
