@@ -6,6 +6,7 @@ __version__ = "0.2.0"
 
 _HOMES = {
     "TopicClassifier": "paperlib.classify.estimator",
+    "HiddenWordTopics": "paperlib.topics.estimator",
     "KDSTM": "paperlib.kdstm.estimator",
     "infer": "paperlib.posterior.inference",
     "posterior_mean": "paperlib.posterior.inference",

@@ -15,14 +15,21 @@ STEPS = 500  # of the search for the largest simplex
 
 
 def starting_topics(
-    parts: Iterable[Counts], frequencies: Array, n_topics: int, rng: np.random.Generator, most_words: int = MAX_WORDS, steps: int = STEPS
+    parts: Iterable[Counts],
+    frequencies: Array,
+    n_topics: int,
+    rng: np.random.Generator,
+    most_words: int = MAX_WORDS,
+    steps: int = STEPS,
 ) -> Array:
     """Return a (V, K) matrix with positive columns that sum to 1, from the documents in `parts`.
 
     The table of word pairs is A E[w wᵀ] Aᵀ, so its leading eigenvectors span the topics. Topics are the
     corners of the largest simplex of distributions in that span, which needs no anchor words.
     """
-    common = np.sort(np.argsort(-frequencies, kind="stable")[: min(most_words, np.count_nonzero(frequencies))])
+    common = np.sort(
+        np.argsort(-frequencies, kind="stable")[: min(most_words, np.count_nonzero(frequencies))]
+    )
     pairs = np.zeros((len(common), len(common)), dtype=np.float32)
     for part in parts:
         for start in range(0, part.shape[0], 5000):

@@ -86,9 +86,14 @@ class Vocabulary:
 
 def read_all(texts: Texts, split: Callable[[str], list[str]] | None = None) -> tuple[Vocabulary, Documents]:
     """Tokenise `texts` once, keeping every word. `split` takes the place of `tokenize`."""
+    return number_tokens(map(split or tokenize, check_texts(texts)))
+
+
+def number_tokens(lists: Iterable[Iterable[str]]) -> tuple[Vocabulary, Documents]:
+    """Number the tokens of each document, in the order in which they first occur."""
     numbers: dict[str, int] = defaultdict(lambda: len(numbers))
     tokens, offsets = array("i"), [0]
-    for words in map(split or tokenize, check_texts(texts)):
+    for words in lists:
         tokens.fromlist(list(map(numbers.__getitem__, words)))
         offsets.append(len(tokens))
     documents = Documents(np.asarray(tokens, dtype=np.int32), np.array(offsets), len(numbers))

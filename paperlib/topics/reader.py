@@ -33,7 +33,9 @@ class Reader(CorrectedEM):
     usual: Tensor  # the proportions of the whole corpus
     trust: Tensor  # from 0, where every answer is the usual one, to 1
 
-    def __init__(self, n_topics: int, floor: float, width: int, depth: int, sweeps: int, longest: float) -> None:
+    def __init__(
+        self, n_topics: int, floor: float, width: int, depth: int, sweeps: int, longest: float
+    ) -> None:
         super().__init__(n_topics, width, depth)
         self.shape = [n_topics, floor, width, depth, sweeps, longest]
         self.floor, self.sweeps, self.longest = floor, sweeps, longest

@@ -1,6 +1,7 @@
 """The tuned values of `HiddenWordTopics`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,8 @@ class Settings:
     reading_sweeps: int = 5  # over one document, before the network reads it
     width: int = 32
     depth: int = 2
-    steps: int = 450
-    least_steps: int = 150
+    steps: float = 450
+    least_steps: float = 150
     least_passes: float = 8
     most_passes: float = 50
     batch_places: int = 16_000
@@ -27,3 +28,15 @@ class Settings:
     spread_share: float = 0.35
     spread_rate: float = 0.02
     most_shares: int = 200_000_000  # kept at once: 800 MB. Further documents are counted once, and let go.
+
+    def times(self, effort: float) -> Self:
+        """Return the settings that train `effort` times as long."""
+        return replace(
+            self,
+            sweeps=max(round(effort * self.sweeps), 1),
+            steps=effort * self.steps,
+            least_steps=effort * self.least_steps,
+            least_passes=effort * self.least_passes,
+            most_passes=effort * self.most_passes,
+            spread_steps=10 * max(round(effort * self.spread_steps / 10), 1),
+        )

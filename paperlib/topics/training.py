@@ -63,7 +63,9 @@ def fit_topics(
             fit.find_trust()
             fit.count_once()
         parts = -(-counts.getnnz(axis=1)[late].sum() * n_topics // LATE_SHARES)
-        for rows in progress(np.array_split(late, parts) if parts else [], "Counting the rest", shown=verbose):
+        for rows in progress(
+            np.array_split(late, parts) if parts else [], "Counting the rest", shown=verbose
+        ):
             fit.turn_to(counts[rows])
             fit.count_once()
     return fit.tally.topics(), reader
@@ -119,14 +121,18 @@ class _Fit:
 
         def losses() -> Iterator[Tensor]:
             places = min(settings.spread_places / len(self.tally.totals), cost(self.tally))
-            for example, w in self._answers(islice(self._splits(places, share=settings.spread_share), settings.spread_steps)):
+            for example, w in self._answers(
+                islice(self._splits(places, share=settings.spread_share), settings.spread_steps)
+            ):
                 some = rng.permutation(example.rows.shape[1])[:PAIRED_WORDS]
                 hidden = self.reader.tensors(example.rows[:, some], example.hidden.counts[:, some])
                 yield pair_loss(w, self.reader.variances(example.shown, w), *hidden) / places
 
         rng = self.rng.spawn(1)[0]  # the pool draws from the other
         self.reader.steps.requires_grad_(False)
-        self._train(self.reader.spread, losses(), settings.spread_steps, settings.spread_rate, "Predicting pairs")
+        self._train(
+            self.reader.spread, losses(), settings.spread_steps, settings.spread_rate, "Predicting pairs"
+        )
 
     def turn_to(self, counts: Counts) -> None:
         """Keep the topics, and take up documents that they do not count yet."""
@@ -152,7 +158,9 @@ class _Fit:
         for _ in self._answers((pair for both in halves for pair in (both, both[::-1])), warm_up=0):
             pass
 
-    def _splits(self, places: float, passes: int | None = None, share: float = 0.5) -> Iterator[tuple[Part, Part]]:
+    def _splits(
+        self, places: float, passes: int | None = None, share: float = 0.5
+    ) -> Iterator[tuple[Part, Part]]:
         batches = chain.from_iterable(one_pass(self.tally, places, self.rng) for _ in islice(count(), passes))
         return (split(self.tally, documents, share, self.rng) for documents in batches)
 
@@ -181,7 +189,9 @@ class _Fit:
             example, done = coming.result(), done + 1
         count_and_prepare(answered)
 
-    def _train(self, part: torch.nn.Module, losses: Iterator[Tensor], steps: int, rate: float, name: str) -> None:
+    def _train(
+        self, part: torch.nn.Module, losses: Iterator[Tensor], steps: int, rate: float, name: str
+    ) -> None:
         train(
             self.reader,
             lambda *_: losses,

@@ -1,0 +1,93 @@
+"""The forms in which documents come: texts, lists of tokens, counts, or a gensim corpus."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from paperlib.core.arrays import Counts, check_counts
+from paperlib.text.vocabulary import Documents, Vocabulary, number_tokens, read_all
+
+FORMS = "texts, lists of tokens, a count matrix or a gensim corpus"
+
+
+def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents] | Any:
+    """Return all words of texts or of lists of tokens, or else the counts. A stream is read once.
+
+    A gensim corpus does not say how many words there are, so its counts come as a `Corpus`.
+    """
+    if isinstance(documents, pd.DataFrame) and len(
+        other := documents.select_dtypes(exclude=["number", "bool"]).columns
+    ):
+        raise ValueError(
+            f"A table must hold counts, but the column {other[0]!r} does not. For texts, pass that column alone."
+        )
+    if sparse.issparse(documents) or getattr(documents, "ndim", 1) > 1:
+        return check_counts(documents)
+    if isinstance(documents, str | bytes | Mapping | set) or not isinstance(documents, Iterable):
+        raise TypeError(f"documents must be {FORMS}, not one {type(documents).__name__}.")
+    rest, seen = iter(documents), []
+    for document in rest:  # until one shows the form
+        seen.append(document)
+        if isinstance(document, str):
+            break
+        if _is_list(document) and len(document):
+            everything, first = chain(seen, rest), next(iter(document))
+            if isinstance(first, str):
+                return number_tokens(_lists(everything, "tokens"))
+            if _is_list(first):
+                return _gensim_counts(everything)
+            return _rows_of_counts(list(everything))
+    return (
+        read_all(chain(seen, rest))
+        if not any(map(_is_list, seen))
+        else number_tokens(_lists(chain(seen, rest), "tokens"))
+    )
+
+
+class Corpus(sparse.csr_matrix):
+    """Counts whose last column is merely the last word that occurs."""
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def _lists(documents: Iterable[Any], content: str) -> Iterator[Any]:
+    for row, document in enumerate(documents):
+        if _is_list(document):
+            yield document
+        elif pd.isna(document):
+            yield ()
+        else:
+            raise TypeError(
+                f"Other documents are lists of {content}, but row {row} is a {type(document).__name__}."
+            )
+
+
+def _gensim_counts(documents: Iterable[Any]) -> Corpus:
+    words, counts, offsets = array("i"), array("f"), [0]
+    for row, pairs in enumerate(_lists(documents, "pairs")):
+        try:
+            words.extend([word for word, _ in pairs])
+            counts.extend([count for _, count in pairs])
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"Row {row} must hold pairs of a word's number and its count.") from None
+        offsets.append(len(words))
+    numbers = np.asarray(words)
+    if numbers.min() < 0:
+        raise ValueError(f"A word's number cannot be {numbers.min()}.")
+    shape = len(offsets) - 1, int(numbers.max()) + 1
+    return Corpus(check_counts(sparse.csr_matrix((np.asarray(counts), numbers, offsets), shape=shape)))
+
+
+def _rows_of_counts(rows: list[Any]) -> Counts:
+    if len({np.size(row) for row in rows}) > 1:
+        raise ValueError(
+            "Lists of numbers are read as counts, so they must be equally long. Give tokens as strings."
+        )
+    return check_counts(rows)

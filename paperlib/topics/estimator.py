@@ -1,0 +1,248 @@
+"""A topic model for real text that assumes no prior on a document's proportions."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor
+
+from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
+from paperlib.core.checkpoints import set_weights, weights_of
+from paperlib.core.devices import resolve_device, training_device
+from paperlib.core.estimators import CountsEstimator
+from paperlib.core.saving import write_archive
+from paperlib.selfsupervised.bags import lengths_of, whole_documents
+from paperlib.selfsupervised.halves import halves, log_chance
+from paperlib.text.vocabulary import Vocabulary, prune, stop_list
+from paperlib.topics.documents import Corpus, read_documents
+from paperlib.topics.reader import Reader, deviations
+from paperlib.topics.settings import Settings
+from paperlib.topics.training import fit_topics
+
+MOST_TOPICS = 1000
+FEWEST_DOCUMENTS = 2
+
+
+class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountsEstimator):
+    """Topics, and a network that reads their proportions, both trained to predict hidden words.
+
+    `documents` may be texts in any script, lists of tokens, a count matrix or DataFrame (documents, words),
+    or a gensim corpus. A stream is read once.
+
+    :param n_topics: from 2 to 1,000, and fewer than there are different words.
+    :param stop_words: "english", your own words, or None. This and the next three choose the words of texts
+        and lists of tokens. Counts are taken as they are.
+    :param min_documents: a word must be in at least so many documents.
+    :param max_share: a word may be in at most this share of the documents.
+    :param max_words: only so many of the commonest words are kept.
+    :param effort: how long to train, as a multiple of the usual.
+    :param device: where the network runs: "auto", "cpu", "cuda" or "mps". Words are counted on the CPU.
+
+    A fitted model has the topics in `components_` (topics, words), with rows that sum to
+    1. `words_` names its columns, by their numbers if the words are unknown. `word_counts_` says how often
+    each was seen, and `topic_shares_` which share of all words each topic has.
+    """
+
+    def __init__(
+        self,
+        n_topics: int = 20,
+        *,
+        stop_words: Iterable[str] | None = "english",
+        min_documents: int = 3,
+        max_share: float = 0.5,
+        max_words: int = 30_000,
+        effort: float = 1.0,
+        device: str = "auto",
+        random_state: int | None = None,
+        verbose: bool = True,
+    ) -> None:
+        self.n_topics = n_topics
+        self.stop_words = stop_words
+        self.min_documents = min_documents
+        self.max_share = max_share
+        self.max_words = max_words
+        self.effort = effort
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, documents: Any, y: None = None, *, words: Any = None) -> Self:
+        """Find the topics. `words` names the columns of counts: a list, or a gensim Dictionary."""
+        self._fit(documents, words)
+        return self
+
+    def fit_transform(self, documents: Any, y: None = None, *, words: Any = None) -> Array:
+        """Fit, and return the proportions of the same documents."""
+        return self._read(self._fit(documents, words))
+
+    def transform(self, documents: Any) -> Array:
+        """Return the proportions' posterior means, (documents, topics), with rows that sum to 1.
+
+        A document with no known word gets `topic_shares_`.
+        """
+        return self._read(self.counts(documents))
+
+    def uncertainty(self, documents: Any) -> Array:
+        """Return the proportions' posterior standard deviations, (documents, topics).
+
+        They are learned from pairs of hidden words (Theorem 3), and take the topics as given.
+        """
+        return self._read(self.counts(documents), spread=True)
+
+    def score(self, documents: Any, y: None = None) -> float:
+        """Return the mean log-probability of a random half of each document's known words, given the other.
+
+        Use documents that the model was not fitted to. Every call hides the same words.
+        """
+        shown, hidden = halves(self.counts(documents), np.random.default_rng(0))
+        if not hidden.nnz:
+            raise ValueError("No document has two known words, so none can be hidden.")
+        return log_chance(hidden, self.components_, self._read(shown))
+
+    def perplexity(self, documents: Any) -> float:
+        """Return exp(-`score`): among how many equally likely words the model seems to guess."""
+        return float(np.exp(-self.score(documents)))
+
+    def top_words(self, n: int = 10) -> list[list[Any]]:
+        """Return each topic's `n` likeliest words, the likeliest first."""
+        check_is_fitted(self)
+        top = np.argsort(-self.components_, axis=1, kind="stable")[:, : check_integer("n", n)]
+        return [[self.words_[number] for number in numbers] for numbers in top]
+
+    def counts(self, documents: Any) -> Counts:
+        """Return the sparse counts of `words_` in `documents`. Other words are skipped."""
+        check_is_fitted(self)
+        found = read_documents(documents)
+        if isinstance(found, tuple):
+            if not isinstance(self.words_[0], str) and len(found[0]):
+                raise ValueError(
+                    "This model knows its words by number only. Pass counts, or fit with `words`."
+                )
+            return found[1].renumbered(self._vocabulary.numbers(found[0].words), len(self.words_)).counts()
+        if isinstance(found, Corpus):
+            found.resize(found.shape[0], len(self.words_))
+        elif found.shape[1] != len(self.words_):
+            raise ValueError(
+                f"The counts have {found.shape[1]} columns, but the model has {len(self.words_)} words."
+            )
+        elif hasattr(documents, "columns"):
+            validate_data(self, documents, reset=False, skip_check_array=True)
+        return found
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to one file, which `paperlib.load` opens on any device. It holds no text."""
+        check_is_fitted(self)
+        parameters = self.get_params()
+        if not isinstance(self.stop_words, str | None):
+            parameters["stop_words"] = sorted(self.stop_words)
+        details = {
+            "parameters": parameters,
+            "shape": self._reader.shape,
+            "words": self.words_,
+            "columns": self._column_names(),
+        }
+        arrays = {"topics": self.components_, "word_counts": self.word_counts_}
+        write_archive(path, type(self).__name__, details, weights_of(self._reader) | arrays)
+
+    @classmethod
+    def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:
+        model = cls(**details["parameters"] | {"device": device})
+        with torch.random.fork_rng([]):
+            reader = Reader(*details["shape"])
+        set_weights(reader, arrays)
+        model._keep(
+            arrays["topics"], reader.to(resolve_device(device)), details["words"], arrays["word_counts"]
+        )
+        model._name_columns(details["columns"])
+        return model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = tags.input_tags.positive_only = True
+        return tags
+
+    def _fit(self, documents: Any, words: Any) -> Counts:
+        if check_integer("n_topics", self.n_topics, 2) > MOST_TOPICS:
+            raise ValueError(f"n_topics can be at most {MOST_TOPICS:,}, not {self.n_topics:,}.")
+        settings = Settings().times(check_positive("effort", self.effort))
+        device, seed = training_device(self.device), resolve_seed(self.random_state)
+        found, columns = read_documents(documents), getattr(documents, "columns", None)
+        if isinstance(found, tuple):
+            if words is not None:
+                raise ValueError("`words` names the columns of counts. Texts and tokens bring their own.")
+            counts, names = self._choose_words(*found)
+        else:
+            if not isinstance(self.stop_words, str | None):
+                raise ValueError("stop_words is for texts and tokens. Take those columns out of the counts.")
+            counts, names = found, _names(found, columns if words is None else words)
+        if (usable := np.count_nonzero(lengths_of(counts) >= 2)) < FEWEST_DOCUMENTS:
+            raise ValueError(
+                f"Topics need documents with two or more words, and only {usable} of {counts.shape[0]} have them."
+            )
+        topics, reader = fit_topics(counts, self.n_topics, settings, seed, device, self.verbose)
+        self._keep(topics, reader, names, np.asarray(counts.sum(axis=0)).ravel())
+        self._name_columns(columns)
+        return counts
+
+    def _choose_words(self, found: Vocabulary, documents: Any) -> tuple[Counts, list[Any]]:
+        stops = stop_list(self.stop_words)
+        if not isinstance(self.stop_words, str | None):  # a token of the user's need not be one of ours
+            stops |= set(self.stop_words)
+        numbers = np.array(
+            [
+                -1 if word in stops or word.lower() in stops else number
+                for number, word in enumerate(found.words)
+            ],
+            dtype=np.int32,
+        )
+        limits = {"min_documents": self.min_documents, "max_share": self.max_share}
+        vocabulary, kept = prune(
+            found, documents.renumbered(numbers, len(found)), min_count=1, stop_words=None, **limits
+        )
+        size = check_integer("max_words", self.max_words)
+        return kept.counts()[:, :size], vocabulary.words[:size]
+
+    def _keep(self, topics: Array, reader: Reader, words: list[Any], word_counts: Array) -> None:
+        self.components_, self.words_, self.word_counts_ = topics, words, word_counts
+        shares = reader.usual.cpu().numpy().astype(float)
+        self.topic_shares_ = shares / shares.sum()
+        self._n_features_out, self.n_features_in_ = topics.shape
+        self._reader, self._vocabulary = reader.eval(), Vocabulary(words)
+        self._rows = np.ascontiguousarray((topics / topics.sum(axis=0)).T, dtype=np.float32)
+
+    @torch.no_grad()
+    def _read(self, counts: Counts, spread: bool = False) -> Array:
+        reader, result = self._reader, np.empty((counts.shape[0], len(self.components_)))
+        if not self.word_counts_.all():  # a word that training never met says nothing
+            counts = counts.multiply(self.word_counts_ > 0).tocsr()
+            counts.eliminate_zeros()
+        for documents, bags in whole_documents(counts, torch.device("cpu")):
+            evidence = reader.evidence(self._rows.take(bags.words.numpy(), axis=0), bags.counts.numpy())
+            w: Tensor = reader(evidence)
+            w[~evidence.counts.any(axis=1)] = reader.usual
+            result[documents] = (deviations(reader.variances(evidence, w)) if spread else w).cpu().numpy()
+        return result if spread else result / result.sum(axis=1, keepdims=True)
+
+
+def _names(counts: Counts, words: Any) -> list[Any]:
+    """Return a name for each column. A gensim corpus is widened to its dictionary."""
+    if words is None:
+        return list(range(counts.shape[1]))
+    if isinstance(words, Mapping) and set(words) != set(range(len(words))):
+        raise ValueError("A mapping of `words` must give the word for each number from 0 on.")
+    names = (
+        [str(words[number]) for number in range(len(words))]
+        if isinstance(words, Mapping)
+        else list(map(str, words))
+    )
+    if isinstance(counts, Corpus) and len(names) > counts.shape[1]:
+        counts.resize(counts.shape[0], len(names))
+    if len(names) != counts.shape[1]:
+        raise ValueError(f"The counts have {counts.shape[1]} columns, but there are {len(names)} words.")
+    Vocabulary(names)  # which refuses a word that stands twice
+    return names
