@@ -88,7 +88,7 @@ def _sweep(tally: Tally, floor: np.float32, first: int, last: int) -> None:
 
 @kernel
 def left_out_rows(tally: Tally, entries: Array) -> Array:
-    """Return the relative chance under each topic of each of `entries` (documents, places), padded with -1."""
+    """Return the relative chance under each topic of `entries` (documents, places), of which -1 pads."""
     _, words, counts, shares, table, smoothing, totals = tally
     size, zero = len(totals), np.float32(0)
     rows, scale = np.empty((*entries.shape, size), dtype=np.float32), np.empty(size, dtype=np.float32)

@@ -24,7 +24,7 @@ def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents] | An
         other := documents.select_dtypes(exclude=["number", "bool"]).columns
     ):
         raise ValueError(
-            f"A table must hold counts, but the column {other[0]!r} does not. For texts, pass that column alone."
+            f"A table must hold counts, but the column {other[0]!r} does not. Pass texts as one column."
         )
     if sparse.issparse(documents) or getattr(documents, "ndim", 1) > 1:
         return check_counts(documents)

@@ -9,7 +9,6 @@ import torch
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
-from torch import Tensor
 
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.checkpoints import set_weights, weights_of
@@ -182,7 +181,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             counts, names = found, _names(found, columns if words is None else words)
         if (usable := np.count_nonzero(lengths_of(counts) >= 2)) < FEWEST_DOCUMENTS:
             raise ValueError(
-                f"Topics need documents with two or more words, and only {usable} of {counts.shape[0]} have them."
+                f"Topics need documents of two words or more. Here are {usable} among {counts.shape[0]}."
             )
         topics, reader = fit_topics(counts, self.n_topics, settings, seed, device, self.verbose)
         self._keep(topics, reader, names, np.asarray(counts.sum(axis=0)).ravel())
@@ -200,9 +199,13 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             ],
             dtype=np.int32,
         )
-        limits = {"min_documents": self.min_documents, "max_share": self.max_share}
         vocabulary, kept = prune(
-            found, documents.renumbered(numbers, len(found)), min_count=1, stop_words=None, **limits
+            found,
+            documents.renumbered(numbers, len(found)),
+            min_count=1,
+            stop_words=None,
+            min_documents=self.min_documents,
+            max_share=self.max_share,
         )
         size = check_integer("max_words", self.max_words)
         return kept.counts()[:, :size], vocabulary.words[:size]
@@ -223,8 +226,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             counts.eliminate_zeros()
         for documents, bags in whole_documents(counts, torch.device("cpu")):
             evidence = reader.evidence(self._rows.take(bags.words.numpy(), axis=0), bags.counts.numpy())
-            w: Tensor = reader(evidence)
-            w[~evidence.counts.any(axis=1)] = reader.usual
+            w = reader(evidence)
             result[documents] = (deviations(reader.variances(evidence, w)) if spread else w).cpu().numpy()
         return result if spread else result / result.sum(axis=1, keepdims=True)
 

@@ -55,12 +55,15 @@ class Reader(CorrectedEM):
     def forward(self, evidence: Evidence) -> Tensor:
         """Return the proportions' posterior means, (documents, K)."""
         rows, counts, votes, expected = self.tensors(*evidence)
-        known = (self.longest / counts.sum(dim=1, keepdim=True)).clamp(max=1)
+        lengths = counts.sum(dim=1, keepdim=True)
+        known = (self.longest / lengths).clamp(max=1)
         counted = expected + self.floor
         counted /= counted.sum(dim=1, keepdim=True)
         fit = (votes * known + 0.05).log() / 2
         w, _ = self.correct(rows, counts * known, counted, fit, self.floor, expected * known)
-        return torch.lerp(counted, w if self.training else self.tempered(w, self.trust), known)
+        if not self.training:
+            w = self.tempered(w, self.trust * (lengths > 0))
+        return torch.lerp(counted, w, known)
 
     def tempered(self, w: Tensor, trust: Tensor | float) -> Tensor:
         """Return `w` drawn towards the usual proportions."""

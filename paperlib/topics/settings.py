@@ -12,7 +12,7 @@ class Settings:
     start_steps: int = 100
     sweeps: int = 25
     smoothing: float = 0.5  # a word's mean extra count in a topic, times √K
-    floor: float = 2.0  # what counting adds to a document, over all topics
+    floor: float = 1.0  # what counting adds to a document, over all topics
     reading_sweeps: int = 5  # over one document, before the network reads it
     width: int = 32
     depth: int = 2

@@ -142,7 +142,7 @@ class _Fit:
     def find_trust(self) -> None:
         """Temper the answers as suits new documents.
 
-        Leaving a document out does not undo its pull on the others. In a small corpus that flatters the topics.
+        Leaving a document out does not undo its pull on the others. That flatters a small corpus.
         """
         answers = list(self._answers(self._splits(self.settings.batch_places, HELD_OUT_PASSES)))
         cases = [(w, self.reader.tensors(x.rows, x.hidden.counts)) for x, w in answers]
@@ -167,7 +167,7 @@ class _Fit:
     def _answers(
         self, splits: Iterator[tuple[Part, Part]], warm_up: float = np.inf
     ) -> Iterator[tuple[Example, Tensor]]:
-        """Yield an example and the network's answer for each split. After `warm_up` of them, count the answers.
+        """Yield each split's example and the network's answer. After `warm_up` of them, count the answers.
 
         While the caller has one, the pool counts the one before and prepares the one after.
         """
