@@ -41,6 +41,8 @@ parts:
       - file: notebooks/beyond/twelve_corpora
       - file: notebooks/beyond/trust
       - file: notebooks/beyond/no_labels
+      - file: notebooks/beyond/real_text
+      - file: notebooks/beyond/both_papers
   - caption: Three new results
     numbered: 1
     chapters:
@@ -52,6 +54,7 @@ parts:
   - caption: Guide
     chapters:
       - file: book/guide/install
+      - file: book/guide/topics
       - file: book/guide/your_texts
       - file: book/guide/no_labels
       - file: book/guide/survey

@@ -199,7 +199,7 @@ steps["then hidden words"] = perplexity(topics, w.detach().numpy())
 # %% [markdown]
 # ### What the package adds
 #
-# - It starts from topics found in [the table of word pairs](../ssl/synthetic.py), so no seed picks them.
+# - It starts from topics found in [the table of word pairs](../ssl/own_prior.py), so no seed picks them.
 # - Its network is two steps of [the mixture](../ssl/synthetic.py), on batches of documents of like length.
 # - Corrections fade for a document that is longer than those of training, as words outweigh any prior.
 # - A few documents are held out at first. If they find the answers too bold, as on a small corpus,

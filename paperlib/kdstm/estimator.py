@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -151,12 +152,20 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         self._rare = _rare_words(documents.counts())
         return self._keep(vocabulary, [first])
 
-    def relabel(self, texts: Texts, labels: Iterable[Any]) -> Self:
-        """Run stages 2 and 3 from the stored stage 1. Earlier labels leave no trace."""
+    def relabel(self, texts: Texts, labels: Iterable[Any], *, teacher: ArrayLike | None = None) -> Self:
+        """Run stages 2 and 3 from the stored stage 1. Earlier labels leave no trace.
+
+        A `teacher` of your own holds each text's similarity to each of the sorted classes, (texts, classes).
+        """
         first, counts = self._network(1), self._counts(texts)
         classes, groups = check_labels(labels, counts.shape[0])
         _check_enough_topics(first.n_topics, classes)
-        later, plans = learn_classes(first, counts, usable_labels(counts, classes, groups), self._settings())
+        if teacher is not None:
+            teacher, shape = np.array(teacher, dtype=np.float32), (len(groups), len(classes))
+            if teacher.shape != shape or not np.isfinite(teacher).all():
+                raise ValueError(f"teacher must hold finite numbers of shape {shape}: texts by classes.")
+        groups = usable_labels(counts, classes, groups)
+        later, plans = learn_classes(first, counts, groups, self._settings(), teacher)
         return self._keep(self.vocabulary_, [first, *later], classes, plans)
 
     def predict(self, texts: Texts, *, stage: int = 3) -> Array:

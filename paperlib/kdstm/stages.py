@@ -56,9 +56,12 @@ def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> Top
 
 
 def learn_classes(
-    first: TopicNetwork, counts: Counts, groups: Array, settings: Settings
+    first: TopicNetwork, counts: Counts, groups: Array, settings: Settings, teacher: Array | None = None
 ) -> tuple[list[TopicNetwork], Array]:
-    """Return the networks after stages 2 and 3, and all three stages' plans. Unlabelled groups are -1."""
+    """Return the networks after stages 2 and 3, and all three stages' plans. Unlabelled groups are -1.
+
+    A `teacher` (documents, groups) takes the place of stage 1's similarities.
+    """
     data, rows = DeviceCounts(counts, settings.device), _training_rows(counts, at_least=1)
     members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
     transport = Transport(
@@ -72,6 +75,7 @@ def learn_classes(
         counts.indices,
         counts.data,
         groups,
+        teacher,
         settings.describe(),
     ]
 
@@ -81,7 +85,9 @@ def learn_classes(
     plans = [transport.plan(directions), transport.plan(second.directions(data))]
 
     distillation = Distillation(
-        similarity=group_similarity(directions, members),
+        similarity=group_similarity(directions, members)
+        if teacher is None
+        else torch.as_tensor(teacher, device=settings.device),
         matched=torch.as_tensor(match_topics(plans[1]), device=settings.device),
         temperature=settings.temperature,
         threshold=settings.threshold,
