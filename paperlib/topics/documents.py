@@ -15,7 +15,7 @@ from paperlib.text.vocabulary import Documents, Vocabulary, number_tokens, read_
 FORMS = "texts, lists of tokens, a count matrix or a gensim corpus"
 
 
-def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents] | Any:
+def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents]:
     """Return all words of texts or of lists of tokens, or else the counts. A stream is read once.
 
     A gensim corpus does not say how many words there are, so its counts come as a `Corpus`.
@@ -38,15 +38,11 @@ def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents] | An
         if _is_list(document) and len(document):
             everything, first = chain(seen, rest), next(iter(document))
             if isinstance(first, str):
-                return number_tokens(_lists(everything, "tokens"))
+                return _tokens(everything)
             if _is_list(first):
                 return _gensim_counts(everything)
             return _rows_of_counts(list(everything))
-    return (
-        read_all(chain(seen, rest))
-        if not any(map(_is_list, seen))
-        else number_tokens(_lists(chain(seen, rest), "tokens"))
-    )
+    return read_all(chain(seen, rest)) if not any(map(_is_list, seen)) else _tokens(chain(seen, rest))
 
 
 class Corpus(sparse.csr_matrix):
@@ -67,6 +63,13 @@ def _lists(documents: Iterable[Any], content: str) -> Iterator[Any]:
             raise TypeError(
                 f"Other documents are lists of {content}, but row {row} is a {type(document).__name__}."
             )
+
+
+def _tokens(documents: Iterable[Any]) -> tuple[Vocabulary, Documents]:
+    vocabulary, numbered = number_tokens(_lists(documents, "tokens"))
+    if others := [word for word in vocabulary.words if not isinstance(word, str)]:
+        raise TypeError(f"Tokens must be strings, but one is {others[0]!r}.")
+    return vocabulary, numbered
 
 
 def _gensim_counts(documents: Iterable[Any]) -> Corpus:

@@ -24,6 +24,7 @@ from paperlib.topics.settings import Settings
 from paperlib.topics.training import fit_topics
 
 MOST_TOPICS = 1000
+MOST_NUMBERS = 200_000_000  # in the topics
 FEWEST_DOCUMENTS = 2
 
 
@@ -178,6 +179,10 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
         else:
             if not isinstance(self.stop_words, str | None):
                 raise ValueError("stop_words is for texts and tokens. Take those columns out of the counts.")
+            if found.shape[1] * self.n_topics > MOST_NUMBERS:
+                raise ValueError(
+                    f"{found.shape[1]:,} words by {self.n_topics} topics is too large. Drop rare words."
+                )
             counts, names = found, _names(found, columns if words is None else words)
         if (usable := np.count_nonzero(lengths_of(counts) >= 2)) < FEWEST_DOCUMENTS:
             raise ValueError(

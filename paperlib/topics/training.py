@@ -56,7 +56,6 @@ def fit_topics(
         fit = _Fit(reader.to(device), tally, settings, pool, rng, verbose)
         del tally  # its shares are let go when the fit turns to other documents
         fit.train_means()
-        reader.usual.copy_(torch.from_numpy(fit.tally.totals / fit.tally.totals.sum()))
         fit.train_spread()
         if len(held_out):
             fit.turn_to(counts[held_out])
@@ -114,6 +113,7 @@ class _Fit:
         words = self.tally.counts.sum() * places / size
         losses = (word_loss(w, *self.reader.tensors(x.rows, x.hidden.counts)) / words for x, w in answers)
         self._train(self.reader.steps, losses, steps, settings.learning_rate, "Predicting words")
+        self._note_shares()
 
     def train_spread(self) -> None:
         """Train the variances on two hidden words, with the means and the topics as they are."""
@@ -157,6 +157,10 @@ class _Fit:
         halves = self._splits(self.settings.batch_places, 1)
         for _ in self._answers((pair for both in halves for pair in (both, both[::-1])), warm_up=0):
             pass
+        self._note_shares()
+
+    def _note_shares(self) -> None:
+        self.reader.usual.copy_(torch.from_numpy(self.tally.totals / self.tally.totals.sum()))
 
     def _splits(
         self, places: float, passes: int | None = None, share: float = 0.5
@@ -216,5 +220,10 @@ class _Inline(Executor):
 @contextmanager
 def _second_thread() -> Iterator[Executor]:
     """Yield two threads, if torch may have them. Its own gain little on steps this small, so it keeps one."""
-    with ThreadPoolExecutor(2) if torch.get_num_threads() > 1 else _Inline() as pool, threadpool_limits(1):
-        yield pool
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with ThreadPoolExecutor(2) if threads > 1 else _Inline() as pool, threadpool_limits(1):
+            yield pool
+    finally:
+        torch.set_num_threads(threads)

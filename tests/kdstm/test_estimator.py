@@ -129,6 +129,15 @@ def test_each_label_loss_does_its_job(fitted, corpus):
     assert losses[1] < losses[0]
 
 
+def test_a_teacher_of_ones_own_overrules_stage_one(fitted, corpus):
+    texts, _, labels = corpus
+    model = copy.deepcopy(fitted).set_params(distillation_weight=1e4, epochs=(2, 1, 4), learning_rate=0.02)
+    all_birds = np.tile([3.0, 0, 0], (len(texts), 1))
+    assert set(model.relabel(texts, labels, teacher=all_birds).predict(texts)) == {"bird"}
+    with pytest.raises(ValueError, match="texts by classes"):
+        model.relabel(texts, labels, teacher=all_birds[:, :2])
+
+
 def test_spare_topics_are_left_out_of_predictions(corpus):
     texts, truth, labels = corpus
     model = KDSTM(3, **SMALL).fit(texts, np.where(labels == "tree", None, labels))
