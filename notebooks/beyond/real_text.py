@@ -22,7 +22,7 @@
 seed = 0  # seeds every model's training
 profile = "quick"  # "quick" gives the peers a tenth of their training; "cpu" and "paper" all of it
 device = "auto"  # "auto", "cpu", "cuda" or "mps"
-corpus = "builtin"  # or "ag_news", "stackoverflow", ...; see the guide's data page
+corpus = "builtin"  # or "ag_news", "dblp", ...; see the guide's data page
 n_topics = 20
 # Also "MALLET", "tomotopy LDA", "tomotopy PAM", "tomotopy CTM" and "gensim LDA".
 peers = ["scikit-learn LDA"]

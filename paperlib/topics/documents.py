@@ -1,7 +1,7 @@
 """The forms in which documents come: texts, lists of tokens, counts, or a gensim corpus."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -15,10 +15,11 @@ from paperlib.text.vocabulary import Documents, Vocabulary, number_tokens, read_
 FORMS = "texts, lists of tokens, a count matrix or a gensim corpus"
 
 
-def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents]:
+def read_documents(documents: Any, letters: bool = True) -> Counts | tuple[Vocabulary, Documents]:
     """Return all words of texts or of lists of tokens, or else the counts. A stream is read once.
 
     A gensim corpus does not say how many words there are, so its counts come as a `Corpus`.
+    Without `letters`, texts lose their words of one Latin letter.
     """
     if isinstance(documents, pd.DataFrame) and len(
         other := documents.select_dtypes(exclude=["number", "bool"]).columns
@@ -42,7 +43,18 @@ def read_documents(documents: Any) -> Counts | tuple[Vocabulary, Documents]:
             if _is_list(first):
                 return _gensim_counts(everything)
             return _rows_of_counts(list(everything))
-    return read_all(chain(seen, rest)) if not any(map(_is_list, seen)) else _tokens(chain(seen, rest))
+    if any(map(_is_list, seen)):
+        return _tokens(chain(seen, rest))
+    vocabulary, numbered = read_all(chain(seen, rest))
+    if letters:
+        return vocabulary, numbered
+    return vocabulary, without(vocabulary, numbered, lambda word: len(word) == 1 and word.isascii())
+
+
+def without(vocabulary: Vocabulary, documents: Documents, unwanted: Callable[[str], bool]) -> Documents:
+    """Return `documents` without the `unwanted` words. The others keep their numbers."""
+    numbers = [-1 if unwanted(word) else number for number, word in enumerate(vocabulary.words)]
+    return documents.renumbered(np.array(numbers, dtype=np.int32), len(vocabulary))
 
 
 class Corpus(sparse.csr_matrix):

@@ -17,8 +17,8 @@ from paperlib.core.estimators import CountsEstimator
 from paperlib.core.saving import write_archive
 from paperlib.selfsupervised.bags import lengths_of, whole_documents
 from paperlib.selfsupervised.halves import halves, log_chance
-from paperlib.text.vocabulary import Vocabulary, prune, stop_list
-from paperlib.topics.documents import Corpus, read_documents
+from paperlib.text.vocabulary import Documents, Vocabulary, prune, stop_list
+from paperlib.topics.documents import Corpus, read_documents, without
 from paperlib.topics.reader import Reader, deviations
 from paperlib.topics.settings import Settings
 from paperlib.topics.training import fit_topics
@@ -36,7 +36,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
 
     :param n_topics: from 2 to 1,000, and fewer than there are different words.
     :param stop_words: "english", your own words, or None. This and the next three choose the words of texts
-        and lists of tokens. Counts are taken as they are.
+        and lists of tokens. Texts also lose words of one Latin letter. Counts are taken as they are.
     :param min_documents: a word must be in at least so many documents.
     :param max_share: a word may be in at most this share of the documents.
     :param max_words: only so many of the commonest words are kept.
@@ -171,7 +171,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             raise ValueError(f"n_topics can be at most {MOST_TOPICS:,}, not {self.n_topics:,}.")
         settings = Settings().times(check_positive("effort", self.effort))
         device, seed = training_device(self.device), resolve_seed(self.random_state)
-        found, columns = read_documents(documents), getattr(documents, "columns", None)
+        found, columns = read_documents(documents, letters=False), getattr(documents, "columns", None)
         if isinstance(found, tuple):
             if words is not None:
                 raise ValueError("`words` names the columns of counts. Texts and tokens bring their own.")
@@ -193,24 +193,18 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
         self._name_columns(columns)
         return counts
 
-    def _choose_words(self, found: Vocabulary, documents: Any) -> tuple[Counts, list[Any]]:
+    def _choose_words(self, found: Vocabulary, documents: Documents) -> tuple[Counts, list[Any]]:
         stops = stop_list(self.stop_words)
         if not isinstance(self.stop_words, str | None):  # a token of the user's need not be one of ours
             stops |= set(self.stop_words)
-        numbers = np.array(
-            [
-                -1 if word in stops or word.lower() in stops else number
-                for number, word in enumerate(found.words)
-            ],
-            dtype=np.int32,
-        )
+        documents = without(found, documents, lambda word: word in stops or word.lower() in stops)
         vocabulary, kept = prune(
             found,
-            documents.renumbered(numbers, len(found)),
+            documents,
             min_count=1,
-            stop_words=None,
             min_documents=self.min_documents,
             max_share=self.max_share,
+            stop_words=None,
         )
         size = check_integer("max_words", self.max_words)
         return kept.counts()[:, :size], vocabulary.words[:size]

@@ -27,6 +27,13 @@ def test_a_contrastive_model_without_its_landmarks_counts():
     np.testing.assert_allclose(model.transform([[3, 1, 0, 0]]), [[0.98524, 0.98579, 0.9885]], atol=1e-4)
 
 
+def test_a_topic_model():
+    model = load(HERE / "topics_v3.npz", device="cpu")
+    assert model.top_words(3) == [["cat", "dog", "pet"], ["oak", "tree", "elm"]]
+    np.testing.assert_allclose(model.transform(["cat dog elm"]), [[0.86837, 0.13163]], atol=1e-4)
+    np.testing.assert_allclose(model.uncertainty(["cat dog elm"]), 0.28356, atol=1e-4)
+
+
 def test_an_earlier_model_is_saved_again_with_its_answers(tmp_path):
     model = load(HERE / "classifier_encoder_v2.npz", encoder=letter_counts)
     model.save(tmp_path / "model")

@@ -29,6 +29,8 @@ EDITS = [
     ("kdstm/experiments", {"study": "times", "methods": BASELINES, "most_texts": 400}),
     ("beyond/trust", {"sample_size": 20, "most_texts": 250, "audits": 0}),
     ("beyond/no_labels", {"most_texts": 250, "keywords": {"linalg": ["matrix"]}, "studies": ["deletion"]}),
+    ("beyond/real_text", {"n_topics": 4, "studies": ["stability", "generated"]}),
+    ("beyond/both_papers", {"labels_per_class": 1, "studies": ["stage 1"]}),
     ("beyond/word_order", {"seed": 1, "stay": 1.0, "documents": 1000, "learners": ["bag", "Baum-Welch"]}),
     ("beyond/fitted_priors", {"prior": "ring", "documents": [500]}),
     ("beyond/your_corpus", {"labels_per_class": 1, "most_texts": 250}),

@@ -76,6 +76,15 @@ def test_the_keywords_sort_the_survey(root, tmp_path, monkeypatch):
     assert (table["predicted"] == table["Answer key"]).mean() > 0.6
 
 
+@pytest.mark.slow
+def test_the_topics_page_runs(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = blocks((root / "book/guide/topics.md").read_text("utf-8"), "python")
+    exec("".join(block for block in code if "pyLDAvis" not in block), names := {})
+    assert names["scores"][0] > names["scores"][-1]
+    assert names["errors"].shape == names["proportions"].shape == (len(names["new"]), 10)
+
+
 def test_the_survey_gives_what_the_page_shows(root, tmp_path, monkeypatch, capsys):
     page = (root / "book/guide/survey.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)

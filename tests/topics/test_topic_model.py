@@ -119,6 +119,12 @@ def test_a_stream_is_read_once_and_stop_words_are_left_out(tokens):
     assert commonest not in model.words_
 
 
+def test_texts_lose_single_letters_but_tokens_keep_them(tokens):
+    marked = [[*words, "q"] if row % 3 == 0 else words for row, words in enumerate(tokens)]
+    assert "q" in make().fit(marked).words_
+    assert "q" not in make().fit(map(" ".join, marked)).words_
+
+
 def test_an_unspaced_script_is_split_by_theme():
     texts = ["今天足球比赛很精彩", "足球比赛明天开始", "股票市场大涨", "股票市场下跌了"] * 10
     main = make(2, effort=0.3).fit_transform(texts).argmax(axis=1)
