@@ -95,7 +95,7 @@ one_objective:
       chapter: ssl/contrastive
       erratum: >-
         False as stated: a square part of a full-rank matrix need not be invertible. The landmarks' likelihoods must
-        span the homogeneous polynomials of degree t.
+        span the homogeneous polynomials of degree t. At t = 1 they do so almost surely for the paper's Dirichlet topics.
     - item: Corollary 6
       says: With the labelled documents as their own landmarks, the task is kernel regression.
       chapter: ssl/counterexamples

@@ -450,22 +450,8 @@ with if_recorded():
 # %% tags=["recorded", "shared", "hide-input"]
 def headline(results):
     """The front page quotes this."""
-    found = every_size(results)
-    large = where(found, topics="known", documents=SIZES[-1])
-    right = duels_of(where(large, prior=["lda", "ctm", "pam"]), [RIGHT])
-    general = unfamiliar(large, "known")
-    counts = paybacks(found)["payback"].dropna()
-    finite = np.isfinite(counts)
-    all_duels = duels_of(found, [*GENERAL, RIGHT])
-    text = (
-        "[Is self-supervision better than fitting the prior?](../notebooks/beyond/contest.py) Sometimes. "
-        "With known topics and a million documents, the network has "
-        f"{span(right['ratio'], '.1f')} times the error of a prior fitted in the right family, but on priors "
-        f"with correlated topics {span(general['ratio'], '.1f')} times that of the best general family that "
-        f"we fitted, after {span(general['training'], '.0f')} times as much training. Against "
-        f"equally accurate samplers, that pays for itself within {two_digits(counts[finite].max())} new "
-        f"documents in {how_many(finite)} cases, and never in the others."
-    )
+    all_duels = duels_of(every_size(results), [*GENERAL, RIGHT])
+    text = "Self-supervision only sometimes beats [fitting the prior](../notebooks/beyond/contest.py)."
     return text, all_duels["wins"].any() and all_duels["loses"].any()
 
 

@@ -301,18 +301,10 @@ with if_recorded():
 # %% tags=["recorded", "shared", "hide-input"]
 def headline(results):
     """The front page quotes this."""
-    counts, errors = tightness(results), chain_of(metrics_by_run(results))
-    most = counts["fine"].groupby("t").max()
-    asked = " and ".join(f"{bound:,.0f} at t = {t}" for t, bound in most.items())
-    useless = (errors["step 5"] > 1).sum()
+    counts = tightness(results)
     text = (
-        "[How many random landmarks are enough?](../notebooks/beyond/random_landmarks.py) Landmarks are the "
-        "texts of t words with which the contrastive network compares a document. "
-        f"We prove how many random landmarks give a well-conditioned read-out: for our models of 20 topics "
-        f"the bound is at most {asked}, and {span(counts['fine'] / counts['needed'], '.1f')} times what "
-        "simulations need. "
-        "The read-out's error is then bounded by the network's excess loss, but for "
-        f"{useless} of our {len(errors)} networks that bound is worse than guessing."
+        "We bound [how many random landmarks](../notebooks/beyond/random_landmarks.py) the contrastive "
+        f"network needs, within a factor of {np.ceil((counts['fine'] / counts['needed']).max()):.0f}."
     )
     return text, (counts["fine"] >= counts["needed"]).all()
 

@@ -485,12 +485,10 @@ with if_recorded():
 # %% tags=["recorded", "shared", "hide-input"]
 def headline(results):
     """The front page quotes this."""
-    means = (sampled := without(five_label_accuracies(results), UNKNOWN_LANGUAGE)).mean()
-    text = (
-        f"On samples of {len(sampled)} of them, [a pretrained encoder](../notebooks/beyond/no_labels.py), which also "
-        f"reads the classes' names, takes it from {means['no encoder']:.1%} to {means['encoder']:.1%}."
-    )
-    return text, means["encoder"] > means["no encoder"]
+    means = without(five_label_accuracies(results), UNKNOWN_LANGUAGE).mean()
+    gain = 100 * (means["encoder"] - means["no encoder"])
+    text = f"[A pretrained encoder](../notebooks/beyond/no_labels.py) adds {gain:.0f} points on small samples."
+    return text, gain > 0
 
 
 # %% [markdown]

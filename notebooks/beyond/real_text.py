@@ -473,9 +473,8 @@ def headline(results):
     ratios, seconds = against_the_best(results), by_model(results, "fit seconds").sum()
     seconds = complete(seconds.reindex(["HiddenWordTopics", "MALLET"]))
     text = (
-        f"On {ratios.index.get_level_values('corpus').nunique()} real corpora, [our topic model with no "
-        f"prior](../notebooks/beyond/real_text.py) has a perplexity {1 - gmean(ratios):.0%} below the best "
-        f"of MALLET, tomotopy, gensim and scikit-learn, and fits "
+        "[A topic model with no prior](../notebooks/beyond/real_text.py) has a perplexity "
+        f"{1 - gmean(ratios):.0%} below its best peer's on real text, and fits "
         f"{seconds['MALLET'] / seconds['HiddenWordTopics']:.0f} times as fast as MALLET."
     )
     return text, gmean(ratios) < 1

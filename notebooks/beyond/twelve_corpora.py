@@ -358,13 +358,12 @@ def headline(results):
     """The front page quotes this."""
     scores = mean_scores(results, "accuracy").xs(FIVE, level="labels")
     ours = scores.pop(OURS)
-    best = scores.max(axis=1)
     text = (
-        "From five labels per class, [our own classifier](../notebooks/beyond/twelve_corpora.py) averages "
-        f"{ours.mean():.1%} on the {len(ours)} corpora that it was designed on, against {best.mean():.1%} "
-        f"for the best tf-idf baseline on each. On {ours.idxmin()} it gets only {ours.min():.0%}."
+        "From five labels per class, [our classifier](../notebooks/beyond/twelve_corpora.py) averages "
+        f"{ours.mean():.0%} on the corpora that it was designed on, against "
+        f"{scores.max(axis=1).mean():.0%} for tf-idf."
     )
-    return text, ours.mean() > best.mean()
+    return text, ours.mean() > scores.max(axis=1).mean()
 
 
 # %% [markdown]

@@ -315,6 +315,7 @@ def beats_tam(results):
     text = (
         f"Against TAM it is higher in {how_many(gains['higher'])} cells and lower in {how_many(gains['lower'])}."
         + (f" TAM's steps were capped on {named(capped)}." if len(capped) else "")
+        + " The paper tunes TAM's epochs. We do not at full length, where it can do worse than with fewer."
     )
     uncapped = gains["higher"][~gains["corpus"].isin(capped)]
     return by_cases(uncapped, cases=9), text, {"KDSTM's gain.": gains}
@@ -553,7 +554,8 @@ def four_times_as_fast(results):
 def table_2(results):
     later = time_ratios(results, "stages 2 and 3 / KDSTM")
     text = (
-        f"Stages 2 and 3 take {span(later, '.0%')} of KDSTM's time on {named(later.index)}."
+        f"Stages 2 and 3 take {span(later, '.0%')} of KDSTM's time on {named(later.index)}. That "
+        "follows from our split of the epochs, which the paper does not give."
     )
     evidence = {"Seconds, and their ratios.": our_times(results)}
     with suppress(NotRecorded):
@@ -725,26 +727,17 @@ def varies_on_dblp(results):
 # %% tags=["recorded", "shared", "hide-input"]
 def headline(results):
     """The front page quotes this."""
-    versions = {
-        "paper": "As printed, with 50 epochs and a random start",
-        "cpu": "With 10 epochs and our k-means start",
-    }
     shown = preferred(results)
+    version = {"paper": "KDSTM", "cpu": "Our shortened KDSTM"}[shown.profile]
     scores = where(kdstm_scores(shown), measure="accuracy")
     own = mean_accuracy(scores, "KDSTM", "ag_news")
-    rival = mean_accuracy(scores, "EM naive Bayes", "ag_news")
     distilled = gain_over(scores, "KDSTM, no distillation")["value"]
     behind = where(gain_over(scores, "EM naive Bayes"), corpus="ag_news")["lower"].item()
     text = (
-        f"{versions[shown.profile]}, [it reaches {own:.1%}](../notebooks/kdstm/comparison.py) on "
-        f"AG News, where EM naive Bayes, an older method, reaches {rival:.1%}. Distillation adds at most "
-        f"{100 * distilled.max():.1f} points on any corpus."
+        f"{version} reaches [{own:.1%} on AG News](../notebooks/kdstm/comparison.py), below EM naive Bayes. "
+        "Distillation helps a little."
     )
-    if shown.profile == "paper":
-        with suppress(NotRecorded):
-            ours = mean_accuracy(kdstm_scores(results.at("cpu")), "KDSTM", "ag_news")
-            text += f" {versions['cpu']}, KDSTM reaches {ours:.1%}."
-    return text, (distilled < 0.005).all() and behind  # under half a point
+    return text, distilled.mean() > 0 and (distilled < 0.01).all() and behind
 
 
 # %% [markdown]

@@ -701,6 +701,10 @@ figure(
 # | Label losses | $\lambda = 50$, $\alpha = \beta = 10$, $\tau = 1$, $\mathit{thresh} = 0$ | $\phi(x) = \mathrm{softmax}(\mu)$; the plan is rounded to a matching, which is frozen after stage 2 |
 # | Prediction | | The class whose topic is largest in $\mu$ |
 #
+# The form of $\kappa$, the factor 10 and the 50 dimensions follow the first author's related models, such as
+# [vONTSS](https://github.com/xuweijieshuai/vONTSS). Since an epoch has at least 50 batches, the paper's 50 epochs
+# pass over a small corpus more often: about 195 times on 20News. That lengthens its time there.
+#
 # We settled these on `ag_news`, `dblp`, `20news4` and `builtin` with seeds and draws from
 # 100 up. The book reports seeds and draws below 10. The model on this page makes the same
 # choices, but reads fewer texts and words and takes fewer steps.

@@ -870,7 +870,9 @@ def needs_attention(results):
         text = (
             "No pair ran at full size. With the paper's recipe at a quarter of its widths, on CTM documents "
             f"at α = 1, {scores}. The paper's errors at full size are {pair['paper']['attention']:.3f} and "
-            f"{pair['paper']['residual']:.3f}. We did not run the pair on PAM documents."
+            f"{pair['paper']['residual']:.3f}. Our two differ in width, weights and epochs, so this shows that "
+            "a fully connected network can do well here, and not that attention is worse. We did not run the "
+            "pair on PAM documents."
         )
         evidence = {"The pair.": pair[["epochs", "error", "error ±", "paper"]]}
         return Verdict.REDUCED, text, evidence
@@ -884,16 +886,12 @@ def needs_attention(results):
 # %% tags=["recorded", "shared", "hide-input"]
 def headline(results):
     """The front page quotes this."""
-    full_size = against_paper(results, "C.5")
-    cell = full_size.loc[full_size["value_theirs"].idxmin()]  # the paper's best
-    deep = where(full_size, method="plain", depth=6).iloc[0]
+    deep = where(against_paper(results, "C.5"), method="plain", depth=6).iloc[0]
     text = (
-        f"At full size, its {cell['method']} {cell['width']}×{cell['depth']} network has "
-        f"[an error of {cell['value']:.3f}](../notebooks/ssl/ablations.py#do-the-printed-numbers-reproduce), against "
-        f"the paper's {cell['value_theirs']:.3f}. Six layers with no residual connections have "
-        f"{deep['value']:.3f}, against its {deep['value_theirs']:.3f}."
+        f"Six plain layers have [a clipped error of {deep['value']:.2f}]"
+        f"(../notebooks/ssl/ablations.py#do-the-printed-numbers-reproduce), not {deep['value_theirs']:.2f}."
     )
-    return text, True  # it makes no comparison in words
+    return text, deep["lower"]
 
 
 # %% [markdown]

@@ -747,7 +747,7 @@ verdict_from_checks(
 
 def headline(results):
     """The front page quotes this."""
-    text = "Its [contrastive theorem](../notebooks/ssl/contrastive.py) is false as printed, and we repair it."
+    text = "The [contrastive theorem](../notebooks/ssl/contrastive.py) needs one more assumption."
     return text, theorem_5.decided(results) == Verdict.CORRECTED
 
 

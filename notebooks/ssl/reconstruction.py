@@ -809,7 +809,7 @@ verdict_from_checks(
 
 def headline(results):
     """The front page quotes this."""
-    text = "Its [main theorem](../notebooks/ssl/reconstruction.py) holds."
+    text = "The [main theorem](../notebooks/ssl/reconstruction.py) holds."
     return text, theorem_3.decided(results) == Verdict.REPRODUCED
 
 

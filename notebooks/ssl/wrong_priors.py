@@ -139,7 +139,8 @@ def table_c1_uncorrelated(results):
     errors = against_c1(results, prior=["pure", "lda"])
     text = (
         f"Ours is level in {how_many(errors['level'])} cells, and differs by at most "
-        f"{errors['gap'].abs().max():.3f}."
+        f"{errors['gap'].abs().max():.3f}. We chose the documents' lengths, which the paper leaves open, "
+        "to match this table."
     )
     return by_table(errors), text, {"The error, against the paper's.": errors}
 
@@ -508,8 +509,8 @@ def headline(results):
     """The front page quotes this."""
     aligned = aligned_against_paper(results)["lower"]
     text = (
-        "It beats [the paper's wrong priors](../notebooks/ssl/wrong_priors.py) too. But a wrong prior that is told "
-        f"which topics occur together also beats Table 1, in {how_many(aligned)} cells with such topics."
+        "[A wrong prior](../notebooks/ssl/wrong_priors.py) that knows the topics' pairs beats Table 1 in "
+        f"{how_many(aligned)} cells."
     )
     return text, against_wrong(results)["lower"].all() and aligned.mean() > 0.5
 

@@ -257,9 +257,9 @@ fails("Control: predictions from the other corpus", swapped, beyond=0.06)
 # wrong prior. In the second experiment, the network reads real news items, the corpus AG News
 # {cite:p}`zhang2015`, and what it has learned is used to sort them by subject.
 #
-# We repeated both, mostly with narrower networks than the paper's; "1024×3" means three layers
-# of 1,024 units. The sentences below are computed from the stored results of those runs. In
-# them, "its" means the paper's.
+# We repeated both, mostly with narrower networks than the paper's. The sentences below are
+# computed from the stored results of those runs. *Plain* layers lack the shortcuts that the paper
+# finds necessary, and the last sentence gives the accuracy on AG News.
 
 # %% tags=["recorded", "hide-input"]
 show_headlines("ssl/reconstruction", "ssl/contrastive")
@@ -323,8 +323,7 @@ for row in wrong:
 #
 # The paper reports that, with five labels for each class, KDSTM beats other topic models that
 # use labels. We measured its *accuracy*, the share of unlabelled texts that get the right
-# class. An *epoch* is one pass of training over the texts, and our *k-means start* begins
-# training from clusters of similar texts. We also added a much older and simpler rival, *EM
+# class. We also added a much older and simpler rival, *EM
 # naive Bayes* {cite:p}`nigam2000`, which gives each text a single topic.
 
 # %% tags=["recorded", "hide-input"]
@@ -332,8 +331,8 @@ show_headlines("kdstm/comparison")
 
 # %% [markdown]
 # For sorting real texts, the book also builds [a classifier](../beyond/your_corpus.py) that
-# belongs to neither paper. Below, a *tf-idf baseline* is a standard classifier on weighted word counts,
-# and MiniLM is a network that was trained beforehand on a great deal of other text.
+# belongs to neither paper. Below, *tf-idf* is the best standard classifier on weighted word counts,
+# and an *encoder* is a network that was trained beforehand on a great deal of other text.
 
 # %% tags=["recorded", "hide-input"]
 show_headlines("beyond/twelve_corpora", "beyond/no_labels")
@@ -347,6 +346,7 @@ show_headlines("beyond/twelve_corpora", "beyond/no_labels")
 # | KDSTM, derived and built | [Its building blocks](../kdstm/building_blocks.py), and on from there |
 # | A course of six lessons | [The reading path](../../book/course.md) |
 # | Our verdict on each claim of either paper | [The verdicts](../../book/verdicts.md) |
+# | The topics of your own texts | [The guide](../../book/guide/topics.md) |
 # | To sort texts of your own | [The guide](../../book/guide/your_texts.md) |
 # | To run this page and change it | [Edit and run a chapter](../../book/guide/editing.md) |
 #

@@ -65,7 +65,9 @@ class Claim:
         """Judge the paper's own method."""
         printed = replace(results, profile="paper", as_printed=self.two_answers)
         if found := self._try(printed):
-            return found._replace(text=f"{found.text} That is at full size.") if self.shortfall else found
+            partly = found.verdict == Verdict.REDUCED
+            size = "Only these cells have run at full size." if partly else "That is at full size."
+            return found._replace(text=f"{found.text} {size}") if self.shortfall else found
         if self.shortfall and (found := self._try(printed.at("cpu"))):
             return found._replace(verdict=Verdict.REDUCED, text=f"{found.text} {self.shortfall}")
         if (ours := self.our_finding(results)) and ours is not MISSING:

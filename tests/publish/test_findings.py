@@ -29,8 +29,8 @@ def test_the_readme_has_the_front_pages_findings(root):
     borne_out = [true for parts in found for _, true in parts]
     assert all(borne_out)
     section = (root / "README.md").read_text(encoding="utf-8").split("## Findings")[1].split("\n## ")[0]
-    bullets = re.findall(r"^- (.+(?:\n  .+)*)", section, re.MULTILINE)
-    assert list(map(words, bullets)) == list(map(words, sentences))
+    assert [sentence for sentence in sentences if words(sentence) not in words(section)] == []
+    assert len(re.findall(r"\S*\w\S*", words(section))) <= 250
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_without_runs_as_printed_the_finding_on_kdstm_says_whose_version_ran(roo
         if run.parameters["profile"] == "cpu":
             write_record(run, tmp_path / run.notebook / path.name)
     text, _ = headline("kdstm/comparison", Results(tmp_path))
-    assert text.startswith("With 10 epochs and our k-means start") and "As printed" not in text
+    assert text.startswith("Our shortened KDSTM")
 
 
 def test_the_status_page_names_records_that_predate_their_code(root, write_notebook, tmp_path):

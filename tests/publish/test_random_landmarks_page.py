@@ -23,6 +23,7 @@ def test_six_draws_give_their_range_as_the_medians_interval(chapter):
 
 def test_the_headline_needs_records(root, tmp_path, chapter):
     results = Results(root / "book/results")
-    assert f"{chapter.tightness(results)['fine'].max():,.0f}" in chapter.headline(results)[0]
+    counts, factor = chapter.tightness(results), int(chapter.headline(results)[0].split()[-1].rstrip("."))
+    assert factor - 1 < (counts["fine"] / counts["needed"]).max() <= factor
     with pytest.raises(NotRecorded):
         chapter.headline(Results(tmp_path))
