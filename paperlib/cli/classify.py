@@ -11,13 +11,13 @@ from paperlib.classify.estimator import TopicClassifier
 from paperlib.classify.examples import DISAGREEING
 from paperlib.classify.terms import KEEP_RARE
 from paperlib.cli.files import check_destinations, in_rows_of, introduce, notify, write_files
+from paperlib.cli.groups import pool_small, read_groups, shares_file
 from paperlib.cli.report import excerpt, render_report
 from paperlib.cli.samples import HOW_TO_SAMPLE, about_labels, marked_rows, read_sample
-from paperlib.cli.shares import about_accuracy, read_groups, shares_rows, shares_table
+from paperlib.cli.shares import about_accuracy, about_sampled, shares_table
 from paperlib.cli.sorting import Sorting
 from paperlib.core.messages import listed
 from paperlib.text.tables import TextFile, read_keywords, read_labelled
-from paperlib.text.tables.table import Table
 from paperlib.text.tokens import tokenize
 
 COMMON = 0.05  # a repeat gets a notice if it is in this share of the rows
@@ -62,8 +62,10 @@ def main(
         option = "--shares" if shares else "--precision" if precision else "--by"
         remedy = " ".join(problems) or f"To get one, {HOW_TO_SAMPLE}."
         raise ValueError(f"{option} needs labels on a random sample. {remedy}")
-    groups, by_name, about_groups = read_groups(source, by, sample.rows)
-    notices += sample.notices + about_groups
+    groups, by_name = read_groups(source.table, by)
+    has_text = [bool(text.strip()) for text in source.texts]
+    groups, about_groups = pool_small(groups, has_text)
+    notices += sample.notices + about_groups + about_sampled(groups, has_text, sample.rows)
     notify(notices)
 
     model = TopicClassifier(encoder=encoder, keep_rare_words=keep_rare_words, random_state=seed)
@@ -92,9 +94,7 @@ def main(
     figures = shares_table(found, sorting, groups) if found else None
     contents: dict[Path | None, Any] = {output: sorting.table(doubtful), save: model}
     if shares:
-        table = source.table
-        rows = shares_rows(figures, by_name)
-        contents[shares] = Table(shares, rows, 0, delimiter=table.delimiter, for_excel=table.for_excel)
+        contents[shares] = shares_file(shares, figures, by_name, source.table)
     if report:
         notes = source.notices + notices + doubts
         contents[report] = render_report(

@@ -8,7 +8,7 @@ from typing import Any
 
 def add_file_commands(commands: Any) -> None:
     arguments: dict[str, dict[str, Any]] = {
-        "model_file": {"type": Path, "metavar": "MODEL", "help": "a saved TopicClassifier or KDSTM"},
+        "model_file": {"type": Path, "metavar": "MODEL", "help": "a model that classify or topics saved"},
         "file": {
             "type": Path,
             "metavar": "FILE",
@@ -27,7 +27,12 @@ def add_file_commands(commands: Any) -> None:
             "metavar": "N",
             "help": "draw N rows at random, whose labels let classify measure accuracy and shares",
         },
-        "-k": {"type": count, "required": True, "metavar": "N", "help": "how many themes to find"},
+        "-k": {"type": count, "required": True, "metavar": "N", "help": "how many themes or topics to find"},
+        "--stop-words": {
+            "type": Path,
+            "metavar": "FILE",
+            "help": "a text file of words to ignore, beside the commonest English ones",
+        },
         "--keywords": {
             "type": Path,
             "metavar": "FILE",
@@ -46,7 +51,7 @@ def add_file_commands(commands: Any) -> None:
         "--shares": {
             "type": Path,
             "metavar": "OUT",
-            "help": "also write each class's share, corrected by the random sample, with a 95%% interval",
+            "help": "also write each class's corrected share, or each topic's, with a 95%% interval",
         },
         "--by": {
             "action": "append",
@@ -98,19 +103,30 @@ def add_file_commands(commands: Any) -> None:
         "--report": {"type": Path, "metavar": "OUT.html", "help": "also write a page to look at"},
         "--save": {"type": Path, "metavar": "MODEL", "help": "also save the model, for predict"},
         "--seed": {"type": _seed, "default": 0, "metavar": "N", "help": "the random seed (default: 0)"},
+        "--device": {
+            "choices": ("auto", "cpu", "cuda", "mps"),
+            "default": "auto",
+            "help": "where the network runs (default: auto, which is a GPU if there is one)",
+        },
     }
     texts = "file -o --text --sheet --no-header --quotes --no-answer --overwrite"
     labelled = f"{texts} --label --unlabelled"
     sorting = "--encoder --explain --novelty"
     saving = "--save --keep-rare-words"
+    finding = f"{texts} -k --stop-words --report --seed"
     for name, purpose, names in (
-        ("discover", "find the themes of a file with no labels", f"{texts} -k --encoder --report --seed"),
+        (
+            "topics",
+            "find topics, and each text's mixture of them",
+            f"{finding} --by --shares --save --device",
+        ),
+        ("discover", "find the themes of a file with no labels", f"{finding} --encoder"),
         (
             "classify",
             "sort a file from some labels, or from keywords",
             f"{labelled} --keywords {sorting} --report {saving} --shares --by --precision --seed",
         ),
-        ("predict", "sort a file with a saved model", f"model_file {texts} {sorting}"),
+        ("predict", "apply a saved model to a file", f"model_file {texts} {sorting}"),
         ("suggest", "choose which rows to label first, or next", f"{labelled} -n --random --encoder --seed"),
         ("example", "write a partly labelled file to try classify on", "-o --survey --seed"),
     ):

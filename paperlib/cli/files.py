@@ -1,6 +1,7 @@
 """What the commands on a user's file share: checks before any work, notices, and writing the results."""
 
 import os
+import re
 import sys
 import warnings
 from collections import Counter
@@ -18,6 +19,8 @@ from paperlib.text.tables.columns import WRITTEN_BY_US, called, describe, label_
 from paperlib.text.tables.labels import MARKERS
 from paperlib.text.tables.reading import WRITERS, TextFile, check_fits, read_table, writer_for
 from paperlib.text.tables.table import Table, Wanted, as_text, is_blank, value_key
+
+_WRITTEN_BY_TOPICS = re.compile(r"(main_topic|topic_\d+)(_\d+)?")
 
 
 def check_destinations(inputs: Mapping[str, Path | None], outputs: Mapping[str, Path | None]) -> None:
@@ -103,7 +106,7 @@ def _loss(source: TextFile, path: Path, is_copy: bool, only_typed: bool) -> str 
 
 def _lost_labels(older: Table, source: TextFile, is_copy: bool, only_typed: bool) -> list[int]:
     """Return the records of `older` with a label that no row of `source` with the same text has."""
-    if "predicted_count" in older.keys:  # a table of shares
+    if {"predicted_count", "mean_share"}.intersection(older.keys):  # a table of shares
         return []
     table = source.table
     same_columns = [called(older, table.names[column])[:1] for column in source.text_columns]
@@ -143,6 +146,8 @@ def _typed_cells(
     candidates, themes = label_candidates(older, texts), _keys(older, "theme")
     typed = []
     for column, key in enumerate(older.keys):
+        if "main_topic" in older.keys and _WRITTEN_BY_TOPICS.fullmatch(key) and key not in label_keys:
+            continue
         is_label = column in candidates or key in label_keys
         is_added = is_related and key not in filled and not WRITTEN_BY_US.fullmatch(key)
         values = [*map(value_key, older.column(column))] if is_label or is_added else []
@@ -153,6 +158,8 @@ def _typed_cells(
             is_typical = key == "label" and value == themes[record] and counts[value] <= TUNED.usual_labels
             if value and value not in MARKERS and not is_typical:  # `discover` labels its typical texts
                 typed.append((record, key, value))
+    topics = enumerate(zip(_keys(older, "main_topic"), _keys(older, "topic_1"), strict=True))
+    typed += [(record, "main_topic", given) for record, (given, share) in topics if given and not share]
     answers = enumerate(zip(_keys(older, "predicted"), _keys(older, "best_guess"), strict=True))
     return typed + [(record, "predicted", given) for record, (given, guess) in answers if given and guess]
 

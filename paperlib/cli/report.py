@@ -1,4 +1,4 @@
-"""One offline HTML page about a sorted corpus."""
+"""One offline HTML page about a sorted corpus, and how any page quotes a text."""
 
 import re
 import unicodedata
@@ -27,7 +27,7 @@ CLOSE = 0.5  # a second class with this share of the first's probability is a cl
 EXCERPT = 280  # characters of a text
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}[@＠][\w-]+(?:\.[\w-]+)*")
 _LONG_NUMBER = re.compile(
-    r"\+?\(?\d(?:[ ()./‑–-]{0,3}\d){5,}"
+    r"\+?\(?\d(?:[ \n()./‑–-]{0,3}\d){5,}"
 )  # six digits or more, however they are grouped
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -85,6 +85,7 @@ def render_page(template: str, /, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"thousands": "{:,}".format, "percent": _percent}
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template(template).render(version=__version__, **values)
 
 
@@ -92,7 +93,7 @@ def _groups(figures: pd.DataFrame) -> list[dict[str, Any]]:
     """Return the groups, the largest first, each with its largest classes."""
     groups = [
         {
-            "name": _ADDRESS.sub("[e-mail]", name),  # a number here is more likely a month or a site
+            "name": group_name(name),
             "texts": part["texts"].iloc[0],
             "sampled": part["sampled"].iloc[0],
             "classes": [
@@ -159,22 +160,44 @@ def _text(sorting: Sorting, row: int) -> dict[str, Any]:
 
 def quoted(source: TextFile, row: int) -> dict[str, Any]:
     """Return a row's number and the start of its text, unless its workbook hides it."""
-    is_hidden = source.table.records[row] in source.table.hidden_rows
     return {
         "number": source.table.number(row),
-        "excerpt": "[hidden row]" if is_hidden else excerpt(source.texts[row]),
+        "excerpt": "[hidden row]" if is_hidden(source, row) else excerpt(source.texts[row]),
     }
+
+
+def is_hidden(source: TextFile, row: int) -> bool:
+    return source.table.records[row] in source.table.hidden_rows
+
+
+def group_name(name: str) -> str:
+    """Return `name` without e-mail addresses. A number here is more likely a month or a site."""
+    return _without_addresses(name)
 
 
 def masked(text: str) -> str:
     """Return `text` without its e-mail addresses and long numbers."""
-    return _LONG_NUMBER.sub("[number]", _ADDRESS.sub("[e-mail]", text))
+    return _LONG_NUMBER.sub("[number]", _without_addresses(text))
+
+
+def _without_addresses(text: str) -> str:
+    return _ADDRESS.sub("[e-mail]", text) if "@" in text or "＠" in text else text
+
+
+def whole(text: str) -> str:
+    """Return all of `text` as it reads, with its lines, `masked` and without HTML."""
+    lines = (without_html(text).strip() or text).splitlines()
+    return masked("\n".join(map(_one_line, lines)))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def excerpt(text: str, length: int = EXCERPT) -> str:
     """Return the start of `text` as it reads, on one line, `masked` and without HTML."""
     text = without_html(text).strip() or text
-    text = masked(" ".join(_CONTROL.sub(" ", text).split())[: 4 * length])
+    text = masked(_one_line(text)[: 4 * length])
     end = length
     while end < min(len(text), 2 * length) and unicodedata.category(text[end]).startswith("M"):
         end += 1  # a letter keeps its accents and vowel signs

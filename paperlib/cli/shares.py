@@ -2,22 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from paperlib.classify.auditing import Audit
+from paperlib.cli.groups import ALL
 from paperlib.cli.samples import HOW_TO_SAMPLE
 from paperlib.cli.sorting import Sorting, with_interval
-from paperlib.text.tables.columns import given_column
-from paperlib.text.tables.reading import TextFile
-from paperlib.text.tables.table import as_text, folded
 
-MOST_GROUPS = 1_000
-SMALLEST_GROUP = 5  # the shares of fewer rows would say what each person wrote
 FEW_SAMPLED = 20  # a group with fewer rows in the sample gets intervals too wide to use
-ALL, POOLED = "(all)", "(pooled)"
 
 
 def about_accuracy(found: Audit | None, problems: Sequence[str]) -> list[str]:
@@ -64,51 +59,15 @@ def shares_table(found: Audit, sorting: Sorting, groups: Sequence[str]) -> pd.Da
     return pd.concat(tables, names=["group", "class"])
 
 
-def shares_rows(shares: pd.DataFrame, by: str) -> list[list[Any]]:
-    """Return a header and the rows of `shares`, with a first column for the groups if there is a `by`."""
-    table = shares.round(4).reset_index().astype(object)
-    header = ["group" if by in table.columns else by, *table.columns[1:]]
-    return [row if by else row[1:] for row in (header, *table.where(table.notna(), None).to_numpy().tolist())]
-
-
-def read_groups(
-    source: TextFile, names: Sequence[str], sample: Sequence[int]
-) -> tuple[list[str], str, list[str]]:
-    """Return each row's values in the columns `names`, spelt as they first are, those names, and notices.
-
-    Small groups are pooled. If they are still too few, the next smallest joins them, or the shares of all the
-    others would give theirs away.
-    """
-    if not names:
-        return [], "", []
-    table = source.table
-    columns = [given_column(table, name, "--by") for name in names]
-    spellings: dict[str, str] = {}
-    groups = []
-    for cells in zip(*map(table.column, columns), strict=True):
-        value = " / ".join(as_text(cell).strip() or "(empty)" for cell in cells)
-        groups.append(spellings.setdefault(folded(value), value))
-    if len(spellings) > MOST_GROUPS:
-        raise ValueError(
-            f"--by gives {len(spellings):,} groups, and the limit is {MOST_GROUPS:,}. Add a coarser column, "
-            "such as the month of a date."
-        )
-    sizes = Counter(group for group, text in zip(groups, source.texts, strict=True) if text.strip())
-    pooled: set[str] = set()
-    for group, size in reversed(sizes.most_common()):
-        if size < SMALLEST_GROUP or 0 < sum(map(sizes.__getitem__, pooled)) < SMALLEST_GROUP:
-            pooled.add(group)
-    groups = [POOLED if group in pooled else group for group in groups]
-    notices = []
-    if pooled:
-        notices.append(
-            f"{len(pooled):,} groups are joined as {POOLED}, so that none has under {SMALLEST_GROUP} rows."
-        )
+def about_sampled(groups: Sequence[str], has_text: Sequence[bool], sample: Sequence[int]) -> list[str]:
+    """Return a notice if some of the rows' `groups` have few rows in the `sample`."""
+    if not groups:
+        return []
     sampled = Counter(groups[row] for row in sample)
-    shown = {POOLED if group in pooled else group for group in sizes}
+    shown = set(compress(groups, has_text))
     if few := sum(sampled[group] < FEW_SAMPLED for group in shown):
-        notices.append(
+        return [
             f"{few:,} of the {len(shown):,} groups have under {FEW_SAMPLED} rows in the random sample, so "
             "their shares are very uncertain, or empty where they have none. Draw more with --random."
-        )
-    return groups, " / ".join(table.names[column] for column in columns), notices
+        ]
+    return []

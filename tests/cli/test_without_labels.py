@@ -64,19 +64,29 @@ def test_discover_keeps_earlier_labels(run, truth):
 
 
 @pytest.mark.slow
-def test_the_map_can_be_explored_and_text_stays_text(run, browser):
-    run("discover in.csv -k 3 -o themes.csv --report map.html")
+def test_the_themes_can_be_searched_and_text_stays_text(run, browser):
+    run("discover in.csv -k 3 -o themes.csv --report themes.html")
     page = browser.new_page()
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.goto(Path("map.html").resolve().as_uri())
-    page.select_option("#theme", "1")
-    assert page.inner_text("#count") == "40 of 120 dots"
-    page.select_option("#theme", "")
+    page.goto(Path("themes.html").resolve().as_uri())
+    page.select_option("#topic", "1")
+    assert page.inner_text("#count") == "40 found in all 120 texts."
+    page.select_option("#topic", "")
     page.fill("#search", "ONCLICK")
-    page.hover("circle:not(.faded)")
+    page.click("#hits button")
     assert HOSTILE in page.inner_text("#reading") and "Row 2" in page.inner_text("#reading")
+    theme = pd.read_csv("themes.csv")["theme"][0]
+    assert page.get_attribute("#reading mark", "title") == theme
     assert page.title() == "in.csv: 3 themes" and len(requests) == 1
+
+
+def test_stop_words_leave_the_themes_but_not_the_texts(run):
+    assert "nurse" in run("discover in.csv -k 3 -o themes.csv")
+    Path("stop.txt").write_text("Nurse\n")
+    printed = run("discover in.csv -k 3 -o other.csv --stop-words stop.txt")
+    assert "nurse" not in printed and "doctor" in printed
+    assert pd.read_csv("other.csv")["answer"].equals(pd.read_csv("in.csv")["answer"])
 
 
 def test_keywords_explanations_and_novelty(run, truth):
