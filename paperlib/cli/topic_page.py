@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 MOST_CHARACTERS = 25_000_000  # of the texts on a page; a longer file is sampled
 ROW_CHARACTERS = 50  # what a text adds to the page beside its own
+CANDIDATES = 200  # for a topic's typical texts
 PRESENT = 0.1  # a text has a topic if this share of it does
 PAIRS, FEWEST_TOGETHER = 10, 5  # pairs of topics that are shown, and texts that such a pair needs
 BEYOND_CHANCE = 3  # standard deviations
@@ -112,10 +113,19 @@ def pairs_together(values: Array) -> list[tuple[int, int, int, float]]:
 
 
 def _typical(found: Proportions, topic: int) -> list[int]:
-    """Return the rows that have most of their main `topic`, with texts that differ."""
+    """Return different texts that have much of their main `topic`, and many of its top words.
+
+    The proportion alone would choose short texts of a few rare words.
+    """
+    shares, top = found.values[:, topic], set(found.words[topic])
     members = np.flatnonzero(found.main == topic)
+    candidates = members[np.argsort(-shares[members], kind="stable")[:CANDIDATES]].tolist()
+
+    def merit(row: int) -> float:
+        return shares[row] * len(top.intersection(tokenize(found.source.texts[row][:EXCERPT])))
+
     first: dict[str, int] = {}
-    for row in members[np.argsort(-found.values[members, topic], kind="stable")].tolist():
+    for row in sorted(candidates, key=merit, reverse=True):
         if not is_hidden(found.source, row):
             first.setdefault(found.source.texts[row][:EXCERPT], row)
         if len(first) == TYPICAL:
