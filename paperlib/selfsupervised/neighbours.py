@@ -22,12 +22,15 @@ def neighbour_topics(tokens: Any, n_words: int, n_topics: int, random_state: int
     of the largest simplex of distributions in their span.
     """
     rng = np.random.default_rng(resolve_seed(random_state))
-    words = check_tokens(tokens, check_integer("n_words", n_words))
-    if len(words) > MOST_DOCUMENTS:
-        words = words[rng.choice(len(words), MOST_DOCUMENTS, replace=False)]
-    both = (words[:, :-1] >= 0) & (words[:, 1:] >= 0)
-    places = (words[:, :-1][both], words[:, 1:][both])
-    pairs = sparse.csr_matrix((np.ones(both.sum(), dtype=np.float32), places), (n_words, n_words))
+    documents = check_tokens(tokens, check_integer("n_words", n_words))
+    rows = np.arange(len(documents.lengths))
+    if len(rows) > MOST_DOCUMENTS:
+        rows = rng.choice(len(rows), MOST_DOCUMENTS, replace=False)
+    pairs = sparse.csr_matrix((n_words, n_words), dtype=np.float32)
+    for words in map(documents.padded, documents.groups(rows)):
+        both = (words[:, :-1] >= 0) & (words[:, 1:] >= 0)
+        places = (words[:, :-1][both], words[:, 1:][both])
+        pairs += sparse.csr_matrix((np.ones(both.sum(), dtype=np.float32), places), pairs.shape)
     table = sparse.hstack([pairs, pairs.T], format="csr")  # a word's followers, then its predecessors
     marginal = np.asarray(table.sum(axis=1), dtype=float).ravel()
     if (different := np.count_nonzero(marginal)) < check_integer("n_topics", n_topics, minimum=2):

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from paperlib.core.arrays import Array, check_distributions, check_integer, check_positive, resolve_seed
 from paperlib.core.devices import training_device
-from paperlib.core.tokens import check_tokens, last_places
+from paperlib.core.tokens import Tokens, check_tokens
 from paperlib.core.training import one_cycle, seeded_torch, train
 from paperlib.selfsupervised.bags import BATCH_ENTRIES
 from paperlib.selfsupervised.base import SelfSupervised
@@ -73,20 +73,26 @@ class NextWordModel(SelfSupervised):
         shape = {"n_words": n_words, "n_topics": n_topics}
         epochs = check_integer("epochs", self.epochs)
         device, seed = training_device(self.device), resolve_seed(self.random_state)
-        words, lengths = _documents(tokens, n_words)
-        if not (usable := np.flatnonzero(lengths > 1)).size:
+        documents = _documents(tokens, n_words)
+        if not (usable := np.flatnonzero(documents.lengths > 1)).size:
             raise ValueError("Training needs a document of two or more words.")
         steps = -(-len(usable) // check_integer("batch_size", self.batch_size))
 
         with seeded_torch(np.random.default_rng(seed), torch.device("cpu")):
             network = self._build(shape)
-        network.start_at(_first_topics(words, n_words, n_topics, start, seed))
-        checkpoint = self._checkpoint(words, seed, network.encoder, start)
+        network.start_at(_first_topics(documents, n_words, n_topics, start, seed))
+        checkpoint = self._checkpoint(documents.words, documents.starts, seed, network.encoder, start)
         network.to(device)
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
             for rows in np.array_split(rng.permutation(usable), steps):
-                yield network.loss(torch.as_tensor(words[rows, : lengths[rows].max()], device=device))
+                loss = torch.zeros((), device=device)
+                for group in documents.groups(rows):
+                    share = (documents.lengths[group] - 1).sum() / (documents.lengths[rows] - 1).sum()
+                    loss = loss + share * network.loss(
+                        torch.as_tensor(documents.padded(group), device=device)
+                    )
+                yield loss
 
         rate = check_positive("learning_rate", self.learning_rate)
         history = train(
@@ -114,16 +120,18 @@ class NextWordModel(SelfSupervised):
     @torch.no_grad()
     def _at_last_word(self, tokens: Any, function: Callable[[Tensor], Tensor]) -> Array:
         check_is_fitted(self)
-        words, lengths = _documents(tokens, self.n_features_in_)
-        if not lengths.all():
+        documents = _documents(tokens, self.n_features_in_)
+        if not (lengths := documents.lengths).all():
             raise ValueError(f"Document {lengths.argmin()} is empty. The network needs a word to start from.")
         device, parts = self._network.last.bias.device, []
-        size = max(BATCH_ENTRIES // words.shape[1], 1)
-        for start in range(0, len(words), size):
-            ends = lengths[start : start + size]
-            batch = torch.as_tensor(words[start : start + size, : ends.max()].clip(0), device=device)
-            parts.append(function(self._network.encoder(batch)[np.arange(len(ends)), ends - 1]).cpu().numpy())
-        return np.concatenate(parts)
+        for group in (groups := list(documents.groups())):
+            size = max(BATCH_ENTRIES // lengths[group].max(), 1)
+            for rows in np.split(group, range(size, len(group), size)):
+                features = self._network.encoder(
+                    torch.as_tensor(documents.padded(rows).clip(0), device=device)
+                )
+                parts.append(function(features[np.arange(len(rows)), lengths[rows] - 1]).cpu().numpy())
+        return np.concatenate(parts)[np.concatenate(groups).argsort()]
 
     def _build(self, shape: dict[str, Any]) -> Reader:
         if not callable(self.architecture):
@@ -134,16 +142,16 @@ class NextWordModel(SelfSupervised):
         return Reader(self.architecture(shape["n_words"]), shape["n_words"], shape["n_topics"])
 
 
-def _documents(tokens: Any, n_words: int) -> tuple[Array, Array]:
-    """Return the padded words and each document's length."""
-    words = check_tokens(tokens, n_words)
-    lengths = (words >= 0).sum(axis=1)
-    if (gaps := np.flatnonzero(last_places(words) >= lengths)).size:
+def _documents(tokens: Any, n_words: int) -> Tokens:
+    documents = check_tokens(tokens, n_words)
+    unshown = np.flatnonzero(documents.words < 0)
+    owners = np.searchsorted(documents.starts, unshown, side="right") - 1
+    if (gaps := owners[unshown < (documents.starts + documents.lengths)[owners]]).size:
         raise ValueError(f"-1 may only pad a document's end, but document {gaps[0]} has a word after one.")
-    return words, lengths
+    return documents
 
 
-def _first_topics(words: Array, n_words: int, n_topics: int | None, start: Any, seed: int) -> Array:
+def _first_topics(documents: Tokens, n_words: int, n_topics: int | None, start: Any, seed: int) -> Array:
     """Return the last layer's start: its topics, or for a softmax one column of the words' frequencies."""
     if start is not None:
         topics = check_distributions("start", start, "column")
@@ -153,6 +161,6 @@ def _first_topics(words: Array, n_words: int, n_topics: int | None, start: Any, 
             )
         return topics
     if n_topics:
-        return neighbour_topics(words, n_words, n_topics, seed)
-    counts = np.bincount(words[words >= 0], minlength=n_words) + 0.5
+        return neighbour_topics(documents, n_words, n_topics, seed)
+    counts = np.bincount(documents.words[documents.words >= 0], minlength=n_words) + 0.5
     return counts[:, None] / counts.sum()

@@ -1,5 +1,6 @@
 """Documents whose topic follows a Markov chain from word to word: a hidden Markov model."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from paperlib.core.arrays import Array, Seed, check_distributions, check_integer
-from paperlib.core.tokens import check_tokens, last_places
+from paperlib.core.tokens import Tokens, check_tokens
 
 
 class ExpectedCounts(NamedTuple):
@@ -62,51 +63,64 @@ class MarkovTopicModel:
 
     def posterior(self, tokens: Any) -> Array:
         """Return the distribution of each word's topic given its whole document: (documents, places, K)."""
-        likelihoods = self._likelihoods(self._checked(tokens))
-        filtered, evidence = self._forward(likelihoods)
+        documents = self._checked(tokens)
+        rows = np.arange(len(documents.lengths))
+        likelihoods = self._likelihoods(documents.padded(rows, documents.places))
+        filtered, evidence = self._forward(likelihoods, rows)
         return (filtered * self._backward(likelihoods, evidence)).swapaxes(0, 1)
 
     def next_topic(self, tokens: Any) -> Array:
         """Return the distribution of the topic that follows each document's last word: (documents, K)."""
-        words = self._checked(tokens)
-        filtered, _ = self._forward(self._likelihoods(words))
-        last = last_places(words)
-        following = filtered[last, np.arange(len(words))] @ self.transitions
-        return np.where(last[:, None] < 0, self.initial, following)
+        documents = self._checked(tokens)
+        following = np.empty((len(documents.lengths), len(self.initial)))
+        for rows, words in _groups(documents):
+            filtered, _ = self._forward(self._likelihoods(words), rows)
+            following[rows] = filtered[documents.lengths[rows] - 1, np.arange(len(rows))] @ self.transitions
+        return np.where(documents.lengths[:, None] == 0, self.initial, following)
 
     def log_likelihood(self, tokens: Any) -> Array:
         """Return the logarithm of each document's probability, given its length."""
-        _, evidence = self._forward(self._likelihoods(self._checked(tokens)), must_occur=False)
-        with np.errstate(divide="ignore"):
-            return np.log(evidence).sum(axis=0)
+        documents = self._checked(tokens)
+        logs = np.empty(len(documents.lengths))
+        for rows, words in _groups(documents):
+            with np.errstate(divide="ignore"):
+                logs[rows] = np.log(self._forward(self._likelihoods(words))[1]).sum(axis=0)
+        return logs
 
     def expected_counts(self, tokens: Any) -> ExpectedCounts:
         """Return the E step of Baum-Welch. Its M step is these counts, scaled to sum to 1."""
-        words = self._checked(tokens)
+        documents = self._checked(tokens)
+        parts = [self._expected(words, rows, documents.lengths[rows]) for rows, words in _groups(documents)]
+        return ExpectedCounts(*(np.sum(counts, axis=0) for counts in zip(*parts, strict=True)))
+
+    def _expected(self, words: Array, rows: Array, lengths: Array) -> ExpectedCounts:
         n_words, n_topics = self.topics.shape
         likelihoods = self._likelihoods(words)
-        filtered, evidence = self._forward(likelihoods)
+        filtered, evidence = self._forward(likelihoods, rows)
         backward = self._backward(likelihoods, evidence)
         posterior = filtered * backward
 
         shown = np.flatnonzero(words.T >= 0)
         places = sparse.csr_matrix((np.ones(len(shown)), (words.T.flat[shown], shown)), (n_words, words.size))
-        within = np.arange(1, words.shape[1])[:, None] <= last_places(words)
+        within = np.arange(1, words.shape[1])[:, None] < lengths
         arriving = likelihoods[1:] * backward[1:] * (within / evidence[1:])[:, :, None]
         pairs = filtered[:-1].reshape(-1, n_topics).T @ arriving.reshape(-1, n_topics)
         return ExpectedCounts(
             places @ posterior.reshape(-1, n_topics), self.transitions * pairs, posterior[0].sum(axis=0)
         )
 
-    def _checked(self, tokens: Any) -> Array:
+    def _checked(self, tokens: Any) -> Tokens:
         return check_tokens(tokens, len(self.topics))
 
     def _likelihoods(self, words: Array) -> Array:
         """Return P(word | topic), as (places, documents, K). The added row serves the words not shown."""
         return np.vstack([self.topics, np.ones_like(self.initial)])[words.T]
 
-    def _forward(self, likelihoods: Array, must_occur: bool = True) -> tuple[Array, Array]:
-        """Return P(topic | the words up to here) and P(word | those before), at each place."""
+    def _forward(self, likelihoods: Array, rows: Array | None = None) -> tuple[Array, Array]:
+        """Return P(topic | the words up to here) and P(word | those before), at each place.
+
+        If the documents' `rows` are given, one that cannot occur is refused by its row.
+        """
         filtered = np.empty_like(likelihoods)
         evidence = np.empty(likelihoods.shape[:2])
         predicted = self.initial
@@ -115,10 +129,10 @@ class MarkovTopicModel:
             evidence[place] = joint.sum(axis=1)
             filtered[place] = joint / np.where(evidence[place] > 0, evidence[place], 1)[:, None]
             predicted = filtered[place] @ self.transitions
-        if must_occur and not evidence.all():
+        if rows is not None and not evidence.all():
             document, place = np.argwhere(evidence.T == 0)[0]
             raise ValueError(
-                f"Document {document} cannot occur: its word at place {place} has probability 0."
+                f"Document {rows[document]} cannot occur: its word at place {place} has probability 0."
             )
         return filtered, evidence
 
@@ -129,3 +143,7 @@ class MarkovTopicModel:
             arriving = likelihoods[place] * backward[place] / evidence[place, :, None]
             backward[place - 1] = arriving @ self.transitions.T
         return backward
+
+
+def _groups(documents: Tokens) -> Iterator[tuple[Array, Array]]:
+    return ((rows, documents.padded(rows)) for rows in documents.groups())

@@ -49,6 +49,16 @@ def test_a_saved_model_needs_its_function_and_gives_the_same_answers(tmp_path):
         load(tmp_path / "model")
 
 
+def test_grouping_by_length_changes_no_answer(monkeypatch):
+    tokens = ragged(40, 0)
+    tokens[3], tokens[20] = (SOURCE.sample_tokens(1, 1, length=n)[0][0] for n in (300, 70))
+    grouped = network(n_topics=3, epochs=3).fit(tokens).predict_words(tokens)
+    monkeypatch.setattr("paperlib.core.tokens.SHORT", 1000)
+    np.testing.assert_allclose(
+        network(n_topics=3, epochs=3).fit(tokens).predict_words(tokens), grouped, atol=1e-4
+    )
+
+
 def test_the_seed_decides_the_fit():
     tokens = ragged(100, 0)
     first = network().fit(tokens).predict_words(tokens)

@@ -37,6 +37,17 @@ def test_inference_agrees_with_enumeration(model):
     assert model.next_topic([[]])[0] == pytest.approx(model.initial)
 
 
+def test_long_and_short_documents_together_get_their_own_answers(model, rng):
+    documents = [rng.integers(-1, 4, length) for length in (3, 400, 0, 70, 5, 90)]
+    for method in (model.next_topic, model.log_likelihood):
+        np.testing.assert_allclose(method(documents), [method([one])[0] for one in documents])
+    apart = [model.expected_counts([one]) for one in documents]
+    for together, *parts in zip(model.expected_counts(documents), *apart, strict=True):
+        np.testing.assert_allclose(together, sum(parts))
+    with pytest.raises(ValueError, match="Document 2 cannot occur"):
+        MarkovTopicModel(np.eye(2), np.eye(2)).next_topic([[0], [1], [0] * 99 + [1]])
+
+
 def test_expected_counts_agree_with_enumeration(model):
     said, moved, began = np.zeros((5, 3)), np.zeros((3, 3)), np.zeros(3)
     for words in DOCUMENTS:
