@@ -69,4 +69,4 @@ def _end_to_end(tokens: Any) -> tuple[Array, Array]:
     if not rows or any(row.ndim != 1 for row in rows):
         raise ValueError("tokens must be one or more documents, each a list of word numbers.")
     filled = [row.astype(int) if row.dtype.kind == "u" else row for row in rows if row.size]
-    return np.concatenate(filled or [[]]), np.array([len(row) for row in rows])
+    return np.concatenate(filled or [np.empty(0)]), np.array([len(row) for row in rows])
