@@ -25,8 +25,8 @@ METHODS = {
     "tf-idf regression": "paperlib.baselines.tfidf.TfidfRegression",
     "word2vec centroid": "paperlib.baselines.word2vec.Word2VecCentroid",
 }
-#: KDSTM's settings in the paper, which allows 50 epochs and has no k-means start.
-AS_PRINTED: dict[str, Any] = {"epochs": (40, 5, 5), "start": "random"}
+#: KDSTM's settings in the paper, which allows 50 epochs and has neither our start nor our teacher.
+AS_PRINTED: dict[str, Any] = {"epochs": (40, 5, 5), "start": "random", "class_sizes": "equal"}
 
 
 def make_model(method: str, **settings: Any) -> Any:

@@ -48,6 +48,9 @@ class KDSTM(ClassifierMixin, BaseEstimator):
     :param latent: "vmf", or "gaussian" for comparison.
     :param embeddings: "spherical", or "word2vec" for comparison, which needs gensim.
     :param start: stage 1 starts at k-means "clusters" of the texts, or at "random".
+    :param class_sizes: "equal" is the paper's method, which pushes the classes towards equal shares. With
+        "auto", if the classes look uneven and the topics do not fit the labels, stage 3 firmly follows a
+        teacher of ours: the nearest class mean in words and word vectors, with fitted shares.
     :param hidden: the widths of the encoder's layers, which end in `dropout`.
     :param peak_rate: the top of stage 1's one-cycle schedule; `learning_rate` is that of stages 2 and 3.
     :param sharpness: λ. A larger one gives a transport plan of lower entropy.
@@ -80,6 +83,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         latent: str = "vmf",
         embeddings: str = "spherical",
         start: str = "clusters",
+        class_sizes: str = "auto",
         embedding_size: int = 50,
         hidden: Sequence[int] = (256, 64),
         dropout: float = 0.5,
@@ -106,6 +110,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
         self.latent = latent
         self.embeddings = embeddings
         self.start = start
+        self.class_sizes = class_sizes
         self.embedding_size = embedding_size
         self.hidden = hidden
         self.dropout = dropout

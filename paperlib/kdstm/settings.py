@@ -21,6 +21,7 @@ class Settings:
     latent: str
     embeddings: str
     start: str
+    class_sizes: str
     embedding_size: int
     hidden: Sequence[int]
     dropout: float
@@ -52,6 +53,7 @@ class Settings:
         check_choice("latent", self.latent, ("vmf", "gaussian"))
         check_choice("embeddings", self.embeddings, ("spherical", "word2vec"))
         check_choice("start", self.start, ("clusters", "random"))
+        check_choice("class_sizes", self.class_sizes, ("auto", "equal"))
         check_integer("embedding_size", self.embedding_size, minimum=2)
         check_integer("batch_size", self.batch_size)
         for name in ("peak_rate", "learning_rate", "sharpness", "temperature", "scale"):

@@ -1,6 +1,7 @@
 """Training KDSTM: stage 1 without labels, then stages 2 and 3 with them."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,12 @@ from paperlib.kdstm.network import TopicNetwork
 from paperlib.kdstm.objective import Distillation, Transport, stage_losses
 from paperlib.kdstm.settings import Settings
 from paperlib.kdstm.start import start_at_clusters
+from paperlib.kdstm.uneven import uneven_teacher
 from paperlib.text.vocabulary import Documents
 from paperlib.text.word2vec import word_vectors
 
 MIN_STEPS = 50  # so an epoch on a small corpus passes over it several times
+FIRM_SIMILARITY, FIRM_WEIGHT = 10, 10_000  # of the teacher for uneven classes
 
 
 def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> TopicNetwork:
@@ -84,11 +87,20 @@ def learn_classes(
     _train_stage(2, second, data, rows, settings, inputs, transport)
     plans = [transport.plan(directions), transport.plan(second.directions(data))]
 
+    matched = match_topics(plans[1])
+    usual = teacher is None and settings.distillation_weight and not settings.distillation_loss
+    if usual and settings.class_sizes == "auto":
+        largest = directions.cpu().numpy()[:, match_topics(plans[0])].argmax(axis=1)
+        chances = uneven_teacher(counts, first.word_vectors.cpu().numpy(), members, largest)
+        if chances is not None:  # the student must give up its topics for this teacher's classes
+            teacher = (FIRM_SIMILARITY * chances).astype(np.float32)
+            firm: dict[str, Any] = {"distillation_weight": FIRM_WEIGHT, "temperature": 1, "threshold": 0}
+            settings = replace(settings, learning_rate=settings.peak_rate, **firm)
     distillation = Distillation(
         similarity=group_similarity(directions, members)
         if teacher is None
         else torch.as_tensor(teacher, device=settings.device),
-        matched=torch.as_tensor(match_topics(plans[1]), device=settings.device),
+        matched=torch.as_tensor(matched, device=settings.device),
         temperature=settings.temperature,
         threshold=settings.threshold,
         weight=settings.distillation_weight,

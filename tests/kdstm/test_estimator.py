@@ -138,6 +138,22 @@ def test_a_teacher_of_ones_own_overrules_stage_one(fitted, corpus):
         model.relabel(texts, labels, teacher=all_birds[:, :2])
 
 
+def test_a_large_class_with_several_subjects_is_not_split():
+    rng = np.random.default_rng(0)
+    truth = NAMES[np.repeat([0, 1, 2], [900, 50, 50])]
+    texts = [
+        " ".join(f"{rng.choice(kinds)}{rng.integers(30)}" for _ in range(20))
+        for row, name in enumerate(truth)
+        for kinds in [["bird", *[f"bird{'abc'[row % 3]}"] * 2] if name == "bird" else [name, "bird"]]
+    ]
+    labels = draw_labels(truth, 0, 5)
+    model = KDSTM(**SMALL).fit(texts, labels)
+    predicted = model.predict(texts)
+    assert min(np.mean(predicted[truth == name] == name) for name in NAMES) > 0.8
+    model.set_params(class_sizes="equal").relabel(texts, labels)
+    assert hidden_accuracy(truth, labels, model.predict(texts)) < 0.7
+
+
 def test_spare_topics_are_left_out_of_predictions(corpus):
     texts, truth, labels = corpus
     model = KDSTM(3, **SMALL).fit(texts, np.where(labels == "tree", None, labels))
