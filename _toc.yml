@@ -55,6 +55,7 @@ parts:
     chapters:
       - file: book/guide/install
       - file: book/guide/topics
+      - file: book/guide/topics_command
       - file: book/guide/your_texts
       - file: book/guide/no_labels
       - file: book/guide/survey

@@ -155,7 +155,7 @@ draws = [
 ]
 experiments = [new_first_stage] if "stage 1" in studies else []
 if "teacher" in studies:
-    kdstm = KDSTM(len(classes), **settings).fit_topics(data.texts)
+    kdstm = KDSTM(len(classes), class_sizes="equal", **settings).fit_topics(data.texts)
     its_counts = kdstm.vocabulary_.counts(data.texts)
     experiments.append(new_teacher)
 found = pd.DataFrame(

@@ -26,10 +26,10 @@ profile = "quick"  # "cpu" has our start and short training; "paper" is as print
 device = "auto"  # "auto", "cpu", "cuda" or "mps"
 corpus = "builtin"  # or "ag_news", "dblp", "20news4", ...; see the guide's data page
 most_texts = 0  # above 0, a larger corpus is sampled down to this
-study = "comparison"  # or "times"; or, of KDSTM alone, "parts" or "start"
+study = "comparison"  # or "times"; or, of KDSTM alone, "parts", "start" or "uneven"
 # Also "WeSTClass", "TAM", "word2vec centroid" and "Labeled LDA, labels only".
 methods = ["KDSTM", "Labeled LDA", "EM naive Bayes", "tf-idf regression"]
-draws = 1  # of labels, in the comparison; "parts" and "start" use the draw `seed`
+draws = 1  # of labels; "parts" and "start" use the draw `seed`
 labels_per_class = 5
 
 # %% tags=["hide-input"]
@@ -42,7 +42,9 @@ import pandas as pd
 import torch
 from scipy import special
 from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import f1_score
+from sklearn.preprocessing import normalize
 
 from paperlib.core.arrays import check_choice
 from paperlib.core.files import cache_folder
@@ -51,10 +53,10 @@ from paperlib.experiments.kdstm import AS_PRINTED, make_model, teacher_chances
 from paperlib.experiments.measures import classification_scores, coherence, diversity
 from paperlib.publish.chapter import Chapter
 from paperlib.publish.display import table
-from paperlib.text import load_corpus
+from paperlib.text import Corpus, load_corpus
 from paperlib.theory import pocket
 
-check_choice("study", study, ("comparison", "times", "parts", "start"))
+check_choice("study", study, ("comparison", "times", "parts", "start", "uneven"))
 chapter = Chapter(profile, device)
 
 # %% [markdown]
@@ -144,7 +146,7 @@ chapter.claim(
 # The folded cell defines the studies, and the next runs one `study` on one `corpus`. The records come
 # from these same cells, with other
 # parameters. A `comparison` scores each of the `methods` by the protocol above, and `times` times
-# them. The studies `parts` and `start` change KDSTM itself. The default corpus is SciPy's docstrings,
+# them. The studies `parts` and `start` change KDSTM itself, and `uneven` the classes' sizes. The default corpus is SciPy's docstrings,
 # labelled by subpackage.
 
 # %% tags=["hide-input"]
@@ -154,6 +156,7 @@ LATER_CHANGES = {
     "no distillation": {"distillation_weight": 0},
     **{f"τ {temperature}": {"temperature": temperature} for temperature in (0.1, 0.3, 3)},
 }
+LARGE_SHARE, MOST_IN_A_CLASS = 0.85, 6800
 FULL_LENGTH = AS_PRINTED["epochs"]
 STARTS = {
     "clusters": [(0, 0, 0), (8, 1, 1), FULL_LENGTH],
@@ -266,6 +269,51 @@ def vary_start(usual, corpus, draw, per_class):
     return results
 
 
+def with_a_large_class(corpus, large):
+    """Throw texts away until the class `large` has `LARGE_SHARE` of them, and the others equal parts."""
+    rows = {name: np.flatnonzero(corpus.labels == name) for name in set(corpus.labels)}
+    kept = rows.pop(large)[:MOST_IN_A_CLASS]
+    each = round(len(kept) * (1 / LARGE_SHARE - 1) / len(rows))
+    kept = np.sort(np.concatenate([kept, *(part[:each] for part in rows.values())]))
+    return Corpus(
+        corpus.name, [corpus.texts[row] for row in kept], corpus.labels[kept], None
+    )
+
+
+def nearest_centroid(counts, shown):
+    weighted = TfidfTransformer().fit_transform(counts)
+    means = [
+        weighted[shown == name].mean(axis=0).A1 for name in sorted(set(shown) - {None})
+    ]
+    return special.softmax(weighted @ normalize(means).T, axis=1)
+
+
+def vary_sizes(usual, corpus, draws, per_class):
+    """Return lists named "MEASURE/CLASSIFIER", with a value for each draw, as each class is the large one."""
+    results, texts = defaultdict(list), np.array(corpus.texts, dtype=object)
+    order = np.random.default_rng(seed).permutation(len(texts))
+    shuffled = Corpus(corpus.name, list(texts[order]), corpus.labels[order], None)
+    for large in sorted(set(corpus.labels)):
+        part = with_a_large_class(shuffled, large)
+        models = {
+            "as printed": clone(usual).set_params(**AS_PRINTED),
+            "our teacher": clone(usual).set_params(class_sizes="auto"),
+        }
+        for model in models.values():
+            counts = first_stage(model, part)
+        for draw in draws:
+            shown = draw_labels(part.labels, draw, per_class)
+            chances = {"tf-idf centroid": nearest_centroid(counts, shown)}
+            for name, model in models.items():
+                chances[name] = model.relabel(counts, shown).predict_proba(counts)
+            for name, values in chances.items():
+                for measure, score in classification_scores(
+                    part.labels, shown, values
+                ).items():
+                    results[f"{measure}/{name}"].append(score)
+    return dict(results)
+
+
 # %%
 data = load_corpus(corpus).sample(most_texts, seed)
 settings = chapter.size(
@@ -281,9 +329,10 @@ settings = chapter.size(
     },
 )
 shared = {"random_state": seed, "device": device, "cache_dir": cache_folder() / "work"}
+shared["class_sizes"] = "equal"  # as in the paper
 models = {
     name: make_model(name, **shared).set_params(**settings.get(name, {}))
-    for name in (["KDSTM"] if study in ("parts", "start") else methods)
+    for name in (methods if study in ("comparison", "times") else ["KDSTM"])
 }
 
 results = {}
@@ -294,6 +343,8 @@ for name, model in models.items():
         results |= time_fit(name, model, data, labels_per_class)
     elif study == "parts":
         results |= vary_parts(model, data, seed, labels_per_class)
+    elif study == "uneven":
+        results |= vary_sizes(model, data, range(draws), labels_per_class)
     else:
         results |= vary_start(model, data, seed, labels_per_class)
 record(results)

@@ -164,6 +164,7 @@ table(sizes.sort_index(), f"The corpus “{corpus}”.")
 
 # %%
 model = KDSTM(
+    class_sizes="equal",  # the paper's teacher, whatever the classes' sizes
     n_topics=n_topics,
     sharpness=sharpness,
     transport_weight=transport_weight,

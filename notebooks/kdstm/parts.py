@@ -17,7 +17,7 @@
 # vectors](#where-stage-1-starts) comes close. The labels name the topics, and training on the two losses
 # that use them adds little.
 #
-# These are recorded runs of [the studies `parts` and `start`](experiments.py#one-run-live). A *point* is
+# These are recorded runs of [the studies `parts`, `start` and `uneven`](experiments.py#one-run-live). A *point* is
 # one percentage point, and ± gives half the width of a 95% interval.
 
 # %% tags=["parameters"]
@@ -243,6 +243,39 @@ with if_recorded():
     )
 
 # %% [markdown]
+# ## When one class is much the largest
+#
+# The paper's corpora have classes of much the same size, and its method leans on that. Stage 1 has a
+# topic for each class but sees no label, so it splits a large class and merges small ones. Transport
+# then gives each class a topic all the same.
+#
+# We throw texts away until one class has 85% of them, and do so for each class in turn, with three
+# draws of labels. The package has a remedy, which is not in the paper, and which the other studies turn
+# off. If few labelled texts are in their class's topic, stage 3 starts again from another teacher: the
+# nearest class mean in words and word vectors, with the classes' shares fitted by EM.
+
+# %% tags=["recorded", "hide-input"]
+with if_recorded():
+    ours.cite(NOTEBOOK, {"labels_per_class": 5}, profile="cpu", study="uneven")
+    methods = ["as printed", "tf-idf centroid", "our teacher"]
+    runs = in_percent(kdstm_scores(ours, "uneven"), "position")[methods]
+    means = runs.loc[["accuracy", "macro F1"]].groupby(["measure", "corpus"]).mean()
+    table(
+        means.rename_axis(index=[None, None], columns=None),
+        "Mean scores in percent, from one seed. To name the large class every time has an accuracy of 85%, "
+        "and a macro F1 of 23%.",
+        ".1f",
+    )
+    right = means.loc["accuracy"]
+    wins = runs.loc["accuracy", "our teacher"] > runs.loc["accuracy", "tf-idf centroid"]
+    chapter.claim(
+        f"As printed, KDSTM gets {span(right['as printed'], '.0f')}% right, and the nearest tf-idf centroid "
+        f"{span(right['tf-idf centroid'], '.0f')}%. With our teacher it gets {span(right['our teacher'], '.0f')}%, "
+        f"and beats the centroid in {how_many(wins)} draws.",
+        [*(right.idxmin(axis=1) == "as printed"), *(right.idxmax(axis=1) == "our teacher")],
+    )
+
+# %% [markdown]
 # ## Figure 3: the scale
 #
 # The paper says that as the "scale" grows, accuracy and F1 rise and AUC falls. It never defines the
@@ -363,5 +396,6 @@ def figure_3(results):
 #   and training on the transport and distillation losses adds little.
 # - A random start needs long training. Our start at k-means clusters, which is not in the paper, mainly
 #   saves that time.
+# - As printed it fails where one class is much the largest, since its topics ignore the labels.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
 #   The changes of one part at a time have the paper's length of training on 20News alone.

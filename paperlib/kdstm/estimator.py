@@ -49,7 +49,7 @@ class KDSTM(ClassifierMixin, BaseEstimator):
     :param embeddings: "spherical", or "word2vec" for comparison, which needs gensim.
     :param start: stage 1 starts at k-means "clusters" of the texts, or at "random".
     :param class_sizes: "equal" is the paper's method, which pushes the classes towards equal shares. With
-        "auto", if the classes look uneven and the topics do not fit the labels, stage 3 firmly follows a
+        "auto", if the topics fit the labels badly, as they do for uneven classes, stage 3 firmly follows a
         teacher of ours: the nearest class mean in words and word vectors, with fitted shares.
     :param hidden: the widths of the encoder's layers, which end in `dropout`.
     :param peak_rate: the top of stage 1's one-cycle schedule; `learning_rate` is that of stages 2 and 3.

@@ -18,13 +18,15 @@ from paperlib.kdstm.losses import distillation_loss, group_similarity, match_top
 from paperlib.kdstm.network import TopicNetwork
 from paperlib.kdstm.objective import Distillation, Transport, stage_losses
 from paperlib.kdstm.settings import Settings
-from paperlib.kdstm.start import start_at_clusters
+from paperlib.kdstm.start import start_at_clusters, start_at_groups
 from paperlib.kdstm.uneven import uneven_teacher
 from paperlib.text.vocabulary import Documents
 from paperlib.text.word2vec import word_vectors
 
 MIN_STEPS = 50  # so an epoch on a small corpus passes over it several times
-FIRM_SIMILARITY, FIRM_WEIGHT = 10, 10_000  # of the teacher for uneven classes
+# How stage 3 follows the teacher for uneven classes.
+FIRM_SIMILARITY = 10
+FIRM: dict[str, Any] = {"distillation_weight": 10_000, "temperature": 1, "threshold": 0}
 
 
 def learn_topics(documents: Documents, n_topics: int, settings: Settings) -> TopicNetwork:
@@ -87,15 +89,15 @@ def learn_classes(
     _train_stage(2, second, data, rows, settings, inputs, transport)
     plans = [transport.plan(directions), transport.plan(second.directions(data))]
 
-    matched = match_topics(plans[1])
+    third, matched = copy.deepcopy(second), match_topics(plans[1])
     usual = teacher is None and settings.distillation_weight and not settings.distillation_loss
     if usual and settings.class_sizes == "auto":
         largest = directions.cpu().numpy()[:, match_topics(plans[0])].argmax(axis=1)
         chances = uneven_teacher(counts, first.word_vectors.cpu().numpy(), members, largest)
         if chances is not None:  # the student must give up its topics for this teacher's classes
-            teacher = (FIRM_SIMILARITY * chances).astype(np.float32)
-            firm: dict[str, Any] = {"distillation_weight": FIRM_WEIGHT, "temperature": 1, "threshold": 0}
-            settings = replace(settings, learning_rate=settings.peak_rate, **firm)
+            topics = matched[chances[rows].argmax(axis=1)]
+            start_at_groups(third, counts[rows], topics, np.random.default_rng(settings.seed))
+            teacher, settings = (FIRM_SIMILARITY * chances).astype(np.float32), replace(settings, **FIRM)
     distillation = Distillation(
         similarity=group_similarity(directions, members)
         if teacher is None
@@ -106,7 +108,6 @@ def learn_classes(
         weight=settings.distillation_weight,
         function=settings.distillation_loss or distillation_loss,
     )
-    third = copy.deepcopy(second)
     _train_stage(3, third, data, rows, settings, inputs, transport, distillation)
     return [second, third], np.array([*plans, transport.plan(third.directions(data))])
 

@@ -23,11 +23,35 @@ MAX_DOCUMENTS = 20_000
 
 
 def start_at_clusters(network: TopicNetwork, counts: Counts, rng: np.random.Generator) -> None:
-    """Point each topic at a cluster, and briefly teach the encoder which cluster each document is in."""
-    sample, device = counts[rng.permutation(counts.shape[0])[:MAX_DOCUMENTS]], network.word_vectors.device
-    centres, assigned = _clusters(sample @ network.word_vectors.cpu().numpy(), network.n_topics, rng)
-    network.topic_vectors.data[:] = torch.as_tensor(3 * centres, dtype=torch.float32)
-    data, targets = DeviceCounts(sample, device), torch.as_tensor(assigned, dtype=torch.int64, device=device)
+    """Start each topic at a cluster of the documents."""
+    sample = counts[rng.permutation(counts.shape[0])[:MAX_DOCUMENTS]]
+    clusters = KMeans(network.n_topics, n_init=10, random_state=int(rng.integers(2**32)))
+    with threadpool_limits(1), warnings.catch_warnings():  # threads would sum in a varying order
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer different texts than topics
+        clusters.fit(_directions(network, sample))
+    _start(network, sample, clusters.labels_, clusters.cluster_centers_, rng)
+
+
+def start_at_groups(network: TopicNetwork, counts: Counts, topics: Array, rng: np.random.Generator) -> None:
+    """Start again, given each document's topic. A topic with no document starts at zero."""
+    centres = np.zeros(network.topic_vectors.shape)
+    np.add.at(centres, topics, _directions(network, counts))
+    _start(network, counts, topics, centres, rng)
+
+
+def _directions(network: TopicNetwork, counts: Counts) -> Array:
+    """Return the centred directions of the documents' mean word vectors."""
+    directions = normalize(counts @ network.word_vectors.cpu().numpy())
+    return normalize(directions - directions.mean(axis=0))
+
+
+def _start(
+    network: TopicNetwork, counts: Counts, topics: Array, centres: Array, rng: np.random.Generator
+) -> None:
+    """Point each topic at its centre, and briefly teach the encoder each document's topic."""
+    device = network.word_vectors.device
+    network.topic_vectors.data[:] = torch.as_tensor(3 * normalize(centres), dtype=torch.float32)
+    data, targets = DeviceCounts(counts, device), torch.as_tensor(topics, dtype=torch.int64, device=device)
 
     def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
         for rows in shuffled_batches(np.arange(len(data)), 256, rng):
@@ -43,13 +67,3 @@ def start_at_clusters(network: TopicNetwork, counts: Counts, rng: np.random.Gene
         verbose=False,
         description="The start",
     )
-
-
-def _clusters(vectors: Array, n_clusters: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return unit centres and each row's cluster, for the centred directions of `vectors`."""
-    directions = normalize(vectors)
-    clusters = KMeans(n_clusters, n_init=10, random_state=int(rng.integers(2**32)))
-    with threadpool_limits(1), warnings.catch_warnings():  # threads would sum in a varying order
-        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer different texts than topics
-        clusters.fit(normalize(directions - directions.mean(axis=0)))
-    return normalize(clusters.cluster_centers_), clusters.labels_

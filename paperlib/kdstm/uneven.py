@@ -11,20 +11,17 @@ from sklearn.preprocessing import normalize
 from paperlib.core.arrays import Array, Counts
 
 # These were chosen on draws of labels from 100 up, which the book does not report.
-UNEVEN = 0.25  # total variation between the classes' estimated shares and equal ones
-WELL_MATCHED = 0.6  # above this share of the labelled texts in their class's topic, the matching stays
+MARGIN = 0.25  # by which the topics' fit must exceed the classes' unevenness, for the topics to stay
 WORD_WEIGHT = 0.5  # of the words themselves, beside their vectors
 SHARPNESS = 3
 ROUNDS = 10
 
 
 def uneven_teacher(counts: Counts, vectors: Array, members: list[Array], matched: Array) -> Array | None:
-    """Return each text's chance of each class, if the classes are uneven and the topics do not fit them.
+    """Return each text's chance of each class, or None if the topics fit the classes well enough.
 
     `members` holds each class's labelled rows, and `matched` the class of each text's largest topic.
     """
-    if np.mean([np.mean(matched[rows] == group) for group, rows in enumerate(members)]) > WELL_MATCHED:
-        return None
     weighted = TfidfTransformer().fit_transform(counts)
     scores = _cosines(normalize(weighted @ vectors), members) + WORD_WEIGHT * _cosines(weighted, members)
     scores, shares = SHARPNESS * _standardised(scores), np.full(len(members), 1 / len(members))
@@ -33,7 +30,9 @@ def uneven_teacher(counts: Counts, vectors: Array, members: list[Array], matched
         for group, rows in enumerate(members):
             chances[rows] = np.eye(len(members))[group]
         shares = chances.mean(axis=0)
-    return chances if np.abs(shares - shares.mean()).sum() / 2 > UNEVEN else None
+    unevenness = np.abs(shares - shares.mean()).sum() / 2
+    fit = np.mean([np.mean(matched[rows] == group) for group, rows in enumerate(members)])
+    return chances if fit < unevenness + MARGIN else None
 
 
 def _cosines(features: Array | Counts, members: list[Array]) -> Array:
