@@ -5,11 +5,12 @@ VENV ?= .venv
 TORCH ?=
 # INSTALLER=uv is about three times as fast as pip, but does not read pip's settings, such as a mirror.
 INSTALLER ?= pip
+MINUTES ?= 55
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 8
 READY := $(VENV)/.installed
 
-.PHONY: book test test-slow lint lab recheck install clean
+.PHONY: book test test-slow lint lab recheck paper install clean
 
 book: $(READY)
 	$(BIN)/paperlib book
@@ -31,6 +32,14 @@ lab: $(READY)
 
 recheck: $(READY)
 	$(BIN)/paperlib recheck --results book/results --profile cpu
+
+# The papers' experiments at full size, the most telling first. It skips what has a record, and resumes.
+paper: $(READY)
+	end=$$(($$(date +%s) + 60 * $(MINUTES))); \
+	for sweep in synthetic ablations ag_news experiments; do \
+		left=$$(((end - $$(date +%s) + 30) / 60)); test $$left -gt 0 || break; \
+		$(BIN)/paperlib sweep notebooks/sweeps/$${sweep}_paper.yml --results book/results --keep-outdated --minutes $$left || exit; \
+	done
 
 install: $(READY)
 

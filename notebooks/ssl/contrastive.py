@@ -729,7 +729,8 @@ theorem_5 = verdict_from_checks(
     "Theorem 5",
     RUNS,
     "Counterexamples leave residuals of {as_printed[0]:.2f} (t = 1) and {as_printed[1]:.2f} (t = 2). With"
-    " landmarks that span, the largest error is {holds[0]:.0e}.",
+    " landmarks that span, the largest error is {holds[0]:.0e}. At t = 1, topics drawn at random, as in the"
+    " paper's experiments, meet that assumption almost surely.",
     holds=["Theorem 5, corrected", "Spanning predicts which sets of four landmarks work"],
     controls=["Control: one landmark too few", "Control: degree above t"],
     as_printed=["Theorem 5 as printed, t = 1", "Theorem 5 as printed, t = 2"],

@@ -36,13 +36,30 @@ class Verdict(StrEnum):
     NOT_RECORDED = "not recorded"
 
 
+class Counted(str):
+    """Equals a `Verdict`, and also knows in how many cells or cases the paper's claim held."""
+
+    held: str
+
+
+def _counted(verdict: Verdict, held: ArrayLike, words: str) -> Counted:
+    found, held = Counted(verdict), np.asarray(held, dtype=bool)
+    found.held = f"{held.sum()} of {held.size} {words}" if held.size > 1 else ""
+    return found
+
+
+def with_count(verdict: str) -> str:
+    """Return a verdict as its badge gives it."""
+    return f"{verdict}, {verdict.held}" if isinstance(verdict, Counted) and verdict.held else verdict
+
+
 class Finding(NamedTuple):
-    verdict: Verdict
+    verdict: Verdict | Counted
     text: str  # gives our numbers, and leaves the judging to the rule
     evidence: Mapping[str, pd.DataFrame]  # the tables that hold those numbers, by caption
 
 
-Judge: TypeAlias = Callable[[Results], tuple[Verdict, str, Mapping[str, pd.DataFrame]]]
+Judge: TypeAlias = Callable[[Results], tuple[Verdict | Counted, str, Mapping[str, pd.DataFrame]]]
 MISSING = Finding(Verdict.NOT_RECORDED, "These results lack the runs that this row needs.", {})
 
 
@@ -80,7 +97,7 @@ class Claim:
             return None
         return self._try(replace(results, profile="cpu", as_printed=False)) or MISSING
 
-    def decided(self, results: Results) -> Verdict:
+    def decided(self, results: Results) -> Verdict | Counted:
         """Return the verdict alone. Raises `NotRecorded` if the `results` cannot decide it."""
         if (found := self.finding(results)) is MISSING:
             raise NotRecorded
@@ -90,11 +107,11 @@ class Claim:
         """Show both findings, with the evidence folded below them."""
         verdict, text, evidence = self.finding(results)
         if ours := self.our_finding(results):
-            text += f" Our own method ({ours.verdict}): {ours.text}"
+            text += f" Our own method ({with_count(ours.verdict)}): {ours.text}"
             parts = {"As printed": evidence, "Our own method": ours.evidence}
             evidence = {f"{who}. {name}": rows for who, part in parts.items() for name, rows in part.items()}
         tables = [display.table_html(_readable(rows), caption, ".4g") for caption, rows in evidence.items()]
-        display.ruling(f"{self.item}: {verdict}.", text, self.anchor, tables)
+        display.ruling(f"{self.item}: {with_count(verdict)}.", text, self.anchor, tables)
 
     def _ipython_display_(self) -> None:
         """Add nothing as a cell's last expression: a claim is shown as it is defined."""
@@ -192,27 +209,25 @@ def _checks(results: Results, notebooks: Sequence[str], names: Sequence[str]) ->
     return checks.fillna(np.inf)
 
 
-def by_table(compared: pd.DataFrame, better: str | None = None) -> Verdict:
+def by_table(compared: pd.DataFrame, better: str | None = None) -> Verdict | Counted:
     """Judge our cells `versus` the paper's. Unless "lower" or "higher" is `better`, any gap disagrees."""
     agreeing = compared["level"] | (compared[better] if better else False)
     if compared["missing"].any():
         return Verdict.REDUCED
-    if agreeing.mean() < AGREEING:
-        return Verdict.NOT_REPRODUCED
-    return Verdict.BETTERED if agreeing.all() and compared["level"].mean() < 0.5 else Verdict.REPRODUCED
+    found = Verdict.BETTERED if agreeing.all() and compared["level"].mean() < 0.5 else Verdict.REPRODUCED
+    return _counted(Verdict.NOT_REPRODUCED if agreeing.mean() < AGREEING else found, agreeing, "cells hold")
 
 
-def by_cases(*conditions: ArrayLike, cases: int = 1, weaker: Sequence[ArrayLike] = ()) -> Verdict:
+def by_cases(*conditions: ArrayLike, cases: int = 1, weaker: Sequence[ArrayLike] = ()) -> Verdict | Counted:
     """Judge a claim in words, which covers this many `cases`. `weaker` are those of its corrected form."""
     found = np.concatenate([np.ravel(condition) for condition in conditions])
     if len(found) < cases:
         return Verdict.REDUCED
-    if found.all():
-        return Verdict.REPRODUCED
-    return Verdict.CORRECTED if weaker and all(map(np.all, weaker)) else Verdict.NOT_REPRODUCED
+    otherwise = Verdict.CORRECTED if weaker and all(map(np.all, weaker)) else Verdict.NOT_REPRODUCED
+    return _counted(Verdict.REPRODUCED if found.all() else otherwise, found, "cases hold")
 
 
-def correction(verdict: Verdict, scope: str) -> str:
+def correction(verdict: Verdict | Counted, scope: str) -> str:
     """Return a sentence on the corrected claim's `scope` if the `verdict` rests on it, or else nothing."""
     return f" The corrected claim {scope}." if verdict == Verdict.CORRECTED else ""
 

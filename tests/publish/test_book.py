@@ -24,6 +24,7 @@ from bs4 import BeautifulSoup
 from paperlib.publish.results import Results
 from paperlib.publish.site.downloads import as_download, colab_setup
 from paperlib.publish.site.rows import read_rows
+from paperlib.publish.verdicts import with_count
 from paperlib.runner.notebooks import read_notebook
 from paperlib.runner.recheck import differences, same_arithmetic
 from paperlib.runner.records import read_records, run_key
@@ -180,7 +181,7 @@ def test_each_verdicts_link_lands_on_its_tables_beside_the_same_verdict(built):
         if row.chapter:
             verdict, got, _ = row.finding(results)
             assert got in shown.text.replace("’", "'") and target.select("table")
-            assert f"{row.item}: {verdict}. {got}" in target.find_previous_sibling().text
+            assert f"{row.item}: {with_count(verdict)}. {got}" in target.find_previous_sibling().text
             assert row.claim.erratum in target.find_parent("section").text
 
 

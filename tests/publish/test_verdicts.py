@@ -13,7 +13,7 @@ from paperlib.publish.numbers import span
 from paperlib.publish.quoted import network_runs
 from paperlib.publish.results import Results
 from paperlib.publish.site.rows import read_rows
-from paperlib.publish.verdicts import Verdict
+from paperlib.publish.verdicts import Verdict, by_cases, by_table, with_count
 from paperlib.runner.records import read_records, write_record
 
 ITEM = re.compile(r"\b(?:Definition|Lemma|Theorem|Corollary|Equation|Table|Figure) (?:[A-Z]\.)?\d+")
@@ -236,3 +236,11 @@ def test_the_p_value_of_a_gain_is_scipys(root, defined):
 @pytest.mark.parametrize(("values", "text"), [([3, 1, 2], "1.0 to 3.0"), ([2], "2.0"), ([2, 2.01], "2.0")])
 def test_a_range_whose_ends_read_alike_is_one_number(values, text):
     assert span(pd.Series(values), ".1f") == text
+
+
+def test_a_badge_counts_the_cases_that_hold():
+    assert with_count(by_cases([True] * 8, False)) == "not reproduced, 8 of 9 cases hold"
+    assert with_count(by_cases(True)) == "reproduced"
+    cells = pd.DataFrame({"level": [True, False, False], "lower": [False, True, False], "missing": False})
+    assert with_count(by_table(cells, better="lower")) == "not reproduced, 2 of 3 cells hold"
+    assert with_count(by_table(cells.assign(missing=True))) == "run only at reduced size"

@@ -11,7 +11,7 @@ from paperlib.publish.shared import shared_cells
 from paperlib.publish.site import status
 from paperlib.publish.site.rows import Row, read_rows
 from paperlib.publish.sources import shown_results
-from paperlib.publish.verdicts import Verdict, headline
+from paperlib.publish.verdicts import Verdict, headline, with_count
 
 SUPERSEDABLE = ("ssl/synthetic", "ssl/ablations", "kdstm/experiments")  # of those that verdicts rest on
 # The colour only repeats the badge's words.
@@ -90,7 +90,10 @@ class Summaries:
         verdict, got, _ = self._finding(row)
         lines = [f"*The paper:* {row.says}", f"*Here:* {got}"]
         if ours := row.our_finding(self._results):
-            lines[1:] = [f"*As printed:* {got}", f"*Our own method ({ours.verdict}):* {ours.text}"]
+            lines[1:] = [
+                f"*As printed:* {got}",
+                f"*Our own method ({with_count(ours.verdict)}):* {ours.text}",
+            ]
         chapter = (target := row.evidence()).partition(".html")[0]
         if self._plain and chapter:
             lines[-1] += f" [Evidence](../notebooks/{chapter}.py)"
@@ -100,9 +103,9 @@ class Summaries:
         lines += [f"***Erratum:*** {erratum}"] if (erratum := row.erratum_text()) else []
         text = "\\\n".join(lines)
         if self._plain:
-            return f"**{row.item}: {verdict}.**\\\n{text}\n"
-        badge = _BADGES.get(verdict, "muted")
-        return unbroken(_ROW.format(item=row.item, badge=badge, verdict=verdict, text=text))
+            return f"**{row.item}: {with_count(verdict)}.**\\\n{text}\n"
+        badge = _BADGES.get(Verdict(verdict), "muted")
+        return unbroken(_ROW.format(item=row.item, badge=badge, verdict=with_count(verdict), text=text))
 
 
 def _table(rows: status.Table) -> str:
