@@ -1,7 +1,6 @@
 """Write the README's findings and draw its picture, from the book's records: python book/overview.py"""
 
 import re
-import textwrap
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -13,20 +12,25 @@ from paperlib.publish.display import COLOURS, PALETTE, set_style
 from paperlib.publish.results import Results
 from paperlib.publish.shared import shared_cells
 from paperlib.publish.site.summaries import Summaries
-from paperlib.publish.verdicts import unlinked
 
 book = Path(__file__).parent
 results = Results(book / "results")
 
+
+def quoted(directive: re.Match[str]) -> str:
+    """Return a finding's sentences, with links that work from the README."""
+    return re.sub(r"\(\.\./([^)#]+)[^)]*\)", r"(\1)", Summaries(book.parent).finding(directive[1]))
+
+
 if (readme := book.parent / "README.md").exists():  # an unpacked book has none
-    findings = re.findall(r"\{finding\} (.+)", (book / "index.md").read_text("utf-8"))
-    sentences = (unlinked(Summaries(book.parent).finding(chapters)) for chapters in findings)
-    bullets = (textwrap.fill(text, 116, initial_indent="- ", subsequent_indent="  ") for text in sentences)
+    front = re.sub(r"```\{finding\} (.+)\s+```", quoted, (book / "index.md").read_text("utf-8"))
+    cells = re.findall(r"^\* - (.+)\n  - (.+)\n  - (.+)\n  - (.+)", front, re.MULTILINE)
+    rows = [f"| {' | '.join(row)} |" for row in [cells[0], ["---"] * 4, *cells[1:]]]
+    ours = re.findall(r"^- .+", front.partition("\n## The papers")[0], re.MULTILINE)
     text = readme.read_text("utf-8")
     section = text.partition("## Findings")[2].partition("\n## ")[0]
-    rewritten = re.sub(r"^- .+(\n  .+)*", lambda _: next(bullets), section, flags=re.MULTILINE)
     with atomic_write(readme) as file:
-        file.write(text.replace(section, rewritten).encode())
+        file.write(text.replace(section, "\n".join(["\n", *rows, "\nOurs:\n", *ours, ""])).encode())
 
 set_style()
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.5), width_ratios=[2, 3])
