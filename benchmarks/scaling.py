@@ -14,6 +14,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,17 +67,6 @@ class Data:
                     raise RuntimeError(line)
 
 
-class Reader(torch.nn.Module):
-    """Predicts each word from the one before."""
-
-    def __init__(self, n_words: int) -> None:
-        super().__init__()
-        self.embedding, self.last = torch.nn.Embedding(n_words + 1, 32), torch.nn.Linear(32, n_words)
-
-    def forward(self, words: torch.Tensor) -> torch.Tensor:
-        return self.last(self.embedding(torch.nn.functional.pad(words + 1, (1, 0)))).log_softmax(dim=-1)
-
-
 JOBS: dict[str, Callable[[Any], Any]] = {
     "HiddenWordTopics": lambda d: paperlib.HiddenWordTopics(d.k, **QUIET).fit_transform(d.counts),
     "peer: scikit-learn LDA": lambda d: LatentDirichletAllocation(d.k).fit_transform(d.counts),
@@ -97,7 +87,9 @@ JOBS: dict[str, Callable[[Any], Any]] = {
     "KnownTopicsModel": lambda d: paperlib.KnownTopicsModel(d.topics, **SHORT).fit(d.counts),
     "ReconstructionModel": lambda d: paperlib.ReconstructionModel(d.k, **SHORT).fit(d.counts),
     "ContrastiveModel": lambda d: paperlib.ContrastiveModel(2 * d.k, **SHORT).fit(d.counts),
-    "NextWordModel": lambda d: paperlib.NextWordModel(Reader, d.v, **SHORT).fit(d.tokens),
+    "NextWordModel": lambda d: paperlib.NextWordModel(
+        partial(torch.nn.Embedding, embedding_dim=32), d.v, **SHORT
+    ).fit(d.tokens),
     "neighbour_topics": lambda d: neighbour_topics(d.tokens, d.v, d.k, 0),
     "TopicModel.sample": lambda d: d.model.sample(d.n, 0),
     "MarkovTopicModel.posterior": lambda d: d.chain.posterior(d.tokens),
