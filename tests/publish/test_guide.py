@@ -68,7 +68,7 @@ def follow(page):
 
 
 def test_the_keywords_sort_the_survey(root, tmp_path, monkeypatch):
-    page = (root / "book/guide/no_labels.md").read_text("utf-8").replace(" --report map.html", "")
+    page = (root / "book/guide/no_labels.md").read_text("utf-8").replace(" --report themes.html", "")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "words.csv").write_text(blocks(page, "text")[0])
     follow(page)
