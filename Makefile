@@ -36,9 +36,10 @@ recheck: $(READY)
 # The papers' experiments at full size, the most telling first. It skips what has a record, and resumes.
 paper: $(READY)
 	end=$$(($$(date +%s) + 60 * $(MINUTES))); \
-	for sweep in synthetic ablations ag_news experiments; do \
+	for sweep in synthetic_paper.yml ablations_paper.yml ag_news_paper.yml \
+		"experiments_paper.yml --only study=comparison,parts,start" "experiments_paper.yml --only study=times --workers 1"; do \
 		left=$$(((end - $$(date +%s) + 30) / 60)); test $$left -gt 0 || break; \
-		$(BIN)/paperlib sweep notebooks/sweeps/$${sweep}_paper.yml --results book/results --keep-outdated --minutes $$left || exit; \
+		$(BIN)/paperlib sweep notebooks/sweeps/$$sweep --results book/results --keep-outdated --minutes $$left || exit; \
 	done
 
 install: $(READY)

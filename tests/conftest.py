@@ -85,6 +85,21 @@ def write_notebook(tmp_path, monkeypatch):
     return write
 
 
+@pytest.fixture
+def graphics_cards(tmp_path, monkeypatch):
+    """Put on PATH an nvidia-smi that reports cards with these sizes in MiB."""
+
+    def install(*sizes):
+        program = tmp_path / "bin" / "nvidia-smi"
+        program.parent.mkdir()
+        program.write_text(f"#!/bin/sh\necho '{' '.join(sizes)}'\n")
+        program.chmod(0o700)
+        monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(len(sizes)))))
+
+    return install
+
+
 @pytest.fixture(scope="session")
 def wait_until():
     def wait(condition, seconds=240):

@@ -84,7 +84,7 @@ def _add_book_commands(commands: Any) -> None:
         "--workers",
         type=count,
         metavar="N",
-        help="local workers (default: one per GPU if the notebook may use one, or per core up to 8)",
+        help="local workers (default: one per core up to 8, or as many as fit the GPUs)",
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask scheduler")
     sweep.add_argument(

@@ -13,6 +13,10 @@ from filelock import FileLock, Timeout
 from paperlib.core.files import digest
 
 PLACES = 64  # for runs on one GPU: more than its memory would hold
+RUN_MEBIBYTES = (
+    16_000  # allowed for each run that shares a GPU; the papers' largest network holds about 3,000
+)
+MOST_SHARING = 4  # runs on one GPU by default: enough to keep it busy while some prepare their data
 
 
 def visible_gpus() -> list[str]:
@@ -23,6 +27,20 @@ def visible_gpus() -> list[str]:
         query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
         return subprocess.check_output(query, text=True, stderr=subprocess.DEVNULL, timeout=30).split()
     return []
+
+
+def runs_that_fit(gpus: Sequence[str]) -> int:
+    """Return how many runs can share each of `gpus`. That is one if their memory is unknown, as under MIG."""
+    query = [
+        "nvidia-smi",
+        f"--id={','.join(gpus)}",
+        "--query-gpu=memory.total",
+        "--format=csv,noheader,nounits",
+    ]
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        sizes = subprocess.check_output(query, text=True, stderr=subprocess.DEVNULL, timeout=30).split()
+        return max(min(min(map(int, sizes)) // RUN_MEBIBYTES, MOST_SHARING), 1)
+    return 1
 
 
 @contextmanager

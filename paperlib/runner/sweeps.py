@@ -1,6 +1,7 @@
 """Running a sweep: skip what today's code has recorded, run the rest, and keep each result as it arrives."""
 
 import math
+import re
 import sys
 import time
 from collections import Counter
@@ -21,6 +22,8 @@ from paperlib.runner.runs import Outcome, Run, corpus_fingerprint, describe
 from paperlib.runner.store import Logs, Store, changes
 from paperlib.runner.sweep_files import Sweep
 from paperlib.runner.workers import Local, Workers, default_workers, run_all
+
+OUT_OF_MEMORY = re.compile("CUDA.* out of memory|STATUS_ALLOC_FAILED")
 
 
 @dataclass
@@ -95,11 +98,11 @@ def run_sweep(
         for reason, count in Counter(point.changes for point in due if point.changes and not dry_run).items():
             print(f"Running {count} outdated {'run' if count == 1 else 'runs'} again ({reason}).", flush=True)
         if due and not dry_run:
-            if not scheduler:
-                # Not the number of runs left: a resumed run should have the threads, and the cache, it had.
-                size = workers or min(default_workers([point.run for point in due]), tally.total)
-                pool = stack.enter_context(Local(size))
-            _run(due, pool, store, limits, tally)
+            if scheduler:
+                _run(due, pool, store, limits, tally)
+            else:
+                sizes = [workers] if workers else default_workers([point.run for point in due])
+                _run_here(due, sizes, store, limits, tally)
     if tally.left and not dry_run:
         cause = "SIGTERM stopped the sweep" if limits.terminated() else "The time is up"
         print(f"{cause}. Run the same command on the same machines to go on from here.")
@@ -143,9 +146,24 @@ def _status(point: Point, is_done: bool, store: Store) -> str:
     return f"{word:8}  {point.name}" + "".join(f"  ({note})" for note in notes)
 
 
-def _run(points: list[Point], pool: Workers, store: Store, limits: Limits, tally: Tally) -> None:
+def _run_here(points: list[Point], sizes: list[int], store: Store, limits: Limits, tally: Tally) -> None:
+    """Run on the first number of workers, and on the next whatever runs out of a shared GPU's memory."""
+    for size in sizes:
+        # Not the number of runs left: a resumed run should have the threads, and the cache, it had.
+        with Local(min(size, tally.total)) as pool:
+            points = _run(points, pool, store, limits, tally, shared=pool.slots() > sizes[-1])
+        if not points or tally.stopped:
+            return
+        print(f"Giving a whole GPU to each run that lacked memory ({len(points)}).", flush=True)
+
+
+def _run(
+    points: list[Point], pool: Workers, store: Store, limits: Limits, tally: Tally, shared: bool = False
+) -> list[Point]:
+    """Run `points` and keep their outcomes. Return those that lacked memory on a `shared` GPU."""
     store.prepare()
-    names = {point.run.key: point.name for point in points}
+    by_key = {point.run.key: point for point in points}
+    crowded = []
     logs = Logs(store)
     print(f"Each run has a log in {store.file(points[0].run, '.log').parent}", flush=True)
     announce = cache(lambda machine: tqdm.write(machine, file=sys.stderr))
@@ -157,10 +175,14 @@ def _run(points: list[Point], pool: Workers, store: Store, limits: Limits, tally
 
     with tqdm(total=len(points), desc=store.notebook.name, unit="run", smoothing=0) as bar:
         for run, outcome in run_all(pool, [point.run for point in points], limits, hear):
-            _keep(store, run, names[run.key], outcome, tally)
+            if shared and OUT_OF_MEMORY.search(outcome.error or ""):
+                crowded.append(by_key[run.key])
+            else:
+                _keep(store, run, by_key[run.key].name, outcome, tally)
             logs.end(run, outcome)
             bar.set_postfix_str(f"{len(tally.failures)} failed" if tally.failures else "", refresh=False)
             bar.update(not outcome.stopped)
+    return crowded
 
 
 def _keep(store: Store, run: Run, name: str, outcome: Outcome, tally: Tally) -> None:

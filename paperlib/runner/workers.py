@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self
 
 from joblib import cpu_count
 
-from paperlib.core.gpus import least_busy, visible_gpus
+from paperlib.core.gpus import least_busy, runs_that_fit, visible_gpus
 from paperlib.runner.limits import MOST_WORKERS, Limits, thread_limits
 from paperlib.runner.runs import Outcome, Run, execute
 
@@ -69,10 +69,14 @@ class Local:
         return function(argument)
 
 
-def default_workers(runs: Sequence[Run]) -> int:
-    """Return one worker per GPU if the runs may use one, and otherwise one per core up to eight."""
-    gpus = len(visible_gpus()) if any(run.notebook.may_use_gpu(run.parameters) for run in runs) else 0
-    return gpus or min(cpu_count(), MOST_WORKERS)
+def default_workers(runs: Sequence[Run]) -> list[int]:
+    """Return the number of workers and, if they share GPUs, the number for runs that then lack memory."""
+    cores = min(cpu_count(), MOST_WORKERS)
+    gpus = visible_gpus() if any(run.notebook.may_use_gpu(run.parameters) for run in runs) else []
+    if not gpus:
+        return [cores]
+    sharing = min(len(gpus) * runs_that_fit(gpus), cores)
+    return [sharing, len(gpus)] if sharing > len(gpus) else [len(gpus)]
 
 
 def work(run: Run, environment: Mapping[str, str], limits: Limits, send: Callable[[News], None]) -> Outcome:

@@ -258,12 +258,31 @@ def test_a_users_thread_settings_are_upper_limits():
         ("import torch\ntorch.ones(1)", "auto", True),
     ],
 )
-def test_one_gpu_means_one_worker_only_for_runs_that_may_use_it(
-    write_notebook, monkeypatch, cell, device, on_gpu
+def test_one_small_gpu_means_one_worker_only_for_runs_that_may_use_it(
+    write_notebook, graphics_cards, cell, device, on_gpu
 ):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    graphics_cards("8192")
     run = Run(read_notebook(write_notebook(cell)), {"device": device})
-    assert default_workers([run]) == (1 if on_gpu else min(cpu_count(), 8))
+    assert default_workers([run]) == [1 if on_gpu else min(cpu_count(), 8)]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "cores", "expected"),
+    [
+        (["81559"], 16, [4, 1]),
+        (["81559"], 2, [2, 1]),
+        (["40960", "81559"], 16, [4, 2]),
+        (["24564"], 16, [1]),
+        (["[N/A]"], 16, [1]),
+        (["81559"] * 10, 64, [10]),
+    ],
+)
+def test_runs_share_a_gpu_where_they_fit(write_notebook, graphics_cards, monkeypatch, sizes, cores, expected):
+    graphics_cards(*sizes)
+    monkeypatch.setattr("paperlib.runner.workers.cpu_count", lambda: cores)
+    assert (
+        default_workers([Run(read_notebook(write_notebook("import torch")), {"device": "cuda"})]) == expected
+    )
 
 
 def test_no_two_runs_share_a_gpu_while_another_is_idle(tmp_path, monkeypatch, rng):

@@ -350,3 +350,21 @@ def test_a_dead_scheduler_ends_the_sweep(cluster, write_notebook, start, wait_un
     assert sweep.wait(180) == 2
     assert "paperlib: Lost the scheduler" in Path("log").read_text()
     assert squares() == [1]
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="sharing needs two cores")
+def test_a_run_that_lacks_memory_on_a_shared_gpu_is_repeated_alone(write_notebook, graphics_cards, capsys):
+    graphics_cards("81559")
+    # Seed 1 fails at its first try, and seed 2 always.
+    cell = """
+    print(seed, file=open("tries", "a"), flush=True)
+    if seed == 2 or (seed == 1 and open("tries").read().count("1") == 1):
+        raise RuntimeError("CUDA out of memory. Tried to allocate 40.00 GiB.")
+    record({"square": seed**2})
+    """
+    write_notebook(cell, parameters='seed = 0\ndevice = "cuda"')
+    write_sweep([0, 1, 2])
+    assert main(["sweep", "s.yml"]) == 1
+    assert "2 finished, 0 already recorded, 1 failed" in capsys.readouterr().out
+    assert sorted(Path("tries").read_text().split()) == ["0", "1", "1", "2", "2"]
+    assert sorted(load_records("runs", "toy")["value"]) == [0, 1]
