@@ -247,7 +247,8 @@ with if_recorded():
     means = first.groupby("corpus").mean()
     chapter.claim(
         "The rule matters as much as the topics. With the nearest labelled text, which is KDSTM's rule for "
-        "its teacher, the new stage 1 loses that lead.",
+        "its teacher, the new stage 1 falls behind on "
+        f"{how_many(means['nearest text'] < means[PRINTED])} corpora.",
         (means["nearest text"] - means[PRINTED]).mean() < 0,
     )
 
@@ -281,7 +282,11 @@ with if_recorded():
         "naive Bayes student",
     ]
     taught = by_draw(accuracies(stored), methods)
-    table(with_intervals(taught), "Accuracy in percent. The class mean is our teacher.")
+    table(
+        with_intervals(taught),
+        "Accuracy in percent. The class mean is our teacher. KDSTM has the package's default length of "
+        "training here, not the paper's.",
+    )
     steps = {
         "KDSTM, from its own teacher": ("KDSTM, own teacher", "KDSTM, no teacher"),
         "KDSTM, from our teacher": ("KDSTM, our teacher", "KDSTM, no teacher"),
