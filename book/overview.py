@@ -24,6 +24,8 @@ def quoted(directive: re.Match[str]) -> str:
 
 if (readme := book.parent / "README.md").exists():  # an unpacked book has none
     front = re.sub(r"```\{finding\} (.+)\s+```", quoted, (book / "index.md").read_text("utf-8"))
+    if "Not recorded" in front:
+        raise SystemExit("The records lack the runs behind a finding. The front page says which.")
     cells = re.findall(r"^\* - (.+)\n  - (.+)\n  - (.+)\n  - (.+)", front, re.MULTILINE)
     rows = [f"| {' | '.join(row)} |" for row in [cells[0], ["---"] * 4, *cells[1:]]]
     ours = re.findall(r"^- .+", front.partition("\n## The papers")[0], re.MULTILINE)

@@ -464,8 +464,8 @@ def by_model(results, measure):
 
 def against_the_best(results):
     """Return our perplexity over the best peer's, by number of topics and corpus."""
-    found = complete(by_model(results, "perplexity"))
-    return found.pop("HiddenWordTopics") / found.min(axis=1)
+    found = by_model(results, "perplexity")
+    return complete(found.pop("HiddenWordTopics") / found.min(axis=1))
 
 
 def headline(results):
@@ -507,23 +507,32 @@ with if_recorded():
         f"{ratios.max() - 1:+.1%}.",
         gmean(ratios) < 1,
     )
-    order = scores.apply(gmean).sort_values().index
+    order = scores.dropna().apply(gmean).sort_values().index
     table(
-        scores[order].rename_axis(["topics", None]), "Perplexity. Lower is better.", ",.0f"
+        scores[order].rename_axis(["topics", None]),
+        "Perplexity. Lower is better. A blank is a fit that failed: on a tiny corpus, MALLET can put "
+        "every word into one topic, and leave the others undefined.",
+        ",.0f",
     )
 
 # %% tags=["recorded", "hide-input"]
 # Show the other measures, and the times.
 with if_recorded():
     names = {"npmi": "NPMI", "diversity": "diversity", "nmi": "NMI"}
+    cases = by_model(stored, "perplexity").dropna().index
     means = pd.DataFrame(
-        {name: by_model(stored, key).mean() for key, name in names.items()}
+        {name: by_model(stored, key).loc[cases].mean() for key, name in names.items()}
     )
     means = means.sort_values("NPMI", ascending=False)
     table(
-        means, "Means over the corpora and the numbers of topics. Higher is better.", ".3f"
+        means,
+        f"Means over the {len(cases)} cases in which no fit failed. Higher is better.",
+        ".3f",
     )
-    say(" ".join(f"The best {name} is that of {means[name].idxmax()}." for name in means))
+    say(
+        " ".join(f"The best {name} is that of {means[name].idxmax()}." for name in means)
+        + " Read diversity beside NPMI, since lists of random words would be diverse too."
+    )
     times = pd.DataFrame(
         {
             "seconds for all fits": by_model(stored, "fit seconds").sum(),
@@ -675,9 +684,8 @@ with if_recorded():
     lost = found["topics' error"] > 0.25
     say(
         f"The gap is within a quarter of the exact value for {how_many(close)} models: "
-        f"{'; '.join(found.index[close]) or 'none'}. For {'; '.join(found.index[lost]) or 'none'}, the "
-        "topics themselves were not found, so the proportions are of other topics. Where the exact value "
-        "is zero, as for long documents of one topic, ours stays above it."
+        f"{'; '.join(found.index[close]) or 'none'}. In {lost.sum()}, the topics' error is over 0.25, so the "
+        "proportions are of other topics. Where documents have one topic each, ours is too large."
     )
 
 # %% [markdown]
