@@ -11,15 +11,19 @@ from paperlib.core.compiling import compiled
 
 PROGRAM = """
 import numpy as np
-from paperlib import KDSTM, posterior_mean
+from paperlib import KDSTM, HiddenWordTopics, posterior_mean
 from paperlib.core.files import digest
 from paperlib.experiments import draw_labels
+from paperlib.experiments.completion import sampled_mean
 from paperlib.synthetic import CTM, LDA
 from paperlib.text import load_corpus
 
 data = load_corpus("builtin").sample(400, 0)
 model = KDSTM(epochs=(1, 1, 1), device="cpu", random_state=0).fit(data.texts, draw_labels(data.labels, 0))
 print(digest(model.predict_proba(data.texts)))
+fitted = HiddenWordTopics(37, effort=0.1, device="cpu", random_state=0).fit(data.texts)
+print(digest(fitted.components_, fitted.transform(data.texts), fitted.uncertainty(data.texts)))
+print(digest(sampled_mean(fitted.counts(data.texts), fitted.components_, np.full(37, 0.1))))
 rng = np.random.default_rng(0)
 counts, topics = rng.poisson(2, (3, 30)), rng.dirichlet(np.ones(30), 8).T
 for prior in (LDA(np.ones(8)), CTM(np.zeros(8), np.eye(8))):
@@ -38,8 +42,9 @@ def test_a_seed_gives_one_result_in_the_process_that_compiles_and_in_the_next(tm
     assert len(results) == 1
 
 
-def test_no_kernel_lets_the_compiler_reorder_its_arithmetic(root):
-    assert [path for path in root.glob("paperlib/**/*.py") if "fastmath=" in path.read_text("utf-8")] == []
+def test_only_kernels_that_the_program_above_runs_let_the_compiler_reorder_their_arithmetic(root):
+    files = [path for path in root.glob("paperlib/**/*.py") if "fastmath=" in path.read_text("utf-8")]
+    assert {path.name for path in files} <= {"counting.py", "completion.py"}
 
 
 def test_a_kernel_compiles_where_nothing_can_be_written(monkeypatch):

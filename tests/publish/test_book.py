@@ -134,7 +134,7 @@ def test_the_notebook_for_colab_installs_its_commit_and_runs(repository, tmp_pat
     run(python, "-m", "papermill", "chapter.ipynb", "done.ipynb", cwd=tmp_path, env=variables)
     (origin,) = packages.glob("paperlib-*/direct_url.json")
     assert json.loads(origin.read_bytes())["vcs_info"]["commit_id"] == commit
-    assert "Its main theorem holds" in (tmp_path / "done.ipynb").read_text("utf-8")
+    assert "The main theorem holds" in (tmp_path / "done.ipynb").read_text("utf-8")
 
 
 def stored_for(built, name):
@@ -232,7 +232,7 @@ def test_the_front_pages_link_lands_on_table_1_and_back_finds_the_figure_in_step
     page.get_by_role("slider").first.press("End")
     page.get_by_role("radio").first.check()
 
-    page.get_by_role("link", name="its Table 1").click()
+    page.get_by_role("link", name="times the error").click()
     page.wait_for_url("**/table_1.html#*")
     page.wait_for_function("document.querySelector(':target table').getBoundingClientRect().top < 400")
     rows = page.locator(":target table").first.inner_text()

@@ -18,6 +18,7 @@ from paperlib.core.changes.statements import is_import, parse
 from paperlib.core.files import digest
 
 _RECORDING = "paperlib.runner.reporting"
+_NEVER_SHOWN = ("paperlib.__version__", "paperlib.core.changes")  # the bookkeeping that no page displays
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def code_of(cells: Sequence[str], folder: Path, *, shown: bool = False) -> Code:
 
     They can import the modules in `folder`. Raises SyntaxError if one is not Python.
     """
-    modules = Modules(folder, ("paperlib.__version__",) if shown else BOOKKEEPING)
+    modules = Modules(folder, _NEVER_SHOWN if shown else BOOKKEEPING)
     notebook = Module("__main__", "notebook", parse(tuple(cells)))
     own = list(_own_modules(notebook, modules, []))
     classes = (node for module in own for each in module.source.statements for node in ast.walk(each.node))
