@@ -234,7 +234,9 @@ def test_the_front_pages_link_lands_on_table_1_and_back_finds_the_figure_in_step
 
     page.get_by_role("link", name="times the error").click()
     page.wait_for_url("**/table_1.html#*")
-    page.wait_for_function("document.querySelector(':target table').getBoundingClientRect().top < 400")
+    page.wait_for_function(
+        "document.querySelector(':target tbody tr').getBoundingClientRect().bottom < innerHeight"
+    )
     rows = page.locator(":target table").first.inner_text()
     assert "paper" in rows and "mixture" in rows and "0.076" in rows
 
