@@ -260,10 +260,11 @@ with if_recorded():
     methods = ["as printed", "tf-idf centroid", "our teacher"]
     runs = in_percent(kdstm_scores(ours, "uneven"), "position")[methods]
     means = runs.loc[["accuracy", "macro F1"]].groupby(["measure", "corpus"]).mean()
+    large, n_classes = 0.85, 4
     table(
         means.rename_axis(index=[None, None], columns=None),
-        "Mean scores in percent, from one seed. To name the large class every time has an accuracy of 85%, "
-        "and a macro F1 of 23%.",
+        "Mean scores in percent, from one seed. To name the large class every time has an accuracy of "
+        f"{large:.0%}, and a macro F1 of {2 * large / (1 + large) / n_classes:.0%}.",
         ".1f",
     )
     right = means.loc["accuracy"]

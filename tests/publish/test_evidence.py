@@ -16,9 +16,8 @@ ROOT = Path(__file__).parents[2]
 ROWS = [row for paper in read_rows(ROOT).values() for part in paper.values() for row in part if row.chapter]
 # A result, and not a setting such as "τ = 0.1" or a name such as "C.4".
 RESULT = re.compile(r"(?<![\w.,])(?<!= )\d[\d,]*(?:\.\d+|e-\d+|(?=%| points| times))")
-COUNT = re.compile(
-    r"(\d+) of (\d+)\b(?! cases hold)"
-)  # but not a badge's tally, which can span several tables
+# A count, but not a badge's tally, which can span several tables.
+COUNT = re.compile(r"(\d+) of (\d+)\b(?! cases hold)")
 
 
 def cells_of(table):
