@@ -7,31 +7,29 @@ book/results/benchmarks/open_settings_DEPTH.csv, from which it resumes.
 """
 
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from paperlib import ReconstructionModel
 from paperlib.core.files import atomic_write
 from paperlib.experiments.recovery import TOLERANCE, Cell, clipped, total_variation
 from paperlib.publish.shared import shared_cells
-from paperlib.selfsupervised import reconstruction
+from paperlib.selfsupervised import recipes, reconstruction
 from paperlib.selfsupervised.bags import Bags
 from paperlib.selfsupervised.networks import FullyConnected
+from paperlib.synthetic.models import MEAN_LENGTHS
 
 FOLDER = Path(__file__).parents[1] / "book/results/benchmarks"
 COLUMNS = ["setting", "layers", "epoch", "error"]
 WIDTH, SEED = 1024, 0
 EPOCHS, WELL_BELOW = map(shared_cells("ssl/ablations").names.get, ["EPOCHS", "WELL_BELOW"])
-OPEN_SETTINGS = {  # each adds to the last
-    "frequencies and random bias": {},
-    "also batches of 512": {"batch_size": 512},
-    "also a rate of 0.0001": {"batch_size": 512, "learning_rate": 0.0001},
-}
 
 
 class OnFrequencies(FullyConnected):
@@ -46,19 +44,63 @@ class OnFrequencies(FullyConnected):
         return super().forward(Bags(bags.words, bags.counts / bags.counts.sum(dim=1, keepdim=True)))
 
 
+class Averaging(OnFrequencies):
+    """It averages word vectors that start as those of a new `nn.Embedding` do."""
+
+    def __init__(self, n_words: int, width: int, depth: int, residual: bool) -> None:
+        super().__init__(n_words, width, depth, residual)
+        torch.nn.init.normal_(self.embedding.weight)
+
+
+class Summing(Averaging):
+    """It sums those vectors."""
+
+    def forward(self, bags: Bags) -> Tensor:
+        lengths = bags.counts.sum(dim=1, keepdim=True)  # which dividing by the root of the sum cancels
+        return FullyConnected.forward(self, Bags(bags.words, bags.counts * lengths))
+
+
+class Setting(NamedTuple):
+    """With another network than ours, the last bias starts at random too."""
+
+    network: type[FullyConnected] = FullyConnected
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    default_plateau: bool = False
+    mean_length: int = MEAN_LENGTHS["lda"]
+
+
+OPEN_SETTINGS = {
+    "frequencies and random bias": Setting(OnFrequencies),
+    "also batches of 512": Setting(OnFrequencies, 512),
+    "also a rate of 0.0001": Setting(OnFrequencies, 512, 0.0001),
+    "also PyTorch's plateau rule": Setting(OnFrequencies, 512, 0.0001, default_plateau=True),
+    "averaged N(0, 1) vectors": Setting(Averaging),
+    "summed N(0, 1) vectors": Setting(Summing),
+    "documents of 30 words": Setting(mean_length=30),
+}
+
+
+def halving_by_default(optimiser: torch.optim.Optimizer, **_: Any) -> ReduceLROnPlateau:
+    """PyTorch's default counts a fall in the validation loss only if it is over one part in 10,000."""
+    return ReduceLROnPlateau(optimiser, factor=0.5)
+
+
 class Passed(Exception):
     """The network does clearly better than the paper's."""
 
 
-def errors(setting: str, layers: str, depth: int) -> list[float]:
+def errors(name: str, layers: str, depth: int) -> list[float]:
     """Return the error after each epoch."""
-    cell = Cell("lda", 1, SEED, 200)
+    setting = OPEN_SETTINGS[name]
+    with patch.dict(MEAN_LENGTHS, lda=setting.mean_length):
+        cell = Cell("lda", 1, SEED, 200)
     reference = cell.posterior(tolerance=TOLERANCE)
     found: list[float] = []
 
     def score(epoch: int, network: ReconstructionModel) -> None:
         found.append(total_variation(clipped(cell.estimates(network)), reference).mean().round(4))
-        print(setting, layers, epoch, found[-1], flush=True)
+        print(name, layers, epoch, found[-1], flush=True)
         if found[-1] < WELL_BELOW[depth]:
             raise Passed
 
@@ -72,13 +114,15 @@ def errors(setting: str, layers: str, depth: int) -> list[float]:
         precision="mixed",
         random_state=SEED,
         verbose=False,
-        **OPEN_SETTINGS[setting],
+        batch_size=setting.batch_size,
+        learning_rate=setting.learning_rate,
     )
-    with (
-        patch.object(reconstruction, "FullyConnected", OnFrequencies),
-        patch.object(reconstruction, "_start"),  # which would set the last bias to the words' frequencies
-        suppress(Passed),
-    ):
+    with ExitStack() as changes, suppress(Passed):
+        if setting.network is not FullyConnected:
+            changes.enter_context(patch.object(reconstruction, "FullyConnected", setting.network))
+            changes.enter_context(patch.object(reconstruction, "_start"))  # which would set the last bias
+        if setting.default_plateau:
+            changes.enter_context(patch.object(recipes, "ReduceLROnPlateau", halving_by_default))
         network.fit(cell.training_documents(), on_epoch=score)
     return found
 
