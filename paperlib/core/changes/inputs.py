@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from paperlib.core.changes.modules import PACKAGE
@@ -126,7 +127,9 @@ def _install() -> None:
     variables = ("NUMBA_CACHE_DIR", "HF_HOME", "MPLCONFIGDIR", AFRESH_VARIABLE)
     caches = [str(cache_folder()), *(os.environ[name] for name in variables if os.environ.get(name))]
     hidden = f"{Path('~').expanduser()}{os.sep}."  # programs' settings and caches
-    others = [f"{Path(folder).absolute()}{os.sep}" for folder in (*_SYSTEM, *caches)]
+    others = [
+        f"{Path(folder).absolute()}{os.sep}" for folder in (*_SYSTEM, f"{sys.base_prefix}/share", *caches)
+    ]
     ignored = tuple(folder for folder in (hidden, *others) if not f"{Path.cwd()}{os.sep}".startswith(folder))
 
     def note(name: Any, writing: bool = False) -> None:
@@ -148,9 +151,16 @@ def _install() -> None:
         elif event == "exec" and (file := getattr(arguments[0], "co_filename", "")).endswith(".py"):
             if Path(file).exists():  # a module, from its source or its bytecode, and not a cell
                 note(file)
-        elif event in ("os.listdir", "os.scandir"):
-            caller = sys._getframe(1).f_globals.get("__name__", "")
-            if "importlib" not in caller:  # which lists every folder on the path
-                note(arguments[0] or ".")
+        elif event in ("os.listdir", "os.scandir") and not _is_importing(sys._getframe(1)):
+            note(arguments[0] or ".")
 
     sys.addaudithook(audit)
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    """Say whether Python or a library is in an import: they search folders for modules, drivers and fonts."""
+    while frame and is_library(frame.f_code.co_filename):
+        if "importlib" in frame.f_globals.get("__name__", ""):
+            return True
+        frame = frame.f_back
+    return False
