@@ -3,10 +3,12 @@ notebook: notebooks/ssl/synthetic.py
 parameters: {profile: paper}
 grid:
   # The first column of Table 1.
-  - {prior: [lda], architecture: [residual], vi_documents: [200]}
-  - {prior: [ctm, pam], architecture: [attention], vi_documents: [200]}
+  - {prior: [lda], architecture: [residual]}
+  - {prior: [ctm], architecture: [attention]}
   - {prior: [pure], architecture: [residual]}
+  - {prior: [pam], architecture: [attention]}
   # Every α, and then the fixed training set.
-  - {prior: [pure], architecture: [residual], alpha: [9, 5, 3, 7, 1], documents: [0, 120000]}
-  - {prior: [lda], architecture: [residual], alpha: [9, 5, 3, 7, 1], documents: [0, 120000], vi_documents: [200]}
-  - {prior: [ctm, pam], architecture: [attention], alpha: [9, 5, 3, 7, 1], documents: [0, 120000], vi_documents: [200]}
+  - {prior: [lda, pure], architecture: [residual], alpha: [9, 5, 3, 7]}
+  - {prior: [ctm, pam], architecture: [attention], alpha: [9, 5, 3, 7]}
+  - {prior: [lda, pure], architecture: [residual], alpha: [1, 9, 5, 3, 7], documents: [120000]}
+  - {prior: [ctm, pam], architecture: [attention], alpha: [1, 9, 5, 3, 7], documents: [120000]}

@@ -21,7 +21,7 @@ class Examples(NamedTuple):
     targets: Tensor  # (groups, t)
 
 
-class _CountedBags(Bags):
+class CountedBags(Bags):
     """Bags whose filled places were found on the host. Finding them on a GPU would stall it."""
 
     places: Tensor
@@ -54,6 +54,6 @@ def _send(arrays: list[Array], device: torch.device) -> Iterator[Examples]:
     tensors = [part.view(array.shape) for part, array in zip(parts, arrays, strict=True)]
     for start in range(0, len(tensors), 4):
         shown, places, documents, targets = tensors[start : start + 4]
-        bags = _CountedBags(shown.clamp(min=0), (shown >= 0).float())
+        bags = CountedBags(shown.clamp(min=0), (shown >= 0).float())
         bags.places = places
         yield Examples(bags, documents, targets)

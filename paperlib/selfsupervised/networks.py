@@ -57,10 +57,17 @@ class _Block(nn.Module):
         self.first_norm, self.second_norm = nn.BatchNorm1d(width), nn.BatchNorm1d(width)
 
     def forward(self, state: Tensor, places: Tensor, log_counts: Tensor) -> Tensor:
-        query, key, value = _padded(self.project(state), places, log_counts)[:, None].chunk(3, dim=3)
-        bias = log_counts[:, None, None].to(query.dtype)
-        attended = functional.scaled_dot_product_attention(query, key, value, bias)
-        state = self.first_norm(state + attended.flatten(0, 2).index_select(0, places))
+        query, key, value = _padded(self.project(state), places, log_counts).chunk(3, dim=2)
+        bias = log_counts[:, None].to(query.dtype)
+        if (
+            self.training
+        ):  # on a GPU, the fused kernel's gradient for one wide head takes almost half of a step
+            scores = torch.baddbmm(bias, query, key.mT, alpha=query.shape[2] ** -0.5)
+            attended = scores.softmax(dim=2) @ value
+        else:  # which needs no memory for every pair of a long document's words
+            query, key, value, bias = (part[:, None] for part in (query, key, value, bias))  # one head
+            attended = functional.scaled_dot_product_attention(query, key, value, bias)[:, 0]
+        state = self.first_norm(state + attended.flatten(0, 1).index_select(0, places))
         return self.second_norm(state + self.feed_forward(state))
 
 

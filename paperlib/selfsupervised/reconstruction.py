@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -23,9 +24,11 @@ from paperlib.selfsupervised.long_documents import mixture_features, shortened
 from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
 from paperlib.selfsupervised.recipes import EXACT_OUTPUTS, SAMPLED_SHARE, SIZES, Recipe, recipe_of
+from paperlib.selfsupervised.replay import Replay
 from paperlib.selfsupervised.start import starting_topics
 
 REPRESENTATIONS = ("hidden", "softmax", "words")
+REPLAYED = ("residual", "attention")  # as CUDA graphs, under the paper's recipe
 MAX_OUTPUTS = 1_000_000  # of a network's last layer
 MAX_NUMBERS = 2_000_000_000  # that predict_words returns at once: 8 GB
 # Topics that nearly always occur together can be told apart only in the word pairs of millions of documents.
@@ -151,11 +154,15 @@ class ReconstructionModel(SelfSupervised):
         network.to(device)
         smoothing = _smoothing(network, feed.counts) if is_fixed_mixture else None
         typical = feed.counts[rng.permutation(feed.size)[:5000]]
+        schedule = recipe.schedule(network, epochs * steps)
+        batch_loss: Callable[[Examples], Tensor] = partial(_loss, network)
+        if by_paper and self.architecture in REPLAYED and device.type == "cuda" and torch.version.cuda:
+            batch_loss = Replay(batch_loss, schedule.optimizer)
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
             batches = feed.batches(epoch, recipe.how_many, recipe.batch_size, rng)
             for batch in on_device(islice(batches, steps), self.t, device):
-                loss = _loss(network, batch)
+                loss = batch_loss(batch)
                 yield (
                     loss
                     if smoothing is None
@@ -170,7 +177,7 @@ class ReconstructionModel(SelfSupervised):
         history = train(
             network,
             losses,
-            recipe.schedule(network, epochs * steps),
+            schedule,
             epochs=epochs,
             steps=steps,
             seed=seed,

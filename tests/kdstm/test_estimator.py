@@ -170,7 +170,7 @@ def test_each_alternative_part_learns_something_else_and_saves(fitted, corpus, c
     assert hidden_accuracy(truth, labels, model.predict(texts)) > (0.6 if "start" in change else 0.95)
     assert not np.allclose(model.directions(texts), fitted.directions(texts), atol=0.01)
     model.save(tmp_path / "model")
-    np.testing.assert_array_equal(load(tmp_path / "model").directions(texts), model.directions(texts))
+    np.testing.assert_array_equal(load(tmp_path / "model", "cpu").directions(texts), model.directions(texts))
 
 
 def test_counts_stand_for_texts(fitted, corpus):
@@ -303,7 +303,7 @@ def test_a_users_loss_takes_the_place_of_the_papers(fitted, corpus, part, tmp_pa
     assert np.abs(mine.directions(texts) - fitted.directions(texts)).max() > 1e-3
 
     mine.save(path := tmp_path / "mine")
-    np.testing.assert_array_equal(load(path).directions(texts), mine.directions(texts))
+    np.testing.assert_array_equal(load(path, "cpu").directions(texts), mine.directions(texts))
     again = load(path, **{name: doubled}).relabel(texts, labels)
     np.testing.assert_array_equal(again.directions(texts), mine.directions(texts))
     with pytest.raises(ValueError, match=f"load.path, {name}="):

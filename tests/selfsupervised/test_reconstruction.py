@@ -82,6 +82,15 @@ def test_attention_on_counts_equals_attention_on_repeated_words():
     )
 
 
+def test_attention_in_training_is_pytorchs_fused_attention():
+    network = Attention(5, 8, 2).double().eval()
+    batch = bags.Bags(torch.tensor([[1, 3, 0], [2, 4, 1]]), torch.tensor([[1, 3, 0], [2, 1, 1]]).double())
+    fused = network(batch)
+    for block in network.blocks:
+        block.training = True  # but not its batch norms
+    torch.testing.assert_close(network(batch), fused)
+
+
 def test_the_sampled_softmax_estimates_the_denominator_without_bias():
     torch.manual_seed(0)
     network = Softmax(FullyConnected(400, 4, 1), 4, 400, 1).requires_grad_(False)
@@ -218,10 +227,11 @@ def test_a_users_network_learns_the_minimiser_and_loads_with_its_function(tmp_pa
     network = small(architecture=Shares, epochs=3, epoch_size=30_000, batch_size=512, learning_rate=0.02)
     counts = TINY.sample(50, 1, length=6)[0]
     best = moment_tensor(counts, TINY) @ TOPICS.T
-    predicted = clone(network).fit(source()).predict_words(counts)
+    network = clone(network).fit(source())
+    predicted = network.predict_words(counts)
     assert np.abs(predicted - best).mean() < 0.3 * np.abs(best - best.mean(axis=0)).mean()
 
-    network.fit(source()).save(path := tmp_path / "mine")
+    network.save(path := tmp_path / "mine")
     np.testing.assert_array_equal(load(path, architecture=Shares).predict_words(counts), predicted)
     assert load(path, architecture=Shares).transform(counts).shape == (50, 8)
     for functions, message in [
