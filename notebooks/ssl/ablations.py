@@ -559,11 +559,14 @@ with if_recorded():
 #
 # We did not try weight decay, which the paper mentions only for real text.
 
+# %% tags=["recorded", "shared", "hide-input"]
+WELL_BELOW = {
+    3: 0.12,
+    6: 0.6,
+}  # by depth, an error well below that of Table C.5's plain network
+
 # %% tags=["recorded", "hide-input"]
 # Draw the errors of both plain networks under our guesses at the paper's settings.
-# By depth, an error well below that of Table C.5's plain network.
-WELL_BELOW = {3: 0.12, 6: 0.6}
-
 CHANGES = ["frequencies and random bias", "also batches of 512", "also a rate of 0.0001"]
 
 

@@ -119,7 +119,8 @@ def _places() -> dict[str, Path]:
 def _libraries() -> tuple[str, ...]:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     folders += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
-    return ("<frozen", *(f"{folder}{os.sep}" for folder in folders))
+    zipped = [entry for entry in sys.path if entry.startswith(sys.base_prefix) and entry.endswith(".zip")]
+    return ("<frozen", *zipped, *(f"{folder}{os.sep}" for folder in folders))
 
 
 @cache
