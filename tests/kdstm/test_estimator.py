@@ -304,7 +304,7 @@ def test_a_users_loss_takes_the_place_of_the_papers(fitted, corpus, part, tmp_pa
 
     mine.save(path := tmp_path / "mine")
     np.testing.assert_array_equal(load(path, "cpu").directions(texts), mine.directions(texts))
-    again = load(path, **{name: doubled}).relabel(texts, labels)
+    again = load(path, "cpu", **{name: doubled}).relabel(texts, labels)
     np.testing.assert_array_equal(again.directions(texts), mine.directions(texts))
     with pytest.raises(ValueError, match=f"load.path, {name}="):
         load(path).relabel(texts, labels)
