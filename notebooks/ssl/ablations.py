@@ -19,8 +19,8 @@
 # poorly on correlated topics; and an attention network gains little from width.
 #
 # We do not find the first: at the paper's size, our six plain layers start slowly, and
-# then learn. At a quarter of its widths we do not find the second either: the fully connected
-# network beats attention on correlated topics. The third needs wider attention networks than ours.
+# then learn. Nor do we find the second: on correlated topics, a small fully connected network beats
+# our full-size copy of the paper's attention network. The third needs wider attention networks than ours.
 #
 # This chapter builds both of the paper's networks, trains a small one, and then sets our
 # recorded runs beside the paper's tables.
@@ -54,7 +54,7 @@ from paperlib.publish.chapter import Chapter, holds, if_recorded
 from paperlib.publish.comparison import cells, mean_ratio, printed, side_by_side, versus
 from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, note, say, table
 from paperlib.publish.numbers import how_many, plus_minus, span
-from paperlib.publish.quoted import training_curves
+from paperlib.publish.quoted import full_size_runs, training_curves
 from paperlib.publish.results import NotRecorded, Results, complete, where
 from paperlib.publish.verdicts import Verdict, by_cases, by_table, verdict
 from paperlib.selfsupervised import Bags, networks
@@ -373,7 +373,8 @@ figure(
 # The rest comes from recorded runs of this page. Each entry is the mean error over 200 test
 # documents. Widths are the paper's, and a blank is a cell that we did not run. Most of our
 # networks are 32 times narrower than that, so compare their patterns with the paper's, and
-# not their levels. `notebooks/sweeps/ablations_paper.yml` runs every cell at full size.
+# not their levels. `notebooks/sweeps/ablations_paper.yml` runs the cells at full size, but for those
+# networks that Table 1 has too, which come from [its records](table_1.py#the-papers-networks).
 #
 # We train each network once, and the 95% intervals cover the test documents only. So a small
 # difference between two of our cells may be the luck of training.
@@ -383,16 +384,11 @@ EPOCHS = 200
 DESIGN = ["prior", "alpha", "method", "depth", "width"]  # the method is the kind of layers
 
 
-def lengths(runs):
-    """Return the length of `paper` runs. Older records have no parameter for it."""
-    return runs.reindex(columns=["epochs"])["epochs"].fillna(EPOCHS)
-
-
 def network_errors(results):
     """Return the error of each network that was trained."""
-    runs = results.runs("ssl/ablations", profile=results.profile)
     if results.profile == "paper":
-        runs = where(runs[lengths(runs) == EPOCHS])
+        return cells(where(full_size_runs(results), epochs=EPOCHS), "error", DESIGN)
+    runs = results.runs("ssl/ablations", profile=results.profile)
     return cells(runs.rename(columns={"layers": "method"}), "error", DESIGN)
 
 
@@ -444,7 +440,7 @@ with if_recorded():
 # ### Do the printed numbers reproduce?
 #
 # Only a network of the printed width, trained with the printed recipe, can say. Each takes hours on
-# a processor, so we have few of them.
+# a processor or minutes on a GPU, and we have few of them.
 
 # %% tags=["recorded", "shared", "hide-input"]
 NETWORK = ["method", "width", "depth"]
@@ -453,14 +449,14 @@ LATER = ["unclipped error", "unclipped error ±", "bfloat16"]  # older runs lack
 
 def long_runs(results, prior):
     """Return a row for each named `network` and length of the `paper` runs at α = 1, from its first seed."""
-    runs = results.runs("ssl/ablations", profile="paper", prior=prior, alpha=1)
-    runs = runs.assign(method=runs["layers"], epochs=lengths(runs))
-    index = [*NETWORK, "epochs", "seed", "seconds"]
+    runs = where(full_size_runs(results), prior=prior, alpha=1)
+    runs = runs.assign(machine=np.where(runs["gpu"].isna(), "CPU", "GPU"))
+    index = [*NETWORK, "epochs", "seed", "machine"]
     scores = runs.pivot_table("value", index, "metric").reset_index()
     scores = scores.assign(**{name: None for name in LATER if name not in scores})
     scores = scores.drop_duplicates([*NETWORK, "epochs"])  # sorted, so the first seed stays
     names = [f"{run.method} {run.width:g}×{run.depth:g}" for run in scores.itertuples()]
-    return scores.assign(network=names, hours=scores["seconds"] / 3600)
+    return scores.assign(network=names)
 
 
 # %% tags=["recorded", "hide-input"]
@@ -485,8 +481,7 @@ def runs_table(networks, caption):
     """Show a row for each long run."""
     columns = {
         "epochs": networks["epochs"].map("{:g}".format),
-        "hours": networks["hours"].map("{:.1f}".format),
-        "products": networks["bfloat16"].map({0: "float32", 1: "bfloat16"}),
+        "trained on": networks["machine"],
         "paper": networks["paper"],
     }
     for name, metric in {"ours": "error", "ours, unclipped": "unclipped error"}.items():
@@ -502,19 +497,34 @@ with if_recorded():
     small, wide, three, six = (where(full.reset_index(), network=n).iloc[0] for n in names)
     chapter.claim(
         "The residual networks reproduce: the smaller does better than the paper reports, and Table 1's "
-        "own, after 25 of its 200 epochs, is level with Table C.4 if it is not clipped. The plain ones do "
-        "not. Three plain layers are level with three residual ones, and six do not fail. Each row is "
-        "one run, and they multiplied in different precisions, so we cannot rule out a small gain from "
+        "own is level with this table once it is clipped. The plain ones do not. Three plain layers "
+        "are level with three residual ones, and six do not fail. Each row is one run, and of those two "
+        "one multiplied in bfloat16 and one in float32, so we cannot rule out a small gain from "
         "residual connections.",
         [
             *(run["unclipped error"] < run["paper"] for run in (small, three)),
-            wide["epochs"] == 25,
-            abs(wide["unclipped error"] - wide["paper"]) < wide["unclipped error ±"],
+            wide["epochs"] == EPOCHS,
+            abs(wide["error"] - wide["paper"]) < wide["error ±"],
             abs(three["error"] - small["error"]) < small["error ±"],
             three["bfloat16"] != small["bfloat16"],
             six["unclipped error"] < six["paper"] / 2,
             six["error"] < 1.5 * three["error"],
         ],
+    )
+
+# %% tags=["recorded", "hide-input"]
+# Compare the two machines that trained Table 1's network from the same seed.
+with if_recorded():
+    twice = where(
+        full_size_runs(results), prior="lda", alpha=1, width=4096, depth=6, seed=0
+    )
+    twice = where(twice, method="residual", metric="error at epoch 25")
+    on_gpu = twice["gpu"].notna()
+    gpu, cpu = (where(twice[rows])["value"].mean() for rows in (on_gpu, ~on_gpu))
+    chapter.claim(
+        f"A processor also trained that widest network from the same seed, for 25 epochs. Its error was then {cpu:.4f}, "
+        f"and the GPU's {gpu:.4f}, so the machine matters little.",
+        abs(cpu - gpu) < 0.003,
     )
 
 # %% tags=["recorded", "hide-input"]
@@ -550,12 +560,18 @@ with if_recorded():
 # ### Does an open setting explain the plain networks?
 #
 # Our choices might be kind to plain layers. So `benchmarks/open_settings.py` trains both plain
-# networks with others that fit the paper's text. Each adds a change to the last.
+# networks with others that fit the paper's text, once each. The first four add up.
 #
 # 1. *Frequencies and random bias.* The first layer is an `nn.Linear` on each word's share of the
 #    document, which gives a far smaller $h$. It and the last bias start as PyTorch starts them.
 # 2. *Batches of 512*, so an epoch has a quarter of the steps.
 # 3. *A rate of 0.0001*, the lower of the paper's two.
+# 4. *PyTorch's plateau rule.* Our recipe takes any fall in the validation loss for progress. PyTorch's default
+#    wants one part in 10,000, so a stalled network loses half of its rate every 11 epochs.
+#
+# Three more stand alone. In two of them, the word vectors start as *N(0, 1) vectors*, as in a new
+# `nn.Embedding`, and are *averaged* or *summed*, under a random last bias. The last has our own settings, but
+# *documents of 30 words*, the paper's other length. The fourth change and these three ran on a GPU.
 #
 # We did not try weight decay, which the paper mentions only for real text.
 
@@ -567,7 +583,14 @@ WELL_BELOW = {
 
 # %% tags=["recorded", "hide-input"]
 # Draw the errors of both plain networks under our guesses at the paper's settings.
-CHANGES = ["frequencies and random bias", "also batches of 512", "also a rate of 0.0001"]
+ADDING_UP = [
+    "frequencies and random bias",
+    "also batches of 512",
+    "also a rate of 0.0001",
+    "also PyTorch's plateau rule",
+]
+ALONE = ["averaged N(0, 1) vectors", "summed N(0, 1) vectors", "documents of 30 words"]
+CHANGES = ADDING_UP + ALONE
 
 
 def errors_by_setting(results, depth):
@@ -584,7 +607,7 @@ with if_recorded():
     curves = {n: errors_by_setting(results, n) for n in WELL_BELOW}
     _, axes = plt.subplots(1, len(curves), figsize=(7.5, 4), sharex=True, sharey=True)
     for axis, (n, errors) in zip(axes, curves.items(), strict=True):
-        for colour, setting in zip(PALETTE, errors, strict=False):
+        for colour, setting in zip(PALETTE, ["our settings", *ADDING_UP], strict=False):
             axis.loglog(errors[setting].dropna(), color=colour, label=setting)
         theirs = printed("C.5", method="plain", width=1024, depth=n)["value"]
         axis.loglog(EPOCHS, theirs, "x", color=COLOURS["paper"], label="the paper")
@@ -593,7 +616,7 @@ with if_recorded():
         axis.label_outer()
     plt.figlegend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure(
-        f"We stopped each changed run well below the paper's error: at {WELL_BELOW[3]} with three "
+        f"The four changes that add up. We stopped each changed run well below the paper's error: at {WELL_BELOW[3]} with three "
         f"layers, and at {WELL_BELOW[6]} with six. Both scales are logarithmic.",
         alt="The error stays level for some epochs and then falls, later with each further change.",
     )
@@ -613,14 +636,16 @@ with if_recorded():
     )
     three, six = passed.values()
     chapter.claim(
-        "Each change makes both networks slower, and yet they pass the paper's error every time. Six "
-        "layers first stall at about that error, so the paper's may have been stuck at their start, "
-        "though none of these settings keeps them there for 200 epochs. For three layers, a somewhat "
+        "Both networks pass the paper's error under every setting, though each of the first four makes "
+        "them slower. Six layers then stall at about that error, so the paper's may have been stuck at "
+        "their start, but nothing here keeps them there for 200 epochs. For three layers, a somewhat "
         "slower setting than these might end at the paper's number.",
         [
-            three.is_monotonic_increasing,
-            six.is_monotonic_increasing,  # which a run that never passed would break
-            three.iloc[-1] > EPOCHS / 2,
+            three.notna().all(),
+            six.notna().all(),
+            three[ADDING_UP].is_monotonic_increasing,
+            six[ADDING_UP].is_monotonic_increasing,
+            three.max() > EPOCHS / 2,
         ],
     )
 
@@ -659,30 +684,32 @@ with if_recorded():
     )
 
 # %% [markdown]
-# Those networks are too small to test the claim, and a full-size pair
-# [needs a GPU](../../book/status.md#not-yet-run). As a middle way, we took the shallowest residual
-# network of Table C.6 and the shallowest attention network of Table C.7, at a quarter of the width.
-# Each trained with the paper's recipe for about two hours, on one core and from one seed.
-# `notebooks/sweeps/ablations_attention.yml` repeats both runs.
+# Those networks are too small to test the claim. But Table 1's attention network
+# [has run at full size](table_1.py#the-papers-networks). Against it we set the shallowest residual network of
+# Table C.6, at a quarter of its width and for fewer epochs (`notebooks/sweeps/ablations_attention.yml`). Both
+# have the paper's recipe, one seed, and the same topics and test documents.
 
 # %% tags=["recorded", "shared", "hide-input"]
-QUARTER_WIDTH = pd.DataFrame(  # of ablations_attention.yml
-    [("attention", 192, 4, 50), ("residual", 1024, 3, 150)], columns=[*NETWORK, "epochs"]
+PAIR = pd.DataFrame(
+    [("attention", 768, 8, EPOCHS), ("residual", 1024, 3, 150)],
+    columns=[*NETWORK, "epochs"],
 )
 
 
-def quarter_width_on_ctm(results):
-    """Return the scores of both `QUARTER_WIDTH` networks, by method, and the `paper`'s at full size."""
-    theirs = pd.concat(printed(table, DESIGN, alpha=1) for table in ("C.6", "C.7"))
-    theirs = theirs[NETWORK].assign(width=theirs["width"] // 4, paper=theirs["value"])
-    pair = long_runs(results, "ctm").merge(QUARTER_WIDTH).merge(theirs)
-    if len(pair) < len(QUARTER_WIDTH):
+def pair_on_ctm(results):
+    """Return the scores of the `PAIR`, by method, and the `paper`'s for each kind at full size."""
+    pair = long_runs(results, "ctm").merge(PAIR)
+    if len(pair) < len(PAIR):
         raise NotRecorded
-    return pair.set_index("method")
+    theirs = {
+        "attention": printed("1", measure="error", prior="ctm", alpha=1)["value"].item(),
+        "residual": printed("C.6", method="residual", depth=3)["value"].item(),
+    }
+    return pair.assign(paper=pair["method"].map(theirs)).set_index("method")
 
 
 # %% tags=["recorded", "hide-input"]
-# Show attention against the residual network on CTM documents, at a quarter of the paper's widths.
+# Show attention against the residual network on CTM documents.
 def curve_on_ctm(results, run):
     network = {"method": run.name, "width": run["width"], "depth": run["depth"]}
     curve = where(training_curves(results), prior="ctm", alpha=1, **network)
@@ -690,11 +717,11 @@ def curve_on_ctm(results, run):
 
 
 with if_recorded():
-    pair = quarter_width_on_ctm(results)
+    pair = pair_on_ctm(results)
     runs_table(
         pair.set_index("network"),
-        "The error on CTM documents at α = 1. The paper's networks are four times as wide, and train for "
-        f"{EPOCHS} epochs.",
+        "The error on CTM documents at α = 1. The paper's residual network is four times as wide as "
+        f"ours, and trains for {EPOCHS} epochs.",
     )
     _, axis = plt.subplots(figsize=(7, 3.6))
     for colour, (_, run) in zip(PALETTE, pair.iterrows(), strict=False):
@@ -711,7 +738,7 @@ with if_recorded():
 # %% tags=["recorded", "hide-input"]
 # Say which of those two networks is the better, and what that leaves of the paper's claim.
 with if_recorded():
-    pair = quarter_width_on_ctm(results)
+    pair = pair_on_ctm(results)
     attention, residual = pair.loc["attention"], pair.loc["residual"]
     attention_curve = curve_on_ctm(results, attention)
     residual_curve = curve_on_ctm(results, residual)
@@ -725,18 +752,15 @@ with if_recorded():
             residual["unclipped error"] + residual["unclipped error ±"] < best_printed,
             residual["error"] + residual["error ±"]
             < attention["error"] - attention["error ±"],
-            *(residual_curve[attention_curve.index] < attention_curve),
+            *((attention_curve - residual_curve).dropna() > 0),
         ],
     )
     chapter.claim(
-        "That does not show that attention is the worse at full size. Both errors were still falling, and "
-        f"neither has reached the {ATTENTION:.3f} of the attention network in the paper's "
-        "Table 1. We do not know why the paper's fully connected networks do worse than ours. They may "
+        "That does not show that attention must be the worse, since ours falls short of the "
+        f"{ATTENTION:.3f} in the paper's Table 1, which neither network reaches. We do not know why the "
+        "paper's attention does better than ours, and its fully connected networks worse. They may "
         "differ in a setting that it leaves open, and our CTM documents are a reconstruction.",
-        [
-            each.iloc[-2] > each.iloc[-1] > ATTENTION
-            for each in (attention_curve, residual_curve)
-        ],
+        [run["error"] - run["error ±"] > ATTENTION for run in (attention, residual)],
     )
 
 # %% [markdown]
@@ -865,17 +889,16 @@ def needs_attention(results):
         text = f"{best(attention, connected)} That is at full size."
         return by_cases(attention < connected), text, both
     with suppress(NotRecorded):
-        pair = quarter_width_on_ctm(results)
+        pair = pair_on_ctm(results)
         scores = " and ".join(
             f"{run['network']} has {run['error']:.3f} ± {run['error ±']:.3f} after {run['epochs']:g} epochs"
             for _, run in pair.iterrows()
         )
         text = (
-            "No pair ran at full size. With the paper's recipe at a quarter of its widths, on CTM documents "
-            f"at α = 1, {scores}. The paper's errors at full size are {pair['paper']['attention']:.3f} and "
-            f"{pair['paper']['residual']:.3f}. Our two differ in width, weights and epochs, so this shows that "
-            "a fully connected network can do well here, and not that attention is worse. We did not run the "
-            "pair on PAM documents."
+            f"With the paper's recipe on CTM documents at α = 1, {scores}. That is the paper's attention "
+            "network at full size, but a quarter of its residual network's width. Its own errors are "
+            f"{pair['paper']['attention']:.3f} and {pair['paper']['residual']:.3f}. So a fully connected "
+            "network can do well here. Each ran once, and neither on PAM documents."
         )
         evidence = {"The pair.": pair[["epochs", "error", "error ±", "paper"]]}
         return Verdict.REDUCED, text, evidence
@@ -957,9 +980,7 @@ chapter.claim(
 #   each word's vector depend on the others. Both use only the counts.
 # - Without residual connections, six layers start slowly. But at full size they end close to
 #   three. They do not stay stuck as in the paper's LDA table, under any setting that we tried.
-# - The four networks that we trained at the paper's size did no worse than it reports. The
-#   widest ran for 25 of its 200 epochs. Three layers did as well without residual connections
-#   as with them.
+# - On LDA documents, the four networks that we trained at the paper's size did no worse than it reports,
+#   once clipped. Three layers did as well without residual connections as with them.
 # - On correlated topics, a residual network of a quarter of the paper's width does far better
-#   than the paper reports, and beats attention in about the same time. Which is better at full
-#   size stays open.
+#   than the paper reports. It beats our full-size attention network, which falls short of the paper's.

@@ -17,8 +17,8 @@
 # answer. A network that learns to predict hidden words is given no prior at all. **Does it
 # get closer to the true posterior than inference under a wrong prior?**
 #
-# Yes, for every wrong prior that the paper tries. The paper's own networks need a GPU, and
-# our much narrower copies of them fall short of its numbers. But a small network of our own
+# Yes, for every wrong prior that the paper tries. The paper's own networks need a GPU, where
+# they matched its numbers in two of the three cases that we ran. A small network of our own
 # design, told the number of topics and trained for minutes on a CPU, has a lower error than
 # the paper's in every cell of [its Table 1](table_1.py#table-1). There is one catch. Two of the priors
 # tie topics together in pairs, and the paper's largest gaps come from assuming the wrong

@@ -13,12 +13,14 @@
 #
 # *One Objective for All Models {cite:p}`oneobjective`, section 5 and appendix C.*
 #
-# **Do trained networks reach the errors that the paper reports?** Our much narrower copies of its
-# networks do not. A small network of our own design, *the mixture*, has a lower error in every cell.
+# **Do trained networks reach the errors that the paper reports?** We ran three of its twenty cells as
+# printed. Its residual network does, on Pure and LDA documents, if negative estimates are clipped. Its
+# attention network does not, on CTM documents. A small network of our own design, *the mixture*, has a
+# lower error than the paper's in every cell.
 #
 # Table 1 has four priors and five values of $\alpha$, which is too much to run while you read. We ran
 # [the last chapter's experiment](synthetic.py#the-experiment) once for each cell, with
-# `profile = "cpu"`, and this page shows those records.
+# `profile = "cpu"`, and for those three with `"paper"` too. This page shows the records.
 #
 # Each cell has one topic matrix and one training run. Its 95% interval covers the test
 # documents only, as the paper's does: 200 of them, or 5,000 for the network on Pure. The
@@ -26,7 +28,6 @@
 # intervals overlap.
 
 # %% tags=["hide-input"]
-from contextlib import suppress
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -48,7 +49,7 @@ from paperlib.publish.comparison import (
 )
 from paperlib.publish.display import COLOURS, PALETTE, figure, say, table
 from paperlib.publish.explore import Control, Figure, View
-from paperlib.publish.numbers import how_many, span
+from paperlib.publish.numbers import how_many, plus_minus, span
 from paperlib.publish.quoted import network_cells, network_runs, training_curves
 from paperlib.publish.results import NotRecorded, Results, where
 from paperlib.publish.verdicts import by_cases, by_table, verdict
@@ -95,13 +96,11 @@ with if_recorded():
     )
 
 # %% [markdown]
-# Start with the paper's own networks, which we ran at $\alpha = 1$. The `cpu` records have them
-# far narrower than printed, and trained for 16 shorter epochs in place of 200, so their rows
-# do not show what the recipe can reach. `notebooks/sweeps/synthetic_paper.yml` runs them at
-# full size, on a GPU.
+# ### The paper's networks
 #
-# The mixture keeps the paper's loss, and changes the network and how it trains. It is the one
-# that the verdicts call “our network”.
+# The rows “residual 4096×6” and “attention 768×8” have the printed sizes, recipe and 200 epochs, and
+# trained on a GPU in bfloat16. `notebooks/sweeps/synthetic_paper.yml` runs them, and the cells that remain.
+# The far narrower copies trained for 16 shorter epochs on a CPU, so they do not show what the recipe can reach.
 
 
 # %% tags=["recorded", "shared", "hide-input"]
@@ -110,6 +109,48 @@ def table_1(results, metric="network error"):
     measure = "major" if metric.endswith("major") else "error"
     return versus(network_cells(results, metric), printed("1", GRID, measure=measure))
 
+
+def as_printed(results, metric="network error"):
+    """Do so for the paper's networks at full size and α = 1, with a row for each prior."""
+    compared = table_1(replace(results, profile="paper", as_printed=True), metric)
+    compared = where(compared, alpha=1).set_index("prior")
+    if not {"pure", "lda", "ctm"} <= set(compared.index):
+        raise NotRecorded
+    return compared.loc[[prior for prior in PRIOR_NAMES if prior in compared.index]]
+
+
+# %% tags=["recorded", "hide-input"]
+# Set the full-size networks beside the paper's, with and without clipping.
+with if_recorded():
+    full = as_printed(results)
+    raw = as_printed(results, "unclipped error")
+    columns = {
+        "paper": map(plus_minus, full["value_theirs"], full["half_width_theirs"]),
+        "ours": map(plus_minus, full["value"], full["half_width"]),
+        "ours, unclipped": map(plus_minus, raw["value"], raw["half_width"]),
+    }
+    table(
+        pd.DataFrame(columns, [PRIOR_NAMES[prior] for prior in full.index]),
+        "The error of the paper's networks as printed, at α = 1, from one seed each.",
+    )
+    chapter.claim(
+        "On LDA documents we are level with the paper, clipped or not. On Pure documents we are level if we "
+        f"clip, and otherwise have {raw['ratio']['pure']:.1f} times its error. On CTM documents we have "
+        f"{full['ratio']['ctm']:.1f} times its error. That gap may lie in the network or in the documents, "
+        "since the paper leaves parts of both open.",
+        [
+            *full["level"][["pure", "lda"]],
+            raw["level"]["lda"],
+            raw["higher"]["pure"],
+            full["higher"]["ctm"],
+        ],
+    )
+
+# %% [markdown]
+# ### The mixture
+#
+# The mixture keeps the paper's loss, and changes the network and how it trains. It is the one
+# that the verdicts call “our network”.
 
 # %% tags=["recorded", "hide-input"]
 # Compare the mixture's errors with the paper's, in a sentence and a figure.
@@ -164,7 +205,7 @@ with if_recorded():
     )
 
 # %% tags=["recorded", "shared", "hide-input"]
-NARROW = "No cell ran at full size: these networks are far narrower than printed, and trained briefly."
+NARROW = "That is from networks far narrower than printed, which trained briefly."
 
 
 @verdict("Table 1, error", NARROW, two_answers=True)
@@ -377,17 +418,11 @@ TABLE_1_NETWORKS = pd.DataFrame(
 
 
 def by_epochs(results):
-    """Return the cells of Table C.4. At full size, the ablations' runs of the same networks count too."""
-    found = []
-    with suppress(NotRecorded):
-        found.append(stacked(network_runs(results), "epochs", CHECKPOINTS, GRID))
-    if results.as_printed and results.profile == "paper":
-        with suppress(NotRecorded):
-            curves = where(training_curves(results).merge(TABLE_1_NETWORKS))
-            found.append(curves[[*GRID, "epochs", "value", "half_width"]])
-    if not found:
-        raise NotRecorded
-    return pd.concat(found).drop_duplicates([*GRID, "epochs"])
+    """Return the cells of Table C.4. At full size, the ablations' shorter runs of the same networks count too."""
+    if not results.as_printed or results.profile != "paper":
+        return stacked(network_runs(results), "epochs", CHECKPOINTS, GRID)
+    curves = where(training_curves(results).merge(TABLE_1_NETWORKS))
+    return curves[[*GRID, "epochs", "value", "half_width"]]
 
 
 @verdict("Table C.4", NARROW, two_answers=True, erratum=table_c4_erratum())
@@ -397,11 +432,13 @@ def table_c4(results):
     if not results.as_printed or results.profile != "paper":
         text = f"At the same shares of a shorter training, the {found}"
         return by_table(errors, "lower"), text, {"The error, against the paper's.": errors}
-    cell = next(errors.sort_values("epochs").itertuples())
+    by_prior = errors.groupby("prior", sort=False)["ratio"]
+    ratios = "; ".join(
+        f"{span(part, '.1f')} on {PRIOR_NAMES[prior]}" for prior, part in by_prior
+    )
     text = (
-        f"After {cell.epochs} epochs on {PRIOR_NAMES[cell.prior]} documents at α = {cell.alpha:g}, the error "
-        f"is {cell.value:.3f}, against the paper's {cell.value_theirs:.3f}. Ours is of one seed, with negative "
-        f"estimates clipped, which the paper may not do. In all, the {found}"
+        f"The {found} Its ratio to the paper's is {ratios}. Ours is of one seed, with negative "
+        "estimates clipped, which the paper may not do."
     )
     return by_table(errors, "lower"), text, {"The error, against the paper's.": errors}
 
@@ -452,18 +489,20 @@ with if_recorded():
 # %% tags=["recorded", "shared", "hide-input"]
 def headline(results):
     """The front page quotes this."""
-    ratio = mean_ratio(table_1(replace(results, profile="cpu", as_printed=True)))
+    full = as_printed(results)
     text = (
-        f"The paper's networks, narrowed, have [{ratio:.1f} times the error]"
-        "(../notebooks/ssl/table_1.py#table-1). Our own small network beats the table."
+        f"Clipped, two cells match. A third has [{full['ratio']['ctm']:.1f} times the error]"
+        "(../notebooks/ssl/table_1.py#the-papers-networks). Our own small network beats the table."
     )
-    return text, ratio > 1 and table_1(results)["lower"].all()
+    outcomes = [len(full) == 3, *full["level"][["pure", "lda"]], full["higher"]["ctm"]]
+    return text, all(outcomes) and table_1(results)["lower"].all()
 
 
 # %% [markdown]
 # ## What we learned
 #
-# - The paper's networks fall short of Table 1 at the sizes that we could train. Building the
-#   form $f(x) = B\,u(x)$ into the network gives lower errors than Table 1 on a CPU, but needs
+# - At full size, the paper's residual network reproduces its two cells at α = 1, if we clip. Our copy of
+#   its attention network falls short on CTM documents. The other 17 cells have not run as printed.
+# - Building the form $f(x) = B\,u(x)$ into the network gives lower errors than Table 1 on a CPU, but needs
 #   the number of topics, and finds the major topics no better.
 # - Theorem 4's bound holds for trained networks, but lies far above their real error.

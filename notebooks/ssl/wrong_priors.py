@@ -120,7 +120,7 @@ with if_recorded():
     )
 
 # %% tags=["recorded", "shared", "hide-input"]
-NARROW = "No cell ran at full size: these networks are far narrower than printed, and trained briefly."
+NARROW = "That is from networks far narrower than printed, which trained briefly."
 
 
 @verdict("Table 2, error")

@@ -1,12 +1,23 @@
 """The recorded results that several chapters quote."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from paperlib.publish.comparison import cells
-from paperlib.publish.results import Results, split_metrics, where
+from paperlib.publish.results import NotRecorded, Results, split_metrics, where
 
 _DESIGN = ["prior", "alpha", "method", "depth", "width"]
+# What ssl/ablations calls the scores of a full-size run of ssl/synthetic.
+_AS_ABLATIONS = {
+    "network error": "error",
+    "network error ±": "error ±",
+    "error at 1/8": "error at epoch 25",
+    "error at 1/4": "error at epoch 50",
+    "error at 1/2": "error at epoch 100",
+}
 _OWN_CLASSIFIERS = ["KDSTM", "KDSTM, no distillation", "stage-1 teacher"]
 
 
@@ -28,12 +39,37 @@ def network_cells(results: Results, metric: str = "network error") -> pd.DataFra
     return cells(network_runs(results), metric, ["prior", "alpha"])
 
 
+def full_size_runs(results: Results) -> pd.DataFrame:
+    """Return the `paper` runs of ssl/ablations and, in the same terms, those of Table 1's networks.
+
+    So a network that is in two of the paper's tables trains once. The kind of layers is the `method`.
+    """
+    found = []
+    with suppress(NotRecorded):
+        runs = results.runs("ssl/ablations", profile="paper").rename(columns={"layers": "method"})
+        found.append(
+            runs.assign(epochs=runs.reindex(columns=["epochs"])["epochs"].fillna(200))
+        )  # older lack it
+    with suppress(NotRecorded):
+        runs = network_runs(replace(results, profile="paper", as_printed=True))
+        sizes = where(runs, metric=["width", "depth", "epochs"]).pivot_table("value", "run", "metric")
+        runs = runs[~runs["metric"].isin(sizes.columns)].join(sizes.astype(int), on="run")
+        runs = runs.rename(columns={"architecture": "method"})
+        last = where(runs, metric="network error")
+        last = last.assign(metric=last["epochs"].map("error at epoch {}".format))
+        found += [runs.replace({"metric": _AS_ABLATIONS}), last]
+    if not found:
+        raise NotRecorded
+    return pd.concat(found, ignore_index=True)
+
+
 def training_curves(results: Results) -> pd.DataFrame:
-    """Return the error of each full-size network of ssl/ablations, by the `epochs` at which it was scored."""
-    runs = results.runs("ssl/ablations", profile="paper").drop(columns="epochs", errors="ignore")
-    runs = runs.rename(columns={"layers": "method"})
+    """Return the error of each of the `full_size_runs`, by the `epochs` at which it was scored."""
+    runs = (
+        full_size_runs(results).sort_values("epochs", ascending=False, kind="stable").drop(columns="epochs")
+    )
     scores = split_metrics(runs, r"error at epoch (?P<epochs>\d+)").astype({"epochs": int})
-    first_seed = scores.sort_values("seed").drop_duplicates([*_DESIGN, "epochs"])
+    first_seed = scores.sort_values("seed", kind="stable").drop_duplicates([*_DESIGN, "epochs"])
     half_widths = where(runs, metric="error ±").set_index("run")["value"]  # as at the run's last epoch
     return first_seed[[*_DESIGN, "epochs", "value"]].assign(half_width=first_seed["run"].map(half_widths))
 

@@ -7,6 +7,7 @@ from paperlib.experiments.recovery import Cell, clipped, recovered, top_overlap,
 from paperlib.posterior.exact import moment_tensor
 from paperlib.publish.comparison import printed
 from paperlib.runner.sweep_files import read_sweep
+from paperlib.selfsupervised.recipes import SIZES
 from paperlib.synthetic import LDA, Pure, TopicModel
 from paperlib.theory.examples import TOPICS
 
@@ -83,17 +84,22 @@ def test_a_recovery_table_refuses_what_it_cannot_score(topics, network, assumed,
         recovery_table(TopicModel(topics, Pure(3), 6), {"mine": network}, assumed)
 
 
-def test_the_paper_sweep_has_every_printed_ablation(root, monkeypatch):
+def test_the_paper_sweeps_have_every_printed_ablation_once(root, monkeypatch):
     monkeypatch.chdir(root)
     sweep = read_sweep(root / "notebooks/sweeps/ablations_paper.yml")
     points = [sweep.notebook.resolved(point) for point in sweep.points]
-    planned = {
-        tuple(point[name] for name in ("prior", "alpha", "layers", "width", "depth")) for point in points
+    design = ("prior", "alpha", "layers", "width", "depth")
+    planned = {tuple(point[name] for name in design) for point in points if point["epochs"] == 200}
+    sweep = read_sweep(root / "notebooks/sweeps/synthetic_paper.yml")
+    table_1 = {
+        (point["prior"], point["alpha"], point["architecture"], *SIZES["paper"][point["architecture"]])
+        for point in map(sweep.notebook.resolved, sweep.points)
     }
     tables = [
         printed(f"C.{number}")[["prior", "alpha", "method", "width", "depth"]] for number in (5, 6, 7, 8)
     ]
-    assert planned == {row for table in tables for row in table.itertuples(index=False, name=None)}
+    wanted = {row for table in tables for row in table.itertuples(index=False, name=None)}
+    assert planned == wanted - table_1
 
 
 @pytest.mark.slow
@@ -115,6 +121,5 @@ def test_a_paper_sweep_runs_at_full_width(name, wanted, width, root, monkeypatch
     monkeypatch.setattr("paperlib.experiments.recovery.Cell", lambda *settings: Cell(*settings[:3], 4))
     sweep = read_sweep(root / f"notebooks/sweeps/{name}_paper.yml")
     point = next(point for point in sweep.points if wanted.items() <= point.items())
-    point = point | ({"vi_documents": 0} if "vi_documents" in point else {})
     metrics = run_cells(sweep.notebook, point, only_live=True)
     assert width in (metrics.get("width"), metrics.get("trained width"))
