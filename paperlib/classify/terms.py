@@ -30,6 +30,7 @@ MOST_BUCKETS = 2**16  # n-grams are hashed into buckets, so a new word needs no 
 BUCKETS_PER_WORD = 16  # a small vocabulary gets fewer
 LONGEST = 30  # characters of a word that count
 LONGEST_CODE = 4  # digits; a longer number is an identifier or an amount, and has no n-grams
+SYLLABLE_BYTES = 3  # in UTF-8, of a Korean, Chinese or Japanese character
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Knuth's, for multiplicative hashing
 
 
@@ -138,22 +139,30 @@ def learn_terms(reading: Reading, passages: Array, stock: Array, private: bool) 
 
 
 def shared_grams(counted: Counted, words: list[str], terms: Terms) -> Counts:
-    """Return `counted.grams` with each word that is no term cut to its start, if another text has that too.
+    """Return `counted.grams` with each word that is no term cut to its longest start that another text has.
 
-    The start is the word's stem, but of at most six bytes, which in Korean are two syllables.
+    That is at most the word's stem. It can be shorter where a character says more than a Latin letter.
     """
+    starts = _if_shared([word[: TUNED.stem_length] for word in words], counted.words)
+    others = np.flatnonzero([not word.isascii() for word in words])
+    for length in reversed(range(1, TUNED.stem_length)):
+        fewest_bytes = min(SYLLABLE_BYTES * length, TUNED.stem_length)
+        cut = (words[number][:length] for number in others)
+        shorter = [start * (len(start.encode()) >= fewest_bytes) for start in cut]
+        found = _if_shared(shorter, counted.words[:, others])
+        starts[others] = np.where(starts[others] == "", found, starts[others])
+    numbers, distinct = pd.factorize(starts)
     rare = terms.numbers(words) < 0
-    length = TUNED.stem_length
-    starts = [word[:length].encode()[: length + 1].decode(errors="ignore") for word in words]
+    grams = character_grams(distinct.tolist(), terms.n_buckets)[numbers]
+    return either(rare & (starts != ""), grams, ~rare, counted.grams)
+
+
+def _if_shared(starts: list[str], words: Counts) -> Array:
+    """Return each word's start if it is in more than one text and is no number, and otherwise ""."""
     numbers, distinct = pd.factorize(np.array(starts, dtype=object))
-    has_start = sparse.csr_matrix((np.ones(len(words), dtype=np.float32), numbers, np.arange(len(words) + 1)))
-    is_shared = (counted.words @ has_start).getnnz(axis=0) > 1
-    kept = [
-        start * bool(shared and not start.isdecimal())
-        for start, shared in zip(distinct, is_shared, strict=True)
-    ]
-    cut = has_start @ character_grams(kept, terms.n_buckets)
-    return either(rare & (np.array(kept, dtype=object) != "")[numbers], cut, ~rare, counted.grams)
+    has_start = sparse.identity(len(distinct), dtype=np.float32, format="csr")[numbers]
+    is_number = np.array([start.isdecimal() for start in distinct], dtype=bool)
+    return np.where(((words @ has_start).getnnz(axis=0) > 1) & ~is_number, distinct, "")[numbers]
 
 
 def either(rows: Array, matrix: Counts, other_rows: Array, other: Counts) -> Counts:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from paperlib import KDSTM, ContrastiveModel, TopicClassifier, load
+from paperlib.classify.terms import Reading, character_grams, learn_terms, shared_grams
 from paperlib.classify.views import unit
 from paperlib.core.saving import read_archive
 
@@ -29,6 +30,24 @@ def test_a_saved_classifier_is_the_same_whatever_a_labelled_texts_own_words_are(
     assert details["terms"] == other_details["terms"]
     for name, array in arrays.items():
         np.testing.assert_allclose(array, other_arrays[name], atol=1e-5)
+
+
+def test_a_rare_word_teaches_only_through_the_start_that_another_text_has():
+    texts = [
+        "축구장에 정치인 바다 walking quentin мосты",
+        "축구장은 축구 정부 산 walkie queue мостик",
+        "same",
+        "same",
+    ]
+    reading = Reading(texts)
+    terms, counted = learn_terms(reading, np.zeros(0, dtype=np.uint64), np.zeros(4, dtype=bool), True)
+    found = shared_grams(counted, reading.words, terms).toarray()
+    starts = {"축구장에": "축구장", "정치인": "정", "walking": "walki", "мосты": "мост", "same": "same"}
+    for word, start in starts.items():
+        expected = character_grams([start], terms.n_buckets).toarray()[0]
+        np.testing.assert_array_equal(found[list(reading.words).index(word)], expected)
+    for word in ("바다", "quentin"):
+        assert not found[list(reading.words).index(word)].any()
 
 
 def test_rare_words_are_kept_if_asked_and_a_stock_answer_is_not_rare(made_up, tmp_path):
