@@ -13,10 +13,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from paperlib.classify.collection import Collection
 from paperlib.classify.estimator import TopicClassifier
-from paperlib.classify.examples import Given
+from paperlib.classify.given import Given
 from paperlib.classify.settings import TUNED
-from paperlib.classify.views import Collection
 from paperlib.core.arrays import Array, generator
 from paperlib.core.progress import progress
 from paperlib.text.doubts import LabelWarning, RowError

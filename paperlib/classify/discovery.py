@@ -6,12 +6,14 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from paperlib.classify.anchor import Labels
+from paperlib.classify.collection import Collection
 from paperlib.classify.em import Grown, anchored_em
-from paperlib.classify.examples import MOST_CLASSES, MOST_UNLABELLED, batches, check_size, distinct_texts
+from paperlib.classify.examples import MOST_UNLABELLED
 from paperlib.classify.explanations import top_words
+from paperlib.classify.given import MOST_CLASSES, batches, check_size, distinct_texts
 from paperlib.classify.settings import TUNED
 from paperlib.classify.suggestions import cover, likeness_between
-from paperlib.classify.views import Collection, Features, unit
+from paperlib.classify.views import Features, unit
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.text.encoders import Encoder
 from paperlib.text.inputs import Texts

@@ -13,25 +13,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from paperlib.classify.anchor import Labels
+from paperlib.classify.collection import Collection, set_aside
 from paperlib.classify.confidence import Sorter, learn
-from paperlib.classify.examples import (
-    Given,
-    Keywords,
-    about_examples,
-    about_keywords,
-    about_label_values,
-    batches,
-    check_size,
-    choose_examples,
-    distinct_texts,
-    held_to_names,
-    with_descriptions,
-)
+from paperlib.classify.encoding import Encoding
+from paperlib.classify.examples import about_examples, about_label_values, choose_examples
 from paperlib.classify.explanations import deciding_words, resemblance, top_words
+from paperlib.classify.given import Given, Keywords, batches, check_size, distinct_texts
+from paperlib.classify.keywords import about_keywords, held_to_names, with_descriptions
 from paperlib.classify.repeats import Repeat, find_repeats
 from paperlib.classify.settings import TUNED, Steps
 from paperlib.classify.terms import KEEP_RARE, Terms
-from paperlib.classify.views import Collection, Encoding, Space, set_aside
+from paperlib.classify.views import Space
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.core.saving import OWN_FUNCTION, without_functions, write_archive
 from paperlib.text.doubts import LabelWarning

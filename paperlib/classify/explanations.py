@@ -5,9 +5,10 @@ import regex
 from scipy import sparse
 from scipy.optimize import nnls
 
+from paperlib.classify.collection import Collection
 from paperlib.classify.confidence import Sorter
 from paperlib.classify.terms import TOKENS, Reading, Terms
-from paperlib.classify.views import Collection, tf_idf
+from paperlib.classify.views import tf_idf
 from paperlib.core.arrays import Array
 from paperlib.text.tokens import LINE_BREAK, UNSPACED
 

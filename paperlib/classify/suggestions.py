@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from paperlib.classify.anchor import Labels
+from paperlib.classify.collection import Collection
 from paperlib.classify.confidence import learn
 from paperlib.classify.estimator import TopicClassifier
-from paperlib.classify.examples import check_size, distinct_texts, labelled_texts
+from paperlib.classify.given import check_size, distinct_texts, labelled_texts
 from paperlib.classify.settings import TUNED, Steps
-from paperlib.classify.views import Collection, Features
+from paperlib.classify.views import Features
 from paperlib.core.arrays import Array, check_integer, generator
 from paperlib.text.encoders import Encoder
 from paperlib.text.inputs import Texts, check_mentions, check_texts

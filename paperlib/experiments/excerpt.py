@@ -8,7 +8,7 @@ import pandas as pd
 from paperlib.classify import TopicClassifier, em
 from paperlib.classify.anchor import Labels, fit_anchor, softmax
 from paperlib.classify.confidence import fit_weights
-from paperlib.classify.examples import distinct_texts
+from paperlib.classify.given import distinct_texts
 from paperlib.classify.settings import TUNED
 from paperlib.classify.views import Features
 from paperlib.core.arrays import Array

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from paperlib.classify import TopicClassifier
-from paperlib.classify.examples import spelt
+from paperlib.classify.keywords import spelt
 from paperlib.classify.views import unit
 from paperlib.core.arrays import Array
 from paperlib.experiments.protocols import hidden_accuracy

@@ -13,7 +13,7 @@ from sklearn.metrics import classification_report
 from sklearn.model_selection import cross_val_score
 
 from paperlib import TopicClassifier, load
-from paperlib.classify import LabelWarning, examples
+from paperlib.classify import LabelWarning, given
 from paperlib.experiments import draw_labels
 from paperlib.experiments.measures import calibration_error
 from paperlib.text import load_corpus
@@ -160,7 +160,7 @@ def test_errors_name_their_cause(texts, labels, message):
 def test_limits_are_refused_before_any_text_is_tokenised(monkeypatch):
     monkeypatch.setattr("paperlib.classify.terms.read_all", None)
     with pytest.raises(ValueError, match="10,000,001 texts"):
-        fit(range(examples.MOST_TEXTS + 1), [])
+        fit(range(given.MOST_TEXTS + 1), [])
     with pytest.raises(ValueError, match="characters"):
         fit(["x" * 1_000_000] * 2001, [])
     with pytest.raises(ValueError, match="1,001 different labels"):
