@@ -560,7 +560,7 @@ with if_recorded():
 # ### Does an open setting explain the plain networks?
 #
 # Our choices might be kind to plain layers. So `benchmarks/open_settings.py` trains both plain
-# networks with others that fit the paper's text, once each. The first four add up.
+# networks with others that fit the paper's text, once each. In this list, each keeps the changes before it.
 #
 # 1. *Frequencies and random bias.* The first layer is an `nn.Linear` on each word's share of the
 #    document, which gives a far smaller $h$. It and the last bias start as PyTorch starts them.
@@ -583,14 +583,14 @@ WELL_BELOW = {
 
 # %% tags=["recorded", "hide-input"]
 # Draw the errors of both plain networks under our guesses at the paper's settings.
-ADDING_UP = [
+CUMULATIVE = [
     "frequencies and random bias",
     "also batches of 512",
     "also a rate of 0.0001",
     "also PyTorch's plateau rule",
 ]
 ALONE = ["averaged N(0, 1) vectors", "summed N(0, 1) vectors", "documents of 30 words"]
-CHANGES = ADDING_UP + ALONE
+CHANGES = CUMULATIVE + ALONE
 
 
 def errors_by_setting(results, depth):
@@ -607,7 +607,7 @@ with if_recorded():
     curves = {n: errors_by_setting(results, n) for n in WELL_BELOW}
     _, axes = plt.subplots(1, len(curves), figsize=(7.5, 4), sharex=True, sharey=True)
     for axis, (n, errors) in zip(axes, curves.items(), strict=True):
-        for colour, setting in zip(PALETTE, ["our settings", *ADDING_UP], strict=False):
+        for colour, setting in zip(PALETTE, ["our settings", *CUMULATIVE], strict=False):
             axis.loglog(errors[setting].dropna(), color=colour, label=setting)
         theirs = printed("C.5", method="plain", width=1024, depth=n)["value"]
         axis.loglog(EPOCHS, theirs, "x", color=COLOURS["paper"], label="the paper")
@@ -616,7 +616,7 @@ with if_recorded():
         axis.label_outer()
     plt.figlegend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure(
-        f"The four changes that add up. We stopped each changed run well below the paper's error: at {WELL_BELOW[3]} with three "
+        f"The four listed changes. We stopped each changed run well below the paper's error: at {WELL_BELOW[3]} with three "
         f"layers, and at {WELL_BELOW[6]} with six. Both scales are logarithmic.",
         alt="The error stays level for some epochs and then falls, later with each further change.",
     )
@@ -643,8 +643,8 @@ with if_recorded():
         [
             three.notna().all(),
             six.notna().all(),
-            three[ADDING_UP].is_monotonic_increasing,
-            six[ADDING_UP].is_monotonic_increasing,
+            three[CUMULATIVE].is_monotonic_increasing,
+            six[CUMULATIVE].is_monotonic_increasing,
             three.max() > EPOCHS / 2,
         ],
     )
