@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from paperlib.core.files import digest
 
 PLACES = 64  # for runs on one GPU: more than its memory would hold
-# Allowed for each run that shares a GPU. By estimate, the papers' largest network needs about 3,000.
+# Allowed for each run that shares a GPU. Table 1's two networks together took about 9,000.
 RUN_MEBIBYTES = 16_000
 MOST_SHARING = 4  # runs on one GPU by default: enough to keep it busy while some prepare their data
 
