@@ -17,8 +17,10 @@
 # These are records of [the last chapter's contest](fitted_priors.py#the-contest), which describes the
 # learners and the five priors. They have 20 topics and 5,000 words, with $\alpha = 3$.
 #
-# **These records may favour the network.** The priors were fitted with chains of a fixed, short length, which
-# biases them. `EmpiricalBayes` now runs its chains until they mix, and the contest has not been held again.
+# **The records at α = 3 favour the network a little.** Their priors were fitted with chains of a fixed, short
+# length, which biases them. `EmpiricalBayes` runs its chains until they mix, and fitted those at
+# [the two other overlaps](#how-far-does-this-carry). There the longer chains turned one of the network's wins into a
+# tie, and changed no other outcome. But they take several times as long, so the times below favour the fitted priors.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
