@@ -238,7 +238,7 @@ def test_the_front_pages_link_lands_on_table_1_and_back_finds_the_figure_in_step
         "document.querySelector(':target tbody tr').getBoundingClientRect().bottom < innerHeight"
     )
     rows = page.locator(":target table").first.inner_text()
-    assert "paper" in rows and "mixture" in rows and "0.076" in rows
+    assert "paper" in rows and "ours" in rows and "0.076" in rows
 
     page.go_back()
     reading.wait_for()

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from paperlib.publish.results import Results
+from paperlib.publish.quoted import training_curves
+from paperlib.publish.results import Results, where
 from paperlib.publish.shared import shared_cells
 from paperlib.publish.verdicts import Verdict
 from paperlib.runner.records import read_records, write_record
@@ -35,14 +36,29 @@ def test_a_word_has_no_probability_on_its_line(row, own_prior):
 
 def test_table_1_puts_the_papers_networks_before_ours_with_their_recorded_errors(root, recorded_tables):
     shown = recorded_tables("ssl/table_1")("Table 1, left")
-    setting = {"profile": "cpu", "prior": "lda", "alpha": 1, "documents": 0}
+    setting = {"prior": "lda", "alpha": 1, "documents": 0}
     errors = {
-        run.parameters["architecture"]: run.metrics["network error"]
+        (run.parameters["architecture"], run.parameters["profile"]): run.metrics["network error"]
         for run in read_records(root / "book/results", "ssl/synthetic").values()
         if setting.items() <= run.parameters.items()
     }
     column = [float(text.split()[0]) for text in shown.loc["1", "LDA"] if text]
-    assert column[:3] == pytest.approx([0.0757, errors["residual"], errors["mixture"]], abs=5e-4)
+    ours = [errors["residual", "cpu"], errors["residual", "paper"], errors["mixture", "cpu"]]
+    assert column[:4] == pytest.approx([0.0757, *ours], abs=5e-4)
+
+
+def test_table_1s_full_size_runs_serve_the_ablations_tables_too(root):
+    records = read_records(root / "book/results", "ssl/synthetic").values()
+    setting = {"profile": "paper", "prior": "ctm", "alpha": 1, "documents": 0}
+    (metrics,) = (run.metrics for run in records if setting.items() <= run.parameters.items())
+    curves = training_curves(Results(root / "book/results"))
+    curve = where(curves, prior="ctm", alpha=1, method="attention", width=768, depth=8)
+    assert dict(zip(curve["epochs"], curve["value"], strict=True)) == {
+        25: metrics["error at 1/8"],
+        50: metrics["error at 1/4"],
+        100: metrics["error at 1/2"],
+        200: metrics["network error"],
+    }
 
 
 def test_the_table_of_probes_has_no_row_for_a_check(root, recorded_tables):
@@ -83,20 +99,20 @@ def test_a_networks_longest_run_stands_beside_the_papers_error_after_as_long(
     assert (row["epochs"], f"{row['paper']:.3f}", row["ours"][:5]) == (str(longest), papers, f"{error:.3f}")
 
 
-QUARTER = {("attention", 192, 4, 50): 0.111, ("residual", 1024, 3, 150): 0.222}
-RESIDUAL = ("residual", 4096, 6, 200)
+ATTENTION, RESIDUAL = ("attention", 768, 8, 200), ("residual", 4096, 6, 200)
+PAIR = {ATTENTION: 0.111, ("residual", 1024, 3, 150): 0.222}
 
 
 @pytest.mark.parametrize(
     ("errors", "verdict", "text"),
     [
-        (QUARTER, Verdict.REDUCED, "attention 192×4 has 0.111 ± 0.010 after 50 epochs"),
-        (QUARTER | {RESIDUAL: 0.3}, Verdict.REDUCED, "residual 1024×3 has 0.222 ± 0.010 after 150 epochs"),
-        (QUARTER | {RESIDUAL: 0.3, ("attention", 192, 4, 200): 0.1}, Verdict.REDUCED, "has 0.111"),
-        (QUARTER | {RESIDUAL: 0.3, ("attention", 768, 8, 100): 0.1}, Verdict.REDUCED, "has 0.111"),
-        (QUARTER | {RESIDUAL: 0.3, ("attention", 768, 8, 200): 0.2}, Verdict.REPRODUCED, "0.200 with"),
-        (QUARTER | {RESIDUAL: 0.3, ("attention", 768, 8, 200): 0.4}, Verdict.NOT_REPRODUCED, "0.300 without"),
-        ({("attention", 192, 4, 50): 0.1}, Verdict.NOT_RECORDED, "lack"),
+        (PAIR, Verdict.REDUCED, "attention 768×8 has 0.111 ± 0.010 after 200 epochs"),
+        (PAIR | {("residual", 4096, 6, 100): 0.3}, Verdict.REDUCED, "1024×3 has 0.222 ± 0.010 after 150"),
+        (PAIR | {("residual", 1024, 6, 200): 0.3}, Verdict.REDUCED, "has 0.111"),
+        (PAIR | {RESIDUAL: 0.3, ATTENTION: 0.2}, Verdict.REPRODUCED, "0.200 with"),
+        (PAIR | {RESIDUAL: 0.3, ATTENTION: 0.4}, Verdict.NOT_REPRODUCED, "0.300 without"),
+        ({RESIDUAL: 0.3, ("attention", 768, 8, 100): 0.1}, Verdict.NOT_RECORDED, "lack"),
+        ({RESIDUAL: 0.3, ("attention", 192, 4, 200): 0.1}, Verdict.NOT_RECORDED, "lack"),
     ],
 )
 def test_only_printed_sizes_settle_the_claim_about_attention(short_run, tmp_path, errors, verdict, text):
