@@ -161,6 +161,10 @@ def _kernel_manager(private: str, folder: Path, variables: dict[str, str]) -> ty
                 **options, extra_arguments=arguments, env=variables, stdout=subprocess.DEVNULL
             )
 
+        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+            tell(Path(variables[REPORT_VARIABLE]), closing=True)
+            await super().shutdown_kernel(now, restart)
+
     return Manager
 
 

@@ -36,6 +36,7 @@ class Report:
     machines: list[dict[str, str]] = field(default_factory=list)  # that did the training
     finished: dict[str, Any] | None = None
     terminated: bool = False
+    closing: bool = False  # from then on SIGTERM comes from Jupyter, to a kernel that is slow to exit
     damaged: bool = False
     read: States = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
@@ -50,7 +51,7 @@ class Report:
             self.damaged = True
             return
         for kind, content in news.items():
-            if kind in ("cell", "finished", "terminated"):
+            if kind in ("cell", "finished", "closing") or (kind == "terminated" and not self.closing):
                 setattr(self, kind, content)
             elif kind in ("metrics", "tolerances", "limits") and self.cell in self.live:
                 getattr(self, kind).update(content)

@@ -368,3 +368,19 @@ def test_a_run_that_lacks_memory_on_a_shared_gpu_is_repeated_alone(write_noteboo
     assert "2 finished, 0 already recorded, 1 failed" in capsys.readouterr().out
     assert sorted(Path("tries").read_text().split()) == ["0", "1", "1", "2", "2"]
     assert sorted(load_records("runs", "toy")["value"]) == [0, 1]
+
+
+@pytest.mark.slow
+def test_a_failed_run_whose_kernel_is_slow_to_exit_is_tried_once(write_notebook, capsys):
+    """Jupyter ends such a kernel with SIGTERM, which is also how a queue takes a worker away."""
+    cell = """
+    import atexit, time
+    print(seed, file=open("tries", "a"), flush=True)
+    atexit.register(time.sleep, 4)
+    raise ValueError("the real cause")
+    """
+    write_notebook(cell)
+    write_sweep([0])
+    assert main(["sweep", "s.yml"]) == 1
+    assert "the real cause" in capsys.readouterr().err
+    assert Path("tries").read_text() == "0\n"
