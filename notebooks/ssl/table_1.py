@@ -28,6 +28,7 @@
 # intervals overlap.
 
 # %% tags=["hide-input"]
+from contextlib import suppress
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -418,11 +419,17 @@ TABLE_1_NETWORKS = pd.DataFrame(
 
 
 def by_epochs(results):
-    """Return the cells of Table C.4. At full size, the ablations' shorter runs of the same networks count too."""
-    if not results.as_printed or results.profile != "paper":
-        return stacked(network_runs(results), "epochs", CHECKPOINTS, GRID)
-    curves = where(training_curves(results).merge(TABLE_1_NETWORKS))
-    return curves[[*GRID, "epochs", "value", "half_width"]]
+    """Return the cells of Table C.4. At full size, the ablations' runs of the same networks count too."""
+    found = []
+    with suppress(NotRecorded):
+        found.append(stacked(network_runs(results), "epochs", CHECKPOINTS, GRID))
+    if results.as_printed and results.profile == "paper":
+        with suppress(NotRecorded):
+            curves = where(training_curves(results).merge(TABLE_1_NETWORKS))
+            found.append(curves[[*GRID, "epochs", "value", "half_width"]])
+    if not found:
+        raise NotRecorded
+    return pd.concat(found).drop_duplicates([*GRID, "epochs"])
 
 
 @verdict("Table C.4", NARROW, two_answers=True, erratum=table_c4_erratum())

@@ -10,6 +10,7 @@ from paperlib.publish.comparison import cells
 from paperlib.publish.results import NotRecorded, Results, split_metrics, where
 
 _DESIGN = ["prior", "alpha", "method", "depth", "width"]
+_PRINTED_EPOCHS = 200
 # What ssl/ablations calls the scores of a full-size run of ssl/synthetic.
 _AS_ABLATIONS = {
     "network error": "error",
@@ -47,9 +48,8 @@ def full_size_runs(results: Results) -> pd.DataFrame:
     found = []
     with suppress(NotRecorded):
         runs = results.runs("ssl/ablations", profile="paper").rename(columns={"layers": "method"})
-        found.append(
-            runs.assign(epochs=runs.reindex(columns=["epochs"])["epochs"].fillna(200))
-        )  # older lack it
+        epochs = runs.reindex(columns=["epochs"])["epochs"].fillna(_PRINTED_EPOCHS)  # older records lack it
+        found.append(runs.assign(epochs=epochs))
     with suppress(NotRecorded):
         runs = network_runs(replace(results, profile="paper", as_printed=True))
         sizes = where(runs, metric=["width", "depth", "epochs"]).pivot_table("value", "run", "metric")
@@ -65,9 +65,8 @@ def full_size_runs(results: Results) -> pd.DataFrame:
 
 def training_curves(results: Results) -> pd.DataFrame:
     """Return the error of each of the `full_size_runs`, by the `epochs` at which it was scored."""
-    runs = (
-        full_size_runs(results).sort_values("epochs", ascending=False, kind="stable").drop(columns="epochs")
-    )
+    longest_first = full_size_runs(results).sort_values("epochs", ascending=False, kind="stable")
+    runs = longest_first.drop(columns="epochs")
     scores = split_metrics(runs, r"error at epoch (?P<epochs>\d+)").astype({"epochs": int})
     first_seed = scores.sort_values("seed", kind="stable").drop_duplicates([*_DESIGN, "epochs"])
     half_widths = where(runs, metric="error ±").set_index("run")["value"]  # as at the run's last epoch

@@ -59,9 +59,8 @@ class _Block(nn.Module):
     def forward(self, state: Tensor, places: Tensor, log_counts: Tensor) -> Tensor:
         query, key, value = _padded(self.project(state), places, log_counts).chunk(3, dim=2)
         bias = log_counts[:, None].to(query.dtype)
-        if (
-            self.training
-        ):  # on a GPU, the fused kernel's gradient for one wide head takes almost half of a step
+        # On a GPU, the fused kernel's gradient for one wide head takes almost half of a step.
+        if self.training:
             scores = torch.baddbmm(bias, query, key.mT, alpha=query.shape[2] ** -0.5)
             attended = scores.softmax(dim=2) @ value
         else:  # which needs no memory for every pair of a long document's words

@@ -1,6 +1,6 @@
 """Training steps that an NVIDIA GPU replays as CUDA graphs.
 
-A step of the first paper's networks is hundreds of small kernels, and the host takes up to four times as long
+A step of the first paper's networks is hundreds of small kernels, and the host takes several times as long
 to launch them as the GPU takes to run them. A graph launches them all at once, but fits one shape of batch.
 """
 
