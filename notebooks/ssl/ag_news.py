@@ -407,7 +407,7 @@ if method in ("all", "reconstruction"):
 
 # %%
 if method in ("all", "contrastive"):
-    larger = {"n_landmarks": 1000, "depth": 3}
+    larger = {"depth": 3}
     wide = {"width": 512, "dimension": 1000, "learning_rate": 0.001}
     settings = chapter.size(
         quick={"epochs": epochs or 3},
@@ -418,7 +418,10 @@ if method in ("all", "contrastive"):
     with timed("contrastive"):
         pairs.fit(split.unlabelled)
     record({"contrastive epochs": len(pairs.losses_)})
-    score("contrastive landmark", pairs.transform)
+    rng, n_landmarks = np.random.default_rng(seed), chapter.size(quick=100, cpu=1000)
+    landmarks = split.unlabelled[rng.choice(split.unlabelled.shape[0], n_landmarks)]
+    landmarks.data = rng.binomial(landmarks.data, 0.5)
+    score("contrastive landmark", lambda counts: pairs.kernel(counts, landmarks))
     score("contrastive direct", pairs.set_params(representation="direct").transform)
 
 # %% [markdown]

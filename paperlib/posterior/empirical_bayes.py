@@ -99,7 +99,7 @@ class EmpiricalBayes(CountsEstimator):
     def fit(self, counts: Any, y: None = None) -> Self:
         """Fit to a matrix (documents, V)."""
         topics = check_distributions("topics", self.topics, "column")
-        columns, rng = getattr(counts, "columns", None), generator(self.random_state)
+        given, rng = counts, generator(self.random_state)
         counts = _thinned(_checked(counts, topics), rng)
         check_integer("sweeps", self.sweeps)
         if not counts.nnz:
@@ -138,7 +138,7 @@ class EmpiricalBayes(CountsEstimator):
             warnings.warn(
                 "The longest chains did not mix, so the prior may be off.", ConvergenceWarning, stacklevel=2
             )
-        self._name_columns(columns)
+        self._name_columns(getattr(given, "columns", None), given)
         self.prior_, self.topics_, self.n_features_in_ = family.prior(), topics, len(topics)
         return self
 
@@ -174,7 +174,7 @@ class EmpiricalBayes(CountsEstimator):
         details = {
             "parameters": self.get_params() | {"topics": None},
             "prior": kind.__name__,
-            "columns": self._column_names(),
+            "columns": self._saved_columns,
         }
         topics = {"topics": self.topics_, "first topics": np.asarray(self.topics, dtype=float)}
         write_archive(path, type(self).__name__, details, prior | topics)

@@ -36,13 +36,10 @@ class SelfSupervised(TransformerMixin, CountsEstimator):
             "parameters": parameters,
             "shape": self.shape_,
             "losses": self.losses_,
-            "columns": self._column_names(),
+            "columns": self._saved_columns,
         }
         weights = {f"network/{name}": value for name, value in weights_of(self._network).items()}
-        write_archive(path, type(self).__name__, details, weights | self._saved_arrays())
-
-    def _saved_arrays(self) -> dict[str, Array]:
-        return self._arrays
+        write_archive(path, type(self).__name__, details, weights | self._arrays)
 
     @classmethod
     def _restore(cls, details: dict[str, Any], arrays: dict[str, Array], device: str) -> Self:

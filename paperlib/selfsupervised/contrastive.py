@@ -13,16 +13,16 @@ from torch.nn import functional
 from paperlib.core.arrays import Array, Counts, check_choice, check_integer, resolve_seed
 from paperlib.core.devices import training_device
 from paperlib.core.training import seeded_torch, train
-from paperlib.selfsupervised.bags import MAX_TOKENS, Bags, lengths_of
+from paperlib.selfsupervised.bags import Bags
 from paperlib.selfsupervised.base import SelfSupervised, apply
 from paperlib.selfsupervised.feed import Feed
+from paperlib.selfsupervised.landmarks import draw_landmarks
 from paperlib.selfsupervised.networks import FullyConnected
 from paperlib.selfsupervised.recipes import Recipe
 
 REPRESENTATIONS = ("landmark", "direct")
 SHORT_PARTS = 8  # second parts of t words that are cut from each document
 MAX_LOG_ODDS = 80.0  # float32 overflows at 88
-SAVED_WORDS = 3  # a longer landmark would give away much of its document
 _PARTS = ("data", "indices", "indptr")  # of the landmarks' sparse matrix
 
 
@@ -58,7 +58,8 @@ class ContrastiveModel(SelfSupervised):
 
     At its best, the odds g(x, x') of a true pair are P(x, x') / (P(x) P(x')) (Lemma B.1).
 
-    :param n_landmarks: how many second parts to keep from the training documents, as `landmarks_`.
+    :param n_landmarks: how many second parts to keep, as `landmarks_`. Each is drawn from ten similar
+        documents together, so that a saved model holds no part of any one. `kernel` takes your own.
     :param t: the number of words in a second part, as in Theorem 5. None cuts documents roughly in
         half, as Tosh et al. do, and makes g a symmetric, positive semi-definite kernel.
     :param representation: what `transform` returns: g against each "landmark", or the first tower's
@@ -123,7 +124,6 @@ class ContrastiveModel(SelfSupervised):
         rng = np.random.default_rng(seed)
         shape |= {"n_words": feed.n_words, "t": t}
         checkpoint, steps = self._checkpoint(feed.cause(), seed), feed.steps(self.batch_size)
-        landmarks = _second_parts(feed, n_landmarks, t, rng)
         with seeded_torch(rng, torch.device("cpu")):
             network = self._build(shape).to(device)
 
@@ -144,16 +144,15 @@ class ContrastiveModel(SelfSupervised):
             checkpoint=checkpoint,
             inputs=feed.inputs,
         )
-        self._name_columns(getattr(counts, "columns", None))
+        landmarks = draw_landmarks(
+            feed.counts, lambda x: apply(network.first, x, network), n_landmarks, t, rng
+        )
+        self._name_columns(getattr(counts, "columns", None), counts)
         return self._keep(network, shape, history, {name: getattr(landmarks, name) for name in _PARTS})
 
     @property
     def landmarks_(self) -> Counts:
-        """The landmarks of `transform`, as counts (n_landmarks, V). They are saved only if t is at most 3."""
-        if "data" not in self._arrays:
-            raise AttributeError(
-                "A saved model holds no counts of a document, so this one has no landmarks_."
-            )
+        """The landmarks of `transform`, as counts (n_landmarks, V)."""
         data, indices, indptr = (self._arrays[name] for name in _PARTS)
         return sparse.csr_matrix((data, indices, indptr), shape=(len(indptr) - 1, self.n_features_in_))
 
@@ -162,40 +161,21 @@ class ContrastiveModel(SelfSupervised):
 
         Landmarks should be as long as the second parts were. An empty document or landmark gives 1.
         """
-        return self._odds(self._checked(counts), **self._outputs(self._checked(landmarks)))
+        return self._odds(self._checked(counts), self._checked(landmarks))
 
     def transform(self, counts: Any) -> Array:
         """Return each document's `representation`."""
         counts = self._checked(counts)
         if check_choice("representation", self.representation, REPRESENTATIONS) == "landmark":
-            has_counts = "data" in self._arrays
-            return self._odds(counts, **(self._outputs(self.landmarks_) if has_counts else self._arrays))
+            return self._odds(counts, self.landmarks_)
         return apply(self._network.first, counts, self._network)
 
-    def _outputs(self, landmarks: Counts) -> dict[str, Array]:
-        """Return all that g needs of the landmarks: the second tower's outputs, and which are empty."""
+    def _odds(self, counts: Counts, landmarks: Counts) -> Array:
         network = self._network
-        return {"outputs": apply(network.second, landmarks, network), "empty": landmarks.getnnz(axis=1) == 0}
-
-    def _odds(self, counts: Counts, outputs: Array, empty: Array) -> Array:
-        network = self._network
-        log_odds = apply(network.first, counts, network) @ outputs.T + network.offset.item()
-        log_odds[counts.getnnz(axis=1) == 0] = log_odds[:, empty] = 0
+        first, second = apply(network.first, counts, network), apply(network.second, landmarks, network)
+        log_odds = first @ second.T + network.offset.item()
+        log_odds[counts.getnnz(axis=1) == 0] = log_odds[:, landmarks.getnnz(axis=1) == 0] = 0
         return np.exp(log_odds.clip(max=MAX_LOG_ODDS), dtype=float)
-
-    def _saved_arrays(self) -> dict[str, Array]:
-        is_short = self.shape_["t"] and self.shape_["t"] <= SAVED_WORDS
-        return self._arrays if is_short or "data" not in self._arrays else self._outputs(self.landmarks_)
 
     def _build(self, shape: dict[str, Any]) -> Towers:
         return Towers(**shape)
-
-
-def _second_parts(feed: Feed, n: int, t: int | None, rng: np.random.Generator) -> Counts:
-    """Cut `t` words, or half, from each of `n` random documents."""
-    documents = feed.counts[rng.choice(feed.size, n, replace=n > feed.size)]
-    for row, length in enumerate(lengths_of(documents)):
-        entries = documents.data[documents.indptr[row] : documents.indptr[row + 1]]
-        entries[:] = rng.multivariate_hypergeometric(entries, t or min(length, MAX_TOKENS) // 2)
-    documents.eliminate_zeros()
-    return documents

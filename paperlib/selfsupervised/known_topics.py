@@ -79,7 +79,7 @@ class KnownTopicsModel(CountsEstimator):
             description="Reconstruction",
             verbose=self.verbose,
         )
-        self._name_columns(getattr(counts, "columns", None))
+        self._name_columns(getattr(counts, "columns", None), counts)
         return self._keep(network, topics, shape, feed.longest())
 
     def _keep(self, network: Mixture, topics: Array, shape: list[int], longest: int) -> Self:
@@ -95,7 +95,7 @@ class KnownTopicsModel(CountsEstimator):
             "shape": self._shape,
             "longest": self._longest,
             "losses": self.losses_,
-            "columns": self._column_names(),
+            "columns": self._saved_columns,
         }
         write_archive(
             path, type(self).__name__, details, weights_of(self._network) | {"topics": self.topics_}

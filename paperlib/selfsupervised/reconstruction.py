@@ -189,7 +189,7 @@ class ReconstructionModel(SelfSupervised):
             precision=self.precision,
         )
         self.bfloat16_ = precision_of(network, self.precision) == "bfloat16"
-        self._name_columns(getattr(counts, "columns", None))
+        self._name_columns(getattr(counts, "columns", None), counts)
         return self._keep(network, shape, history, _averages(network, typical))
 
     def predict_words(self, counts: Any) -> Array:

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.checkpoints import set_weights, weights_of
 from paperlib.core.devices import resolve_device, training_device
 from paperlib.core.estimators import CountsEstimator
+from paperlib.core.privacy import rare_words, without_rare
 from paperlib.core.saving import write_archive
 from paperlib.selfsupervised.bags import lengths_of, whole_documents
 from paperlib.selfsupervised.halves import halves, log_chance
@@ -131,11 +132,14 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
                 f"The counts have {found.shape[1]} columns, but the model has {len(self.words_)} words."
             )
         elif hasattr(documents, "columns"):
-            validate_data(self, documents, reset=False, skip_check_array=True)
+            self._check_names(documents)
         return found
 
     def save(self, path: str | Path) -> None:
-        """Write the model to one file, which `paperlib.load` opens on any device. It holds no text."""
+        """Write the model to one file, which `paperlib.load` opens on any device.
+
+        It holds no text. A word that only one document has is saved under a name such as "<rare word 7>".
+        """
         check_is_fitted(self)
         parameters = self.get_params()
         if not isinstance(self.stop_words, str | None):
@@ -143,8 +147,8 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
         details = {
             "parameters": parameters,
             "shape": self._reader.shape,
-            "words": self.words_,
-            "columns": self._column_names(),
+            "words": self._saved_words,
+            "columns": self._saved_columns,
         }
         arrays = {"topics": self.components_, "word_counts": self.word_counts_}
         write_archive(path, type(self).__name__, details, weights_of(self._reader) | arrays)
@@ -190,7 +194,9 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             )
         topics, reader = fit_topics(counts, self.n_topics, settings, seed, device, self.verbose)
         self._keep(topics, reader, names, np.asarray(counts.sum(axis=0)).ravel())
-        self._name_columns(columns)
+        self._name_columns(columns, counts)
+        if isinstance(names[0], str):
+            self._saved_words = without_rare(names, rare_words(counts))
         return counts
 
     def _choose_words(self, found: Vocabulary, documents: Documents) -> tuple[Counts, list[Any]]:
@@ -211,6 +217,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
 
     def _keep(self, topics: Array, reader: Reader, words: list[Any], word_counts: Array) -> None:
         self.components_, self.words_, self.word_counts_ = topics, words, word_counts
+        self._saved_words = words
         shares = reader.usual.cpu().numpy().astype(float)
         self.topic_shares_ = shares / shares.sum()
         self._n_features_out, self.n_features_in_ = topics.shape

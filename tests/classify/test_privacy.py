@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
-from paperlib import KDSTM, ContrastiveModel, TopicClassifier, load
+from paperlib import KDSTM, TopicClassifier, load
 from paperlib.classify.terms import Reading, character_grams, learn_terms, shared_grams
 from paperlib.classify.views import unit
 from paperlib.core.saving import read_archive
@@ -91,10 +91,3 @@ def test_kdstm_saves_no_word_of_one_text_and_sorts_the_others_alike(made_up, tmp
     np.testing.assert_allclose(
         load(tmp_path / "model", "cpu").directions(texts), model.directions(plain), atol=1e-5
     )
-
-
-def test_a_contrastive_model_saves_no_counts_of_half_a_document(rng, tmp_path):
-    counts = rng.poisson(3, (40, 6))
-    model = ContrastiveModel(5, width=8, dimension=4, epochs=1, device="cpu", verbose=False).fit(counts)
-    assert "data" not in saved(model, tmp_path / "model")[1]
-    np.testing.assert_allclose(load(tmp_path / "model", "cpu").transform(counts), model.transform(counts))

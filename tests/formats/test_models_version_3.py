@@ -22,9 +22,9 @@ def test_a_classifier_with_pooled_references_and_a_threshold():
     )
 
 
-def test_a_contrastive_model_without_its_landmarks_counts():
+def test_a_contrastive_model():
     model = load(HERE / "contrastive_v3.npz", device="cpu")
-    np.testing.assert_allclose(model.transform([[3, 1, 0, 0]]), [[0.98524, 0.98579, 0.9885]], atol=1e-4)
+    np.testing.assert_allclose(model.transform([[3, 1, 0, 0]]), [[1.06131, 1.06382, 1.05065]], atol=1e-4)
 
 
 def test_a_topic_model():

@@ -36,7 +36,7 @@ def test_both_representations_survive_saving(t, tmp_path):
     model, counts = fitted(129, t=t), np.array([[0, 0, 0, 0], [1, 2, 0, 4]])
     model.save(tmp_path / "model")
     loaded = load(tmp_path / "model", "cpu")
-    np.testing.assert_allclose(loaded.transform(counts), model.kernel(counts, model.landmarks_), rtol=1e-4)
+    np.testing.assert_allclose(loaded.transform(counts), model.kernel(counts, loaded.landmarks_), rtol=1e-4)
     np.testing.assert_array_equal(loaded.transform(counts)[0], np.ones(7))
     assert loaded.set_params(representation="direct").transform(counts).shape == (2, 8)
     assert t is None or (loaded.landmarks_.sum(axis=1) == t).all()
