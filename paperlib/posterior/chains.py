@@ -10,6 +10,7 @@ from paperlib.core.arrays import Array
 WARM_UP = 80  # sweeps that each chain discards first
 SHORTEST, LONGEST = 200, 10_000  # sweeps of each chain in one round
 MAX_SWEEPS = 100_000  # in all rounds
+MOST_APART = 8  # sweeps between two draws that are kept
 MAX_R_HAT = 1.025  # each chain is then worth some 20 independent draws
 PATIENCE = 200_000  # sweeps × words, after which chains that still disagree are given up
 
@@ -30,7 +31,13 @@ class Estimate(NamedTuple):
 
 class Sampler(Protocol):
     def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
-        """Start chains far apart, for a document whose words have these rows of the topic matrix."""
+        """Start chains far apart and warm them up. `likelihoods` is the words' rows of the topic matrix."""
+
+
+def thinned(sweeps: int, enough: int) -> tuple[int, int]:
+    """Return how many draws to keep of about `sweeps`, and how many sweeps apart they are."""
+    apart = min(-(-sweeps // enough), MOST_APART)
+    return sweeps // apart, apart
 
 
 def expected_error(standard_errors: Array, draws: float = np.inf) -> float:
@@ -46,7 +53,6 @@ def sample_until(
 ) -> Estimate | None:
     """Run chains until they agree, and their error is within `tolerance`. None if they do not agree."""
     advance = sampler.start(likelihoods, rng)
-    advance(WARM_UP)
     done = SHORTEST
     means, second = advance(done)
     while True:

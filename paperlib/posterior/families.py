@@ -10,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import gammaln, softmax
 
 from paperlib.core.arrays import Array, check_distributions
+from paperlib.posterior.gibbs import Groups
 from paperlib.posterior.short_chains import gibbs, metropolis
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior
 
@@ -94,11 +95,12 @@ class Dirichlets(Family):
     def expect(self, batch: Batch, sweeps: int, rng: np.random.Generator) -> Expectation:
         size, n_topics = self.concentrations.shape
         lengths, alone = np.diff(batch.offsets), np.arange(n_topics)
-        topic_terms = _log_rising(self.concentrations.T, self.longest)
-        totals = self.concentrations.sum(axis=1)
-        length_terms = np.log(self.weights) + gammaln(totals) - gammaln(totals + lengths[:, None])
+        totals, odds = self.concentrations.sum(axis=1), None
+        if size > 1:
+            length_terms = np.log(self.weights) + gammaln(totals) - gammaln(totals + lengths[:, None])
+            odds = length_terms, _log_rising(self.concentrations.T, self.longest)
         means, assigned, components = gibbs(
-            *batch, self.concentrations, topic_terms, length_terms, alone, 1.0, sweeps, rng
+            *batch, Groups(alone[:, None]), self.concentrations, odds, sweeps, rng
         )
         drawn = np.eye(n_topics)[assigned]
         cells = components[:, None] * n_topics + alone
@@ -150,12 +152,9 @@ class PairedDirichlet(Family):
         self.pairs, self.longest, self.outer, self.inner = pairs, longest, outer, inner
 
     def expect(self, batch: Batch, sweeps: int, rng: np.random.Generator) -> Expectation:
-        n_topics = self.pairs.size
-        partners = np.empty(n_topics, dtype=np.int64)
-        partners[self.pairs] = self.pairs[:, ::-1]
-        outer, unused = np.full((1, n_topics), self.outer), np.zeros((1, 1, 1))
-        means, assigned, _ = gibbs(*batch, outer, unused, unused[0], partners, self.inner, sweeps, rng)
-        drawn = np.eye(n_topics)[assigned]
+        outer = np.full((1, len(self.pairs)), self.outer)
+        means, assigned, _ = gibbs(*batch, Groups(self.pairs, self.inner), outer, None, sweeps, rng)
+        drawn = np.eye(self.pairs.size)[assigned]
         counts = batch.totals(drawn)
         levels = [counts, counts[:, self.pairs].sum(axis=2), np.diff(batch.offsets)]
         return Expectation(means, drawn, [_tails(level, self.longest)[0] for level in levels])

@@ -4,19 +4,34 @@ import numpy as np
 from scipy import sparse
 
 from paperlib.core.arrays import Array
-from paperlib.core.compiling import compiled
-from paperlib.posterior.chains import Chains
+from paperlib.posterior.chains import WARM_UP, Chains, thinned
+from paperlib.posterior.lanes import (
+    LANES,
+    compiled_for_lanes,
+    exp,
+    in_all_lanes,
+    load,
+    random_states,
+    store,
+    uniform,
+    where,
+    zeros,
+)
 from paperlib.synthetic import CTM
 
-CHAINS = 12
+REACH, GAP = 4.5, 0.125  # a long step is REACH × (GAP to GAP + ½) of the prior's standard deviations
+GOLDEN = 0.618  # multiples of it spread evenly between 0 and 1
 MAX_JUMP = 1e6  # a move may not change Σ exp(η) by more than this factor either way, lest sums cancel
+LEAST_CHANCE = 1e-30  # of a word, so that a product of `WORDS_AT_ONCE` does not underflow
+WORDS_AT_ONCE = 8
+ENOUGH_DRAWS = 200  # of a chain in one round
 
 
 class Metropolis:
-    """Moves the Gaussian η along one line at a time, with proposals that leave the prior unchanged.
+    """Moves the Gaussian η along one line at a time, by random steps of many sizes.
 
     The lines are the axes, which move one topic, and the covariance's columns, which take a topic's
-    correlated partners along. Only the likelihood then decides whether a move is accepted.
+    correlated partners along. The last line moves all topics, which the words cannot feel.
     """
 
     def __init__(self, prior: CTM) -> None:
@@ -25,101 +40,108 @@ class Metropolis:
         partners = np.where(np.abs(correlations) > 0.1, prior.covariance, 0)
         lines = np.vstack([np.eye(prior.n_topics), partners, np.ones(prior.n_topics)])
         precision = np.linalg.inv(prior.covariance)
-        lines /= np.sqrt(np.einsum("ij,jk,ik->i", lines, precision, lines))[:, None]  # one prior deviation
-        self.prior, self.lines, self.positions = prior, sparse.csr_matrix(lines), lines @ precision
+        lines /= np.sqrt(np.einsum("ij,ij->i", lines @ precision, lines))[:, None]  # one prior deviation
+        positions = lines @ precision  # times η − mean, they give the position on each line
+        positions[np.abs(positions * deviations) < 1e-12] = 0
+        information = np.ptp(lines, axis=1) ** 2 / 4  # the most that one word can tell of a position
+        self.prior = prior
+        self._lines = (_parts(lines), _parts(positions), positions @ prior.mean, information)
 
     def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
-        logits = self.prior.mean + rng.standard_normal((CHAINS, self.prior.n_topics)) @ self.prior.factor.T
+        shared, states = rng.permutation(likelihoods).astype(np.float32).ravel(), random_states(rng)
+        logits = self.prior.mean[:, None] + self.prior.factor @ rng.standard_normal(
+            (self.prior.n_topics, LANES)
+        )
+        self.draws(shared, logits, states, 1, WARM_UP)
 
         def advance(sweeps: int) -> tuple[Array, Array]:
-            draws = np.array([self.draws(likelihoods, eta, 0, sweeps, rng) for eta in logits])
-            return draws.mean(axis=1), (draws.mT @ draws).mean(axis=0) / sweeps
+            n, apart = thinned(sweeps, ENOUGH_DRAWS)
+            draws = self.draws(shared, logits, states, n, apart)
+            return draws.mean(axis=1).T, (flat := draws.reshape(len(draws), -1)) @ flat.T / (n * LANES)
 
         return advance
 
-    def draws(
-        self, likelihoods: Array, eta: Array, warm: int, sweeps: int, rng: np.random.Generator
-    ) -> Array:
-        """Move the logits `eta`, and return w after each of the `sweeps` that follow the `warm` ones."""
-        lines = (self.lines.indptr, self.lines.indices, self.lines.data, self.positions)
-        return _chain(np.ascontiguousarray(likelihoods.T), self.prior.mean, eta, *lines, warm, sweeps, rng)
+    def draws(self, likelihoods: Array, logits: Array, states: Array, n: int, sweeps: int) -> Array:
+        """Move the `logits` (K, LANES), and return `n` draws of w that are `sweeps` apart, (K, n, LANES)."""
+        return _draws(likelihoods, logits, states, *self._lines, n, sweeps)
 
 
-@compiled(nogil=True, error_model="numpy")
-def _chain(
-    by_topic: Array,
-    mean: Array,
-    eta: Array,
-    starts: Array,
-    topics: Array,
-    lengths: Array,
-    positions: Array,
-    warm: int,
+def _parts(rows: Array) -> tuple[Array, Array, Array]:
+    matrix = sparse.csr_matrix(rows)
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data
+
+
+@compiled_for_lanes
+def _draws(
+    likelihoods: Array,
+    logits: Array,
+    states: Array,
+    lines: tuple[Array, Array, Array],
+    positions: tuple[Array, Array, Array],
+    origins: Array,
+    information: Array,
+    n: int,
     sweeps: int,
-    rng: np.random.Generator,
 ) -> Array:
-    n_topics, n_words = by_topic.shape
-    weights, changes, kept = np.empty(n_topics), np.empty(n_topics), np.empty((sweeps, n_topics))
-    chances, proposed = np.empty(n_words), np.empty(n_words)
-    for sweep in range(-warm, sweeps):
-        top, total = eta.max(), 0.0
-        chances[:] = 1e-300
-        for topic in range(n_topics):
-            weights[topic] = np.exp(eta[topic] - top)
-            total += weights[topic]
-            for word in range(n_words):
-                chances[word] += weights[topic] * by_topic[topic, word]
-        if sweep >= 0:
-            for topic in range(n_topics):  # a slice would take seconds to compile
-                kept[sweep, topic] = weights[topic] / total
-        current = _log_likelihood(chances, total)
+    (starts, topics, lengths), n_topics = lines, len(logits)
+    n_words, scratch = len(likelihoods) // n_topics, zeros(1, np.float64)
+    weights, changes, kept = (
+        zeros(n_topics, np.float64),
+        zeros(n_topics, np.float64),
+        zeros(n * n_topics, np.float64),
+    )
+    chances, proposed = zeros(n_words, np.float64), zeros(n_words, np.float64)
+    for sweep in range(n * sweeps):
+        top, total = load(logits, 0), in_all_lanes(0.0)
+        for k in range(n_topics):
+            top = where(top < load(logits, k), load(logits, k), top)
+        for k in range(n_topics):
+            store(weights, k, exp(load(logits, k) - top))
+            total += load(weights, k)
+        for word in range(n_words):
+            chance = in_all_lanes(LEAST_CHANCE)
+            for k in range(n_topics):
+                chance += load(weights, k) * load(likelihoods, word * n_topics + k)
+            store(chances, word, chance)
 
-        for line in range(len(starts) - 1):
-            entries = range(starts[line], starts[line + 1])
-            position = 0.0
-            for topic in range(n_topics):
-                position += positions[line, topic] * (eta[topic] - mean[topic])
-            # Half of the steps are fresh draws from the prior; the rest suit a topic that the words pin down.
-            size = min(1.0, 2 * rng.random()) ** 2
-            step = (np.sqrt(1 - size**2) - 1) * position + size * rng.standard_normal()
+        fineness = (sweep * GOLDEN % 1) ** 2  # from steps that suit the prior to steps that suit the words
+        for line in range(len(origins)):
+            reach = REACH * (1 + n_words * information[line]) ** (-fineness / 2)
+            entries, position = range(starts[line], starts[line + 1]), in_all_lanes(-origins[line])
+            for entry in range(positions[0][line], positions[0][line + 1]):
+                position += positions[2][entry] * load(logits, positions[1][entry])
+            step = uniform(states, scratch) - 0.5  # tiny steps are a waste, so a gap is left around 0
+            step = (step + where(step < 0, in_all_lanes(-GAP), GAP)) * reach
             new_total = total
-            for word in range(n_words):
-                proposed[word] = chances[word]
             for entry in entries:
-                topic = topics[entry]
-                change = changes[topic] = np.exp(eta[topic] + step * lengths[entry] - top) - weights[topic]
-                new_total += change
-                for word in range(n_words):
-                    proposed[word] += change * by_topic[topic, word]
-            if not total / MAX_JUMP < new_total < total * MAX_JUMP:
-                continue
-            candidate = _log_likelihood(proposed, new_total)
-            if current - candidate < rng.standard_exponential():
-                current, total = candidate, new_total
-                for word in range(n_words):
-                    chances[word] = proposed[word]
-                for entry in entries:
-                    eta[topics[entry]] += step * lengths[entry]
-                    weights[topics[entry]] += changes[topics[entry]]
-    return kept
+                k = topics[entry]
+                store(changes, k, exp(load(logits, k) + step * lengths[entry] - top) - load(weights, k))
+                new_total += load(changes, k)
 
+            odds, scale = exp(-0.5 * step * (2 * position + step)), total / new_total
+            for first in range(0, n_words, WORDS_AT_ONCE):
+                old = new = in_all_lanes(1.0)
+                for word in range(first, min(first + WORDS_AT_ONCE, n_words)):
+                    chance = load(chances, word)
+                    old *= chance
+                    for entry in entries:
+                        k = topics[entry]
+                        chance += load(changes, k) * load(likelihoods, word * n_topics + k)
+                    store(proposed, word, chance)
+                    new *= chance * scale
+                odds *= new / old
+            # Odds that overflow on the way are refused, because those of the move back underflow.
+            taken = (uniform(states, scratch) < odds) & (odds < np.inf)
+            taken = taken & (scale > 1 / MAX_JUMP) & (scale < MAX_JUMP)
 
-@compiled(nogil=True, error_model="numpy", inline="always")
-def _log_likelihood(chances: Array, total: float) -> float:
-    """Return Σ log(chances / total), with one logarithm unless the product underflows."""
-    scale = 1 / total
-    a = b = c = d = 1.0  # four running products are faster than one
-    for block in range(len(chances) // 4):
-        a *= chances[4 * block] * scale
-        b *= chances[4 * block + 1] * scale
-        c *= chances[4 * block + 2] * scale
-        d *= chances[4 * block + 3] * scale
-    for word in range(len(chances) // 4 * 4, len(chances)):
-        a *= chances[word] * scale
-    product = abs(a * b * c * d)
-    if product > 1e-280:
-        return np.log(product)
-    result = 0.0
-    for chance in chances:
-        result += np.log(abs(chance) * scale)
-    return result
+            total, step = where(taken, new_total, total), where(taken, step, 0)
+            for word in range(n_words):
+                store(chances, word, where(taken, load(proposed, word), load(chances, word)))
+            for entry in entries:
+                k = topics[entry]
+                store(logits, k, load(logits, k) + step * lengths[entry])
+                store(weights, k, load(weights, k) + where(taken, load(changes, k), 0))
+        share = 1 / total
+        for k in range(n_topics):
+            store(kept, k * n + sweep // sweeps, load(weights, k) * share)
+    return kept.reshape(n_topics, n, LANES)
