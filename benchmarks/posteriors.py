@@ -20,7 +20,7 @@ from paperlib.experiments.recovery import clipped, recovered, total_variation
 from paperlib.posterior.with_pymc import compiled_nuts
 from paperlib.synthetic import TopicModel, paper_model
 
-DOCUMENTS = 12
+DOCUMENTS = 24
 OUTPUT = Path(__file__).parents[1] / "book/results/benchmarks/posteriors.csv"
 
 

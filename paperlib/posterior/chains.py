@@ -12,7 +12,7 @@ SHORTEST, LONGEST = 200, 10_000  # sweeps of each chain in one round
 MAX_SWEEPS = 100_000  # in all rounds
 MOST_APART = 8  # sweeps between two draws that are kept
 MAX_R_HAT = 1.025  # each chain is then worth some 20 independent draws
-PATIENCE = 200_000  # sweeps × words, after which chains that still disagree are given up
+PATIENCE = 400_000  # sweeps × words, after which chains that still disagree are given up
 
 # Continues the chains for some sweeps. Returns each one's estimate of E[w | x], and one of E[w wᵀ | x].
 Chains = Callable[[int], tuple[Array, Array]]
@@ -53,9 +53,10 @@ def sample_until(
 ) -> Estimate | None:
     """Run chains until they agree, and their error is within `tolerance`. None if they do not agree."""
     advance = sampler.start(likelihoods, rng)
-    done = SHORTEST
-    means, second = advance(done)
+    rounds = [(SHORTEST, *advance(SHORTEST))]
     while True:
+        lengths, *moments = zip(*rounds, strict=True)
+        done, (means, second) = sum(lengths), (np.average(each, axis=0, weights=lengths) for each in moments)
         between = means.var(axis=0, ddof=1)
         error = expected_error(np.sqrt(between / len(means)), draws=len(means) * done)
         # R-hat and the effective sample size compare that spread with the posterior's.
@@ -64,15 +65,12 @@ def sample_until(
             # Chains that began far apart and are all this close cannot be far off, but they count as one.
             if (spread := error * len(means) ** 0.5) <= tolerance:
                 return Estimate(means.mean(axis=0), second, spread, r_hat, len(means) / ratio)
-            done *= 2
-            if done > LONGEST or done * len(likelihoods) > PATIENCE:
+            sweeps = 2 * lengths[-1]
+            if sweeps > LONGEST or sweeps * len(likelihoods) > PATIENCE:
                 return None
-            means, second = advance(done)  # all before this was their warm-up
+            del rounds[:-1]  # which were still their warm-up
         elif error <= tolerance or done >= MAX_SWEEPS:
             return Estimate(means.mean(axis=0), second, error, r_hat, len(means) / max(ratio, 1e-12))
         else:
             sweeps = int(np.clip(done * max((error / tolerance) ** 2 - 1, 0.5), SHORTEST, LONGEST))
-            new_means, new_second = advance(sweeps)
-            done += sweeps
-            means += (new_means - means) * sweeps / done
-            second += (new_second - second) * sweeps / done
+        rounds.append((sweeps, *advance(sweeps)))

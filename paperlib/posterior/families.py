@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import gammaln, softmax
 
 from paperlib.core.arrays import Array, check_distributions
-from paperlib.posterior.gibbs import Groups
+from paperlib.posterior.gibbs import Groups, single_topics
 from paperlib.posterior.short_chains import gibbs, metropolis
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, Prior
 
@@ -100,7 +100,7 @@ class Dirichlets(Family):
             length_terms = np.log(self.weights) + gammaln(totals) - gammaln(totals + lengths[:, None])
             odds = length_terms, _log_rising(self.concentrations.T, self.longest)
         means, assigned, components = gibbs(
-            *batch, Groups(alone[:, None]), self.concentrations, odds, sweeps, rng
+            *batch, single_topics(n_topics), self.concentrations, odds, sweeps, rng
         )
         drawn = np.eye(n_topics)[assigned]
         cells = components[:, None] * n_topics + alone

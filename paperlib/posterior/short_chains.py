@@ -7,7 +7,7 @@ import numpy as np
 
 from paperlib.core.arrays import Array
 from paperlib.posterior.chains import thinned
-from paperlib.posterior.gibbs import Assignments, Groups, single_precision
+from paperlib.posterior.gibbs import TINY, Assignments, Groups, single_precision
 from paperlib.posterior.lanes import (
     LANES,
     compiled_for_lanes,
@@ -46,7 +46,7 @@ def gibbs(
     means, components = np.empty((len(offsets) - 1, len(groups.order))), np.zeros(len(offsets) - 1, int)
     assigned, warm = np.empty(len(likelihoods) + 1, int), sweeps // WARM_SHARE
     n, apart = thinned(sweeps - warm, ENOUGH_DRAWS)
-    by_group = np.ascontiguousarray(outer.T, np.float32)
+    by_group = np.ascontiguousarray(outer.T.clip(TINY), np.float32)
     if odds:  # whole lanes of components, of which the added ones are impossible
         added = [(0, -len(outer) % LANES)]
         length_terms = np.pad(odds[0], [(0, 0), *added], constant_values=-np.inf)
