@@ -3,6 +3,7 @@
 Each job runs at a usual size, and then with ten times the documents, length, words or topics. Each cell has
 the processor's seconds on one thread, and the megabytes that the job added, in a process of its own.
 Imports and compiling are left out. A peer runs on the same documents. This needs Linux.
+The commands that run notebooks are in sweeps.py.
 """
 
 import contextlib
@@ -29,9 +30,11 @@ from threadpoolctl import threadpool_limits
 import paperlib
 from paperlib import classify, cli, synthetic
 from paperlib.experiments import draw_labels
-from paperlib.posterior.empirical_bayes import guess_topics
+from paperlib.posterior.empirical_bayes import chain_means, guess_topics
 from paperlib.selfsupervised import neighbour_topics
-from paperlib.text import Vocabulary
+from paperlib.text import Vocabulary, load_corpus, tokenize
+from paperlib.theory.landmarks import spanning_landmarks
+from paperlib.theory.leverage import LandmarkDistribution
 
 USUAL = {"documents": 1000, "length": 30, "words": 500, "topics": 5}
 QUIET: dict[str, Any] = {"random_state": 0, "verbose": False}
@@ -54,7 +57,18 @@ class Data:
         self.tokens = self.chain.sample_tokens(documents, 0, length=length)[0]
         names = np.array(["".join(rng.choice(list("bdfgklmnprstaeiou"), 7)) for _ in range(words)])
         self.texts = [" ".join(names[row.indices].repeat(row.data)) for row in self.counts]
-        self.labels = draw_labels(np.array([f"c{k}" for k in proportions.argmax(axis=1)], dtype=object), 0, 5)
+        self.truth = np.array([f"c{k}" for k in proportions.argmax(axis=1)], dtype=object)
+        self.labels = draw_labels(self.truth, 0, 5)
+
+    def audit(self) -> None:
+        sample, labels = classify.random_rows(self.texts, 100, 0), self.labels.copy()
+        labels[sample] = self.truth[sample]
+        classify.audit(paperlib.TopicClassifier(**QUIET), self.texts, labels, sample)
+
+    def load_corpus(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            pd.DataFrame({"text": self.texts, "label": self.truth}).to_csv(f"{folder}/in.csv", index=False)
+            load_corpus(f"{folder}/in.csv")
 
     def infer(self, prior: synthetic.Prior) -> None:
         paperlib.infer(self.counts[: self.n // POSTERIORS], self.topics, prior, random_state=0)
@@ -74,7 +88,10 @@ JOBS: dict[str, Callable[[Any], Any]] = {
     "discover": lambda d: classify.discover(d.texts, d.k, **QUIET),
     "peer: k-means on tf-idf": lambda d: KMeans(d.k, n_init=10).fit(TfidfVectorizer().fit_transform(d.texts)),
     "suggest_rows": lambda d: classify.suggest_rows(d.texts, d.labels, 20, 0),
+    "random_rows, audit": Data.audit,
     "KDSTM": lambda d: paperlib.KDSTM(**QUIET).fit(d.texts, d.labels).predict(d.texts),
+    "load_corpus": Data.load_corpus,
+    "tokenize": lambda d: [tokenize(text) for text in d.texts],
     "Vocabulary": lambda d: Vocabulary.from_texts(d.texts),
     "peer: CountVectorizer": lambda d: CountVectorizer().fit(d.texts),
     "infer, Pure": lambda d: paperlib.infer(d.counts, d.topics, synthetic.Pure(d.k)),
@@ -83,6 +100,7 @@ JOBS: dict[str, Callable[[Any], Any]] = {
     "infer, CTM": lambda d: d.infer(synthetic.CTM(np.zeros(d.k), np.eye(d.k))),
     "infer, PAM": lambda d: d.infer(synthetic.PAM([range(2), range(2, d.k)])),
     "EmpiricalBayes": lambda d: paperlib.EmpiricalBayes(d.topics, random_state=0).fit(d.counts),
+    "chain_means": lambda d: chain_means(d.counts, d.topics, d.lda, 100, 0),
     "guess_topics": lambda d: guess_topics(d.counts, d.k, 0),
     "KnownTopicsModel": lambda d: paperlib.KnownTopicsModel(d.topics, **SHORT).fit(d.counts),
     "ReconstructionModel": lambda d: paperlib.ReconstructionModel(d.k, **SHORT).fit(d.counts),
@@ -91,6 +109,9 @@ JOBS: dict[str, Callable[[Any], Any]] = {
         partial(torch.nn.Embedding, embedding_dim=32), d.v, **SHORT
     ).fit(d.tokens),
     "neighbour_topics": lambda d: neighbour_topics(d.tokens, d.v, d.k, 0),
+    "paper_model": lambda d: synthetic.paper_model("ctm", n_topics=4 * d.k, n_words=d.v),
+    "LandmarkDistribution": lambda d: LandmarkDistribution(d.model, 1),
+    "spanning_landmarks": lambda d: spanning_landmarks(d.topics, 1),
     "TopicModel.sample": lambda d: d.model.sample(d.n, 0),
     "MarkovTopicModel.posterior": lambda d: d.chain.posterior(d.tokens),
     "paperlib topics, predict": lambda d: d.command(

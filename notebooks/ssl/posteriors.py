@@ -369,7 +369,7 @@ table(pd.DataFrame(rows, TOPIC_NAMES).T, "Posterior means of each topic's share.
 # |---|---|---|
 # | any | Pure | Bayes' rule over the $K$ topics, which is exact |
 # | `"auto"` | LDA, PAM | Collapsed Gibbs sampling, with 64 chains |
-# | `"auto"` | CTM | Metropolis sampling, with 8 chains |
+# | `"auto"` | CTM | Metropolis sampling, with 32 chains |
 # | `"auto"` | [your own](own_prior.py) | NUTS |
 # | `"nuts"` | any | The No-U-Turn Sampler, with 4 chains |
 # | `"vi"` | any | Variational inference |
@@ -381,10 +381,10 @@ table(pd.DataFrame(rows, TOPIC_NAMES).T, "Posterior means of each topic's share.
 #
 # **Metropolis sampling for CTM.** In the correlated topic model {cite:p}`blei2007`, $w$ is
 # the softmax of a Gaussian vector, which cannot be integrated out. So the chain moves that
-# vector itself {cite:p}`metropolis1953`. It proposes a random move, of a kind that would keep
-# the prior unchanged. If the move makes the words likelier, it is accepted. If it makes them
-# half as likely, it is accepted half of the time, and so on. Some moves change one topic, and
-# others take its correlated partners along.
+# vector itself {cite:p}`metropolis1953`. It proposes a random move. If that raises the posterior
+# density, it is accepted. If it halves the density, it is accepted half of the time, and so on.
+# Some moves change one topic, and others take its correlated partners along. Both samplers run
+# their chains side by side, in the processor's vector registers.
 #
 # **NUTS.** The No-U-Turn Sampler {cite:p}`hoffman2014` is what the paper uses, through PyMC
 # {cite:p}`salvatier2016`. Picture the negative logarithm of the posterior density as a
@@ -579,7 +579,7 @@ with if_recorded():
 # constant that measures its cost. The speed-up below is NUTS's constant divided by that of
 # `"auto"`, which is asked for the error that NUTS reached.
 #
-# `python benchmarks/posteriors.py` times one core on 12 documents, leaving out compilation.
+# `python benchmarks/posteriors.py` times one core on 24 documents, leaving out compilation.
 # NUTS runs one chain of 4,000 draws. To be fair to it, we write each prior in the form that
 # it moves in best. The Gaussian is a linear map of independent ones. Each Dirichlet is a set
 # of Gamma variables divided by their sum, with their sharp peak at zero factored out. The
@@ -602,7 +602,8 @@ with if_recorded():
     shown = pd.DataFrame(columns).rename(index=PRIOR_NAMES).rename_axis(["prior", "α"])
     table(
         shown.map(lambda value: float(f"{value:.3g}")),
-        "Milliseconds per document and total variation from a long run, on one AMD EPYC core.",
+        "Milliseconds per document and total variation from a long run, on one Intel Xeon core with "
+        "AVX-512. With AVX2 alone, our samplers take up to twice as long.",
         "g",
     )
     chapter.claim(

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from paperlib.core.arrays import Array
 
 PROBE_LENGTH = 6
+SCORES_AT_ONCE, FEWEST_ROWS = 2**17, 64  # so that they stay in the processor's cache
 
 
 class Reader(nn.Module):
@@ -32,9 +33,17 @@ class Reader(nn.Module):
     def loss(self, words: Tensor) -> Tensor:
         """Return the mean of -log f(the words before)[word], over all words but each document's first."""
         targets = words[:, 1:].flatten()
-        scores = self.last(self.encoder(words[:, :-1].clamp(min=0))).flatten(0, 1).float()
+        features = self.encoder(words[:, :-1].clamp(min=0)).flatten(0, 1)
         if self.logits is None:
-            return nn.functional.cross_entropy(scores, targets, ignore_index=-1)
+            rows = (
+                max(SCORES_AT_ONCE // self.last.out_features, FEWEST_ROWS) if words.is_cpu else len(targets)
+            )
+            losses = [
+                nn.functional.cross_entropy(self.last(part).float(), wanted, ignore_index=-1, reduction="sum")
+                for part, wanted in zip(features.split(rows), targets.split(rows), strict=True)
+            ]
+            return torch.stack(losses).sum() / (targets >= 0).sum()
+        scores = self.last(features).float()
         likelihoods = self.logits.softmax(dim=1).T.contiguous().index_select(0, targets.clamp(min=0))
         logs = (scores.softmax(dim=1) * likelihoods).sum(dim=1).add(1e-30).log()
         return -(logs * (targets >= 0)).sum() / (targets >= 0).sum()
