@@ -30,8 +30,8 @@ class Estimate(NamedTuple):
 
 
 class Sampler(Protocol):
-    def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
-        """Start chains far apart and warm them up. `likelihoods` is the words' rows of the topic matrix."""
+    def start(self, likelihoods: Array, repeats: Array, rng: np.random.Generator) -> Chains:
+        """Start chains far apart and warm them up. The words have these rows of the topic matrix."""
 
 
 def thinned(sweeps: int, enough: int) -> tuple[int, int]:
@@ -49,10 +49,10 @@ def expected_error(standard_errors: Array, draws: float = np.inf) -> float:
 
 
 def sample_until(
-    sampler: Sampler, likelihoods: Array, tolerance: float, rng: np.random.Generator
+    sampler: Sampler, likelihoods: Array, repeats: Array, tolerance: float, rng: np.random.Generator
 ) -> Estimate | None:
     """Run chains until they agree, and their error is within `tolerance`. None if they do not agree."""
-    advance = sampler.start(likelihoods, rng)
+    advance = sampler.start(likelihoods, repeats, rng)
     rounds = [(SHORTEST, *advance(SHORTEST))]
     while True:
         lengths, *moments = zip(*rounds, strict=True)
@@ -66,7 +66,7 @@ def sample_until(
             if (spread := error * len(means) ** 0.5) <= tolerance:
                 return Estimate(means.mean(axis=0), second, spread, r_hat, len(means) / ratio)
             sweeps = 2 * lengths[-1]
-            if sweeps > LONGEST or sweeps * len(likelihoods) > PATIENCE:
+            if sweeps > LONGEST or sweeps * repeats.sum() > PATIENCE:
                 return None
             del rounds[:-1]  # which were still their warm-up
         elif error <= tolerance or done >= MAX_SWEEPS:

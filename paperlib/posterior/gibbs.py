@@ -89,9 +89,10 @@ class Gibbs:
             self.groups = Groups(prior.groups, prior.inner)
             self.outer = np.full((len(prior.groups), 1), prior.outer)
 
-    def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
+    def start(self, likelihoods: Array, repeats: Array, rng: np.random.Generator) -> Chains:
         groups, outer = self.groups, self.outer.repeat(LANES, axis=1)
-        shared = single_precision(rng.permutation(likelihoods)[:, groups.order]).ravel()
+        tokens = rng.permutation(np.repeat(np.arange(len(repeats)), repeats))
+        shared = single_precision(likelihoods[:, groups.order])[tokens].ravel()
         starts = rng.dirichlet(np.full(len(groups.order), START_CONCENTRATION), CHAINS) + 1e-6
         blocks = [Assignments(shared, part.T, rng) for part in np.split(starts, CHAINS // LANES)]
         for block in blocks:
@@ -99,7 +100,7 @@ class Gibbs:
 
         def advance(sweeps: int) -> tuple[Array, Array]:
             kept = [block.draws(groups, outer, *thinned(sweeps, ENOUGH_DRAWS)) for block in blocks]
-            means, seconds = zip(*(self._moments(counts, len(likelihoods)) for counts in kept), strict=True)
+            means, seconds = zip(*(self._moments(counts, len(tokens)) for counts in kept), strict=True)
             second = np.mean(seconds, axis=0)[np.ix_(groups.places, groups.places)]
             return np.vstack(means)[:, groups.places], second
 

@@ -144,10 +144,8 @@ def _estimates(
         else:
             assert sampler
             assert isinstance(prior, LDA | PAM | CTM)
-            tokens = np.repeat(likelihoods, repeats, axis=0)
-            result = sample_until(sampler, tokens, tolerance, own) or anneal(
-                prior, likelihoods, repeats, tolerance, own
-            )
+            job = likelihoods, repeats, tolerance, own
+            result = sample_until(sampler, *job) or anneal(prior, *job)
             good = result.error <= tolerance
         if not good:
             doubtful.append(row)

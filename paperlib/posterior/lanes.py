@@ -59,6 +59,11 @@ def zeros(rows: int, dtype: Any) -> Array:
     return room[skipped : skipped + rows * LANES].reshape(rows, LANES)
 
 
+def frexp(x: Any) -> Any:
+    """Return m from ½ to 1 and e, for which a positive float64 is m × 2**e."""
+    return np.frexp(x)
+
+
 def random_states(rng: np.random.Generator, *shape: int) -> Array:
     return rng.integers(1, 2**63 - 1, (*shape, LANES)).astype(np.uint64)
 
@@ -86,6 +91,16 @@ def exp(x: Any) -> Any:
     for _ in range(8):
         result = result * result
     return result
+
+
+@compiled(inline="always")
+def log(x: Any) -> Any:
+    """Return log x to ten digits after the point, by the series of artanh. NaN unless 0 < x < ∞."""
+    mantissa, exponent = frexp(x)
+    s = (mantissa - 0.5**0.5) / (mantissa + 0.5**0.5)
+    y = s * s
+    series = 2 + y * (2 / 3 + y * (2 / 5 + y * (2 / 7 + y * (2 / 9 + y * (2 / 11)))))
+    return where((x > 0) & (x < np.inf), s * series + (exponent - 0.5) * np.log(2.0), np.nan)
 
 
 class _Lanes(types.Type):
@@ -194,3 +209,13 @@ def _in_all_lanes(context: Any, builder: Any, call: Any, values: Any) -> Any:
 def _where(context: Any, builder: Any, call: Any, values: Any) -> Any:
     chosen, other = (_as(call.return_type, context, builder, values[i], call.args[i]) for i in (1, 2))
     return builder.select(values[0], chosen, other)
+
+
+@_define(frexp, lambda kind: types.UniTuple(kind, 2), (_Lanes,))
+def _frexp(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    long, short = (ir.VectorType(ir.IntType(size), LANES) for size in (64, 32))
+    bits = builder.bitcast(values[0], long)
+    mantissa = builder.or_(builder.and_(bits, long(2**52 - 1)), long(1022 << 52))
+    exponent = builder.sub(builder.trunc(builder.lshr(bits, long(52)), short), short(1022))
+    parts = builder.bitcast(mantissa, values[0].type), builder.sitofp(exponent, values[0].type)
+    return context.make_tuple(builder, call.return_type, parts)

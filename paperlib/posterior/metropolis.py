@@ -11,6 +11,7 @@ from paperlib.posterior.lanes import (
     exp,
     in_all_lanes,
     load,
+    log,
     random_states,
     store,
     uniform,
@@ -24,6 +25,7 @@ GOLDEN = 0.618  # multiples of it spread evenly between 0 and 1
 MAX_JUMP = 1e6  # a move may not change Σ exp(η) by more than this factor either way, lest sums cancel
 LEAST_CHANCE = 1e-30  # of a word, so that a product of `WORDS_AT_ONCE` does not underflow
 WORDS_AT_ONCE = 8
+LONGEST_RUN = 64  # words that occur equally often, and share one logarithm
 ENOUGH_DRAWS = 200  # of a chain in one round
 
 
@@ -47,23 +49,29 @@ class Metropolis:
         self.prior = prior
         self._lines = (_parts(lines), _parts(positions), positions @ prior.mean, information)
 
-    def start(self, likelihoods: Array, rng: np.random.Generator) -> Chains:
-        shared, states = rng.permutation(likelihoods).astype(np.float32).ravel(), random_states(rng)
-        logits = self.prior.mean[:, None] + self.prior.factor @ rng.standard_normal(
-            (self.prior.n_topics, LANES)
-        )
-        self.draws(shared, logits, states, 1, WARM_UP)
+    def start(self, likelihoods: Array, repeats: Array, rng: np.random.Generator) -> Chains:
+        order, states = np.argsort(repeats, kind="stable"), random_states(rng)
+        words = in_runs(likelihoods[order].astype(np.float32).ravel(), repeats[order])
+        normal = rng.standard_normal((self.prior.n_topics, LANES))
+        logits = self.prior.mean[:, None] + self.prior.factor @ normal
+        self.draws(words, logits, states, 1, WARM_UP)
 
         def advance(sweeps: int) -> tuple[Array, Array]:
-            n, apart = thinned(sweeps, ENOUGH_DRAWS)
-            draws = self.draws(shared, logits, states, n, apart)
-            return draws.mean(axis=1).T, (flat := draws.reshape(len(draws), -1)) @ flat.T / (n * LANES)
+            draws = self.draws(words, logits, states, *thinned(sweeps, ENOUGH_DRAWS))
+            flat = draws.reshape(len(draws), -1)
+            return draws.mean(axis=1).T, flat @ flat.T / flat.shape[1]
 
         return advance
 
-    def draws(self, likelihoods: Array, logits: Array, states: Array, n: int, sweeps: int) -> Array:
+    def draws(self, words: tuple[Array, ...], logits: Array, states: Array, n: int, sweeps: int) -> Array:
         """Move the `logits` (K, LANES), and return `n` draws of w that are `sweeps` apart, (K, n, LANES)."""
-        return _draws(likelihoods, logits, states, *self._lines, n, sweeps)
+        return _draws(*words, logits, states, *self._lines, n, sweeps)
+
+
+def in_runs(likelihoods: Array, repeats: Array) -> tuple[Array, Array, Array]:
+    """Return the words' `likelihoods`, the edges of runs of words that occur equally often, and how often."""
+    is_first = (np.diff(repeats, prepend=0) != 0) | (np.arange(len(repeats)) % LONGEST_RUN == 0)
+    return likelihoods, np.append(np.flatnonzero(is_first), len(repeats)), repeats[is_first].astype(np.int64)
 
 
 def _parts(rows: Array) -> tuple[Array, Array, Array]:
@@ -74,6 +82,8 @@ def _parts(rows: Array) -> tuple[Array, Array, Array]:
 @compiled_for_lanes
 def _draws(
     likelihoods: Array,
+    runs: Array,
+    repeats: Array,
     logits: Array,
     states: Array,
     lines: tuple[Array, Array, Array],
@@ -91,6 +101,9 @@ def _draws(
         zeros(n * n_topics, np.float64),
     )
     chances, proposed = zeros(n_words, np.float64), zeros(n_words, np.float64)
+    length = 0
+    for run in range(len(repeats)):
+        length += repeats[run] * (runs[run + 1] - runs[run])
     for sweep in range(n * sweeps):
         top, total = load(logits, 0), in_all_lanes(0.0)
         for k in range(n_topics):
@@ -106,7 +119,7 @@ def _draws(
 
         fineness = (sweep * GOLDEN % 1) ** 2  # from steps that suit the prior to steps that suit the words
         for line in range(len(origins)):
-            reach = REACH * (1 + n_words * information[line]) ** (-fineness / 2)
+            reach = REACH * (1 + length * information[line]) ** (-fineness / 2)
             entries, position = range(starts[line], starts[line + 1]), in_all_lanes(-origins[line])
             for entry in range(positions[0][line], positions[0][line + 1]):
                 position += positions[2][entry] * load(logits, positions[1][entry])
@@ -118,20 +131,22 @@ def _draws(
                 store(changes, k, exp(load(logits, k) + step * lengths[entry] - top) - load(weights, k))
                 new_total += load(changes, k)
 
-            odds, scale = exp(-0.5 * step * (2 * position + step)), total / new_total
-            for first in range(0, n_words, WORDS_AT_ONCE):
-                old = new = in_all_lanes(1.0)
-                for word in range(first, min(first + WORDS_AT_ONCE, n_words)):
-                    chance = load(chances, word)
-                    old *= chance
-                    for entry in entries:
-                        k = topics[entry]
-                        chance += load(changes, k) * load(likelihoods, word * n_topics + k)
-                    store(proposed, word, chance)
-                    new *= chance * scale
-                odds *= new / old
-            # Odds that overflow on the way are refused, because those of the move back underflow.
-            taken = (uniform(states, scratch) < odds) & (odds < np.inf)
+            gain, scale = -0.5 * step * (2 * position + step), total / new_total
+            for run in range(len(repeats)):
+                ratio = in_all_lanes(1.0)
+                for first in range(runs[run], runs[run + 1], WORDS_AT_ONCE):
+                    old = new = in_all_lanes(1.0)
+                    for word in range(first, min(first + WORDS_AT_ONCE, runs[run + 1])):
+                        chance = load(chances, word)
+                        old *= chance
+                        for entry in entries:
+                            k = topics[entry]
+                            chance += load(changes, k) * load(likelihoods, word * n_topics + k)
+                        store(proposed, word, chance)
+                        new *= chance * scale
+                    ratio *= new / old
+                gain += repeats[run] * log(ratio)
+            taken = (uniform(states, scratch) < exp(gain)) & (gain < np.inf)  # which NaN is not
             taken = taken & (scale > 1 / MAX_JUMP) & (scale < MAX_JUMP)
 
             total, step = where(taken, new_total, total), where(taken, step, 0)

@@ -20,7 +20,7 @@ from paperlib.posterior.lanes import (
     where,
     zeros,
 )
-from paperlib.posterior.metropolis import Metropolis
+from paperlib.posterior.metropolis import Metropolis, in_runs
 from paperlib.synthetic import CTM
 
 MOST_NUMBERS = 50_000  # words × topics of a document that shares its lanes with others
@@ -82,10 +82,11 @@ def metropolis(
 ) -> Array:
     """Return each document's posterior mean. The chains start at `logits`, which are left at their ends."""
     sampler, means, warm = Metropolis(prior), np.empty(logits.shape), sweeps // WARM_SHARE
-    for documents, _, rows in _blocks(likelihoods, offsets, padding=1):
+    for documents, tokens, rows in _blocks(likelihoods, offsets, padding=1):
+        words = in_runs(rows, np.ones(len(tokens), int))
         own, states = logits[np.resize(documents, LANES)].T.copy(), random_states(rng)
-        sampler.draws(rows, own, states, 1, warm)
-        draws = sampler.draws(rows, own, states, *thinned(sweeps - warm, ENOUGH_DRAWS))
+        sampler.draws(words, own, states, 1, warm)
+        draws = sampler.draws(words, own, states, *thinned(sweeps - warm, ENOUGH_DRAWS))
         means[documents], logits[documents] = draws.mean(axis=1).T[: len(documents)], own.T[: len(documents)]
     return means
 

@@ -8,7 +8,7 @@ from paperlib.posterior import lanes, short_chains
 from paperlib.posterior.empirical_bayes import chain_means
 from paperlib.posterior.exact import moment_tensor
 from paperlib.posterior.families import DirichletMixture
-from paperlib.posterior.lanes import LANES, exp, in_all_lanes, load, store, uniform, where, zeros
+from paperlib.posterior.lanes import LANES, exp, in_all_lanes, load, log, store, uniform, where, zeros
 from paperlib.synthetic import CTM, LDA, PAM, TopicModel
 
 
@@ -41,6 +41,19 @@ def test_exp_is_accurate_and_levels_off():
     np.testing.assert_allclose(exponentials(values.copy()), np.exp(values), rtol=1e-10)
     far = exponentials(np.tile([-np.inf, -1e9, 1e9, np.inf], (1, LANES // 4)))[0]
     assert (far[:2] > 0).all() and (far[:2] < 1e-100).all() and (far[2:4] > 1e100).all()
+
+
+@numba.njit
+def logarithms(values):
+    for row in range(len(values)):
+        store(values, row, log(load(values, row)))
+    return values
+
+
+def test_log_is_accurate_and_nan_outside_its_domain():
+    values = np.geomspace(1e-300, 1e300, 50 * LANES).reshape(-1, LANES)
+    np.testing.assert_allclose(logarithms(values.copy()), np.log(values), atol=1e-10, rtol=0)
+    assert np.isnan(logarithms(np.tile([0, -1, np.inf, np.nan], (1, LANES // 4)))).all()
 
 
 @numba.njit
@@ -82,7 +95,7 @@ def test_documents_of_unequal_length_each_get_their_own_posterior(name, alone, m
     np.testing.assert_allclose(found, moment_tensor(counts, exact), atol=0.02)
 
 
-def test_ctm_is_right_when_the_odds_of_a_long_document_overflow():
+def test_ctm_is_right_on_a_long_document():
     prior, topics = CTM([0, 0], 9 * np.eye(2)), np.array([[0.9, 0.1], [0.1, 0.9]])
     counts = [[6000, 14_000]]
     np.testing.assert_allclose(infer(counts, topics, prior, random_state=0).mean, [[0.25, 0.75]], atol=0.003)
