@@ -21,6 +21,7 @@ from paperlib.posterior.with_pymc import compiled_nuts
 from paperlib.synthetic import TopicModel, paper_model
 
 DOCUMENTS = 24
+REFERENCE_ERROR = 0.0005  # it adds to both samplers' errors, so it must be far below them
 OUTPUT = Path(__file__).parents[1] / "book/results/benchmarks/posteriors.csv"
 
 
@@ -48,7 +49,7 @@ def compare(prior: str, alpha: int) -> dict[str, object]:
     model = paper_model(prior, alpha, random_state=0)
     many = model.sample(5000, 1)[0]
     counts, auto = many[:DOCUMENTS], partial(posterior_mean, topics=model.topics, prior=model.prior)
-    truth = auto(counts, tolerance=0.001 if alpha == 1 else 0.0015, random_state=2)
+    truth = auto(counts, tolerance=REFERENCE_ERROR, random_state=2)
     # A network's speed does not depend on how long it was trained. The book takes its error from Table 1.
     network = ReconstructionModel(epochs=1, device="cpu", random_state=0, verbose=False).fit(many)
 

@@ -107,6 +107,7 @@ class NextWordModel(SelfSupervised):
             checkpoint=checkpoint,
             precision="float32",
         )
+        self._name_columns(None)
         return self._keep(network, shape, history, {})
 
     def predict_words(self, tokens: Any) -> Array:
