@@ -15,7 +15,7 @@ from paperlib import KDSTM, HiddenWordTopics, posterior_mean
 from paperlib.core.files import digest
 from paperlib.experiments import draw_labels
 from paperlib.experiments.completion import sampled_mean
-from paperlib.synthetic import CTM, LDA
+from paperlib.synthetic import CTM, LDA, PAM
 from paperlib.text import load_corpus
 
 data = load_corpus("builtin").sample(400, 0)
@@ -26,7 +26,7 @@ print(digest(fitted.components_, fitted.transform(data.texts), fitted.uncertaint
 print(digest(sampled_mean(fitted.counts(data.texts), fitted.components_, np.full(37, 0.1))))
 rng = np.random.default_rng(0)
 counts, topics = rng.poisson(2, (3, 30)), rng.dirichlet(np.ones(30), 8).T
-for prior in (LDA(np.ones(8)), CTM(np.zeros(8), np.eye(8))):
+for prior in (LDA(np.ones(8)), PAM([range(3), range(3, 8)]), CTM(np.zeros(8), np.eye(8))):
     print(digest(posterior_mean(counts, topics, prior, random_state=0)))
 """
 
