@@ -16,11 +16,6 @@
 #
 # These are records of [the last chapter's contest](fitted_priors.py#the-contest), which describes the
 # learners and the five priors. They have 20 topics and 5,000 words, with $\alpha = 3$.
-#
-# **The records at α = 3 favour the network a little.** Their priors were fitted with chains of a fixed, short
-# length, which biases them. `EmpiricalBayes` runs its chains until they mix, and fitted those at
-# [the two other overlaps](#how-far-does-this-carry). There the longer chains turned one of the network's wins into a
-# tie, and changed no other outcome. But they take several times as long, so the times below favour the fitted priors.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -221,24 +216,25 @@ with if_recorded():
     )
     longer = many["training"]
     chapter.claim(
-        f"Those are not wins at equal cost: the network trains for {span(longer, '.1f')} times as long "
-        "as the rival that it beats.",
-        longer > 1,
+        f"Most of those are not wins at equal cost: the network trains for {span(longer, '.1f')} times as "
+        "long as the rival that it beats.",
+        longer.median() > 1,
     )
     mixture = where(scores, prior=CORRELATED, learner="mixture")
     errors = mixture.pivot(index="prior", columns="documents", values="error")
     growth = errors[SIZES[-1]] / errors[SIZES[1]]
     chapter.claim(
         "More time alone seems no cure for the fitted mixture. From a million documents, on which EM "
-        f"takes more steps, it has {span(growth, '.2f')} times its error from 10,000.",
-        growth > 1,
+        f"takes more steps, it has {span(growth, '.2f')} times its error from 10,000, and stays well "
+        "behind the network.",
+        duels_of(where(scores, prior=CORRELATED, documents=SIZES[-1]), ["mixture"])["ratio"]
+        < 0.75,
     )
 
 # %% [markdown]
 # The flexible families level off well above the floor. The last chapter's theorem does not force that on a large
-# enough family, and some of it is our fitting: EM finds only a local maximum, and the short chains made
-# a fitted Gaussian too narrow. So this is a result about these fitters, and we spent more effort
-# on the network's design than on theirs. A better one may exist.
+# enough family, and some of it is our fitting: EM finds only a local maximum, and it lengthens its chains only
+# until they pass a rough test of mixing. So this is a result about these fitters. A better one may exist.
 #
 # ## With the topics learned
 #
@@ -294,8 +290,12 @@ with if_recorded():
         "word's count in each topic, which helped in trials on PAM and the ring. At the two smallest "
         f"sizes that is {shares.iloc[0]:.0%} and {shares.iloc[1]:.0%} of all counts, and the right "
         f"family's errors are {pure['error'].iloc[0]:.2f} and {pure['error'].iloc[1]:.2f}. The same "
-        "smoothing may cost it some of the other cases at those sizes.",
-        (pure["error"] / shares).between(0.5, 1.5),
+        "smoothing may cost it some of the other cases at those sizes. The network smooths its topics "
+        "too: about as much at a thousand documents, where it is no better, and less from then on.",
+        [
+            (pure["error"] / shares).between(0.5, 1.5).all(),
+            not where(duels, prior="pure", documents=SIZES[0])["wins"].any(),
+        ],
     )
 
 # %% [markdown]
@@ -393,17 +393,21 @@ with if_recorded():
         "that one also answers faster.",
     )
     matched = counts.dropna()
+    others = matched[matched["prior"] != "pure"]
     finite = matched[np.isfinite(matched["payback"])]
     chapter.claim(
         f"A fitted prior can match the network in {len(matched)} cases. In {len(finite)} of them, "
         f"training pays for itself within {two_digits(finite['payback'].max())} new documents, and in "
         f"{(finite['payback'] <= finite['documents']).sum()} answering the training set alone is enough. "
-        "It never pays under Pure, where Bayes' rule is one matrix product. Under LDA a very short chain "
-        "can be enough to match it. Where topics go together, it always pays.",
+        "It never pays under Pure, where Bayes' rule is one matrix product. Elsewhere a very short chain "
+        "can match a network that has had few documents. With known topics and 10,000 documents or more, "
+        "it always pays in the end.",
         [
             np.isinf(where(matched, prior="pure")["payback"]).all(),
-            np.isinf(where(matched, prior="lda")["payback"]).any(),
-            np.isfinite(where(matched, prior=CORRELATED)["payback"]).all(),
+            np.isinf(where(others, documents=SIZES[0])["payback"]).any(),
+            np.isfinite(
+                where(others, topics="known", documents=SIZES[1:])["payback"]
+            ).all(),
         ],
     )
 
@@ -466,5 +470,5 @@ def headline(results):
 #   documents are plentiful. With a thousand documents and known topics, a flexible family does as well.
 # - When the topics must be learned too, finding them is most of the problem, and the right family
 #   loses its advantage once documents are plentiful.
-# - The network answers in one pass. Unless a closed form or a very short chain does as well, that
-#   repays its training once there are enough documents to answer.
+# - The network answers in one pass. But a short chain is cheap too, so where a fitted prior is as
+#   accurate, training is repaid only after very many documents, if at all.
