@@ -306,7 +306,8 @@ with if_recorded():
 # equal shares, so the documents say little about how they differ. Our EM also fixes the pairs from
 # its first guess at the topics, and a bad guess stays. The network has no pairs to get wrong. We
 # have not tested this explanation.
-#
+
+# %% [markdown]
 # ## When has training paid for itself?
 #
 # Suppose that the network takes $T$ seconds to train and $t$ to answer a document, and that a
