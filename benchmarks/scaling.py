@@ -65,6 +65,11 @@ class Data:
         labels[sample] = self.truth[sample]
         classify.audit(paperlib.TopicClassifier(**QUIET), self.texts, labels, sample)
 
+    def save_and_load(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            paperlib.EmpiricalBayes(self.topics, "pure", reads=1).fit(self.counts).save(f"{folder}/model")
+            paperlib.load(f"{folder}/model")
+
     def load_corpus(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             pd.DataFrame({"text": self.texts, "label": self.truth}).to_csv(f"{folder}/in.csv", index=False)
@@ -90,6 +95,7 @@ JOBS: dict[str, Callable[[Any], Any]] = {
     "suggest_rows": lambda d: classify.suggest_rows(d.texts, d.labels, 20, 0),
     "random_rows, audit": Data.audit,
     "KDSTM": lambda d: paperlib.KDSTM(**QUIET).fit(d.texts, d.labels).predict(d.texts),
+    "save, load": Data.save_and_load,
     "load_corpus": Data.load_corpus,
     "tokenize": lambda d: [tokenize(text) for text in d.texts],
     "Vocabulary": lambda d: Vocabulary.from_texts(d.texts),

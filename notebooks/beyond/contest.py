@@ -402,7 +402,7 @@ with if_recorded():
         f"{(finite['payback'] <= finite['documents']).sum()} answering the training set alone is enough. "
         "It never pays under Pure, where Bayes' rule is one matrix product. Elsewhere a very short chain "
         "can match a network that has had few documents. With known topics and 10,000 documents or more, "
-        "it always pays in the end.",
+        "it pays in the end under every prior but Pure.",
         [
             np.isinf(where(matched, prior="pure")["payback"]).all(),
             np.isinf(where(others, documents=SIZES[0])["payback"]).any(),
@@ -472,4 +472,4 @@ def headline(results):
 # - When the topics must be learned too, finding them is most of the problem, and the right family
 #   loses its advantage once documents are plentiful.
 # - The network answers in one pass. But a short chain is cheap too, so where a fitted prior is as
-#   accurate, training is repaid only after very many documents, if at all.
+#   accurate, training is mostly repaid only after very many documents, if at all.

@@ -18,7 +18,7 @@
 #   fewer documents.
 # - If some topics go together in a way that you cannot write down, and documents are plentiful,
 #   use the network. How many it needs to draw ahead [depends on the model](contest.py#how-far-does-this-carry).
-# - The network needs no sampler, but that [repays its training](contest.py#when-has-training-paid-for-itself)
+# - The network needs no sampler, but that mostly [repays its training](contest.py#when-has-training-paid-for-itself)
 #   only after very many documents, if at all.
 #
 # We first prove that the two methods minimise the same kind of loss, and then hold a contest.

@@ -603,7 +603,7 @@ with if_recorded():
     table(
         shown.map(lambda value: float(f"{value:.3g}")),
         "Milliseconds per document and total variation from a long run, on one Intel Xeon core with "
-        "AVX-512. With AVX2 alone, our samplers take up to twice as long.",
+        "AVX-512. Narrower vector registers will slow our samplers.",
         "g",
     )
     chapter.claim(
