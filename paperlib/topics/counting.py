@@ -13,7 +13,8 @@ from paperlib.core.arrays import Array, Counts
 from paperlib.core.compiling import compiled
 
 SHARDS = 2  # parts of the corpus that are swept side by side. It is fixed, so that threads change no result.
-kernel = compiled(fastmath=True, nogil=True, error_model="numpy")
+ZERO, ONE = np.float32(0), np.float32(1)
+kernel = compiled(nogil=True, error_model="numpy")
 
 
 class Tally(NamedTuple):
@@ -57,10 +58,23 @@ def sweep(tally: Tally, floor: float, each: Callable[..., Any] = map) -> None:
         tally.totals[:] += change.sum(axis=0)
 
 
+@compiled(fastmath={"reassoc"})
+def _total(chances: Array) -> np.float32:
+    """Add up in the order that is fastest.
+
+    No loop that writes may do that. It is compiled twice, and its arrays' addresses choose the version, so
+    its rounding would change from call to call.
+    """
+    total = ZERO
+    for k in range(len(chances)):
+        total += chances[k]
+    return total
+
+
 @kernel
 def _sweep(tally: Tally, floor: np.float32, first: int, last: int) -> None:
     starts, words, counts, shares, table, smoothing, totals = tally
-    size, zero = len(totals), np.float32(0)
+    size = len(totals)
     own, scale, chances = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
     for document in range(first, last):
         for k in range(size):
@@ -71,15 +85,15 @@ def _sweep(tally: Tally, floor: np.float32, first: int, last: int) -> None:
         for k in range(size):
             totals[k] -= own[k]
         for entry in range(starts[document], starts[document + 1]):
-            word, count, total = words[entry], counts[entry], zero
+            word, count = words[entry], counts[entry]
             added = smoothing[word]
             for k in range(size):
-                elsewhere = max(table[word, k] - count * shares[entry, k], zero)
-                chances[k] = (elsewhere + added) * scale[k] * (max(own[k] - shares[entry, k], zero) + floor)
-                total += chances[k]
+                elsewhere = max(table[word, k] - count * shares[entry, k], ZERO)
+                chances[k] = (elsewhere + added) * scale[k] * (max(own[k] - shares[entry, k], ZERO) + floor)
+            to_shares = ONE / _total(chances)
             for k in range(size):
-                change = count * (chances[k] / total - shares[entry, k])
-                shares[entry, k] = chances[k] / total
+                change = count * (chances[k] * to_shares - shares[entry, k])
+                shares[entry, k] = chances[k] * to_shares
                 own[k] += change
                 table[word, k] += change
         for k in range(size):
@@ -90,8 +104,9 @@ def _sweep(tally: Tally, floor: np.float32, first: int, last: int) -> None:
 def left_out_rows(tally: Tally, entries: Array) -> Array:
     """Return the relative chance under each topic of `entries` (documents, places), of which -1 pads."""
     _, words, counts, shares, table, smoothing, totals = tally
-    size, zero = len(totals), np.float32(0)
-    rows, scale = np.empty((*entries.shape, size), dtype=np.float32), np.empty(size, dtype=np.float32)
+    size = len(totals)
+    rows = np.empty((*entries.shape, size), dtype=np.float32)
+    scale, chances = np.empty(size, np.float32), np.empty(size, np.float32)
     for k in range(size):
         scale[k] = 1 / totals[k]
     for document in range(len(entries)):
@@ -101,14 +116,13 @@ def left_out_rows(tally: Tally, entries: Array) -> Array:
                 for k in range(size):
                     rows[document, place, k] = 1 / size
                 continue
-            word, count, total = words[entry], counts[entry], zero
+            word, count = words[entry], counts[entry]
             added = smoothing[word]
             for k in range(size):
-                chance = (max(table[word, k] - count * shares[entry, k], zero) + added) * scale[k]
-                rows[document, place, k] = chance
-                total += chance
+                chances[k] = (max(table[word, k] - count * shares[entry, k], ZERO) + added) * scale[k]
+            to_shares = ONE / _total(chances)
             for k in range(size):
-                rows[document, place, k] /= total
+                rows[document, place, k] = chances[k] * to_shares
     return rows
 
 
@@ -117,17 +131,18 @@ def recount(tally: Tally, entries: Array, rows: Array, proportions: Array) -> No
     """Share out `entries` by their `rows` and their document's `proportions`."""
     _, words, counts, shares, table, _, totals = tally
     size = len(totals)
-    moved = np.zeros(size, dtype=np.float32)
+    moved, chances = np.zeros(size, np.float32), np.empty(size, np.float32)
     for document in range(len(entries)):
         for place in range(entries.shape[1]):
             entry = entries[document, place]
             if entry < 0:
                 break
-            word, count, total = words[entry], counts[entry], np.float32(0)
+            word, count = words[entry], counts[entry]
             for k in range(size):
-                total += rows[document, place, k] * proportions[document, k]
+                chances[k] = rows[document, place, k] * proportions[document, k]
+            to_shares = ONE / _total(chances)
             for k in range(size):
-                share = rows[document, place, k] * proportions[document, k] / total
+                share = chances[k] * to_shares
                 change = count * (share - shares[entry, k])
                 shares[entry, k] = share
                 table[word, k] += change
@@ -139,7 +154,7 @@ def recount(tally: Tally, entries: Array, rows: Array, proportions: Array) -> No
 @kernel
 def settle(rows: Array, counts: Array, floor: np.float32, sweeps: Array) -> tuple[Array, Array]:
     """Return each document's count of each topic's words, before and after its number of `sweeps`."""
-    size, zero = rows.shape[2], np.float32(0)
+    size = rows.shape[2]
     votes = np.zeros((len(rows), size), dtype=np.float32)
     expected, shares = np.empty_like(votes), np.empty(rows.shape[1:], dtype=np.float32)
     own, chances = np.empty(size, np.float32), np.empty(size, np.float32)
@@ -155,13 +170,13 @@ def settle(rows: Array, counts: Array, floor: np.float32, sweeps: Array) -> tupl
             own[k] = votes[document, k]
         for _ in range(sweeps[document]):
             for place in range(places):
-                count, total = counts[document, place], zero
+                count = counts[document, place]
                 for k in range(size):
-                    chances[k] = rows[document, place, k] * (max(own[k] - shares[place, k], zero) + floor)
-                    total += chances[k]
+                    chances[k] = rows[document, place, k] * (max(own[k] - shares[place, k], ZERO) + floor)
+                to_shares = ONE / _total(chances)
                 for k in range(size):
-                    own[k] += count * (chances[k] / total - shares[place, k])
-                    shares[place, k] = chances[k] / total
+                    own[k] += count * (chances[k] * to_shares - shares[place, k])
+                    shares[place, k] = chances[k] * to_shares
         for k in range(size):
-            expected[document, k] = max(own[k], zero)
+            expected[document, k] = max(own[k], ZERO)
     return votes, expected

@@ -1,5 +1,6 @@
 """The counting, the batches and the losses, each against a plain statement of what it should give."""
 
+from copy import deepcopy
 from itertools import permutations
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from scipy import sparse
 
 from paperlib.topics.batches import one_pass, split
-from paperlib.topics.counting import Tally, left_out_rows, recount, settle, sweep
+from paperlib.topics.counting import Tally, _sweep, left_out_rows, recount, settle, sweep
 from paperlib.topics.reader import deviations, pair_loss, word_loss
 
 K = 3
@@ -36,6 +37,23 @@ def test_a_row_is_that_of_topics_counted_without_its_document(tally):
     expected = (added_up(tally, entries) + tally.smoothing[:, None])[tally.words[entries]] / tally.totals
     expected /= expected.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(left_out_rows(tally, entries[None])[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("kernel", [_sweep, left_out_rows, recount, settle], ids=lambda f: f.__name__)
+def test_a_kernel_rounds_as_python_does_so_that_no_address_can_change_its_result(kernel, rng):
+    counts = sparse.csr_matrix(rng.integers(1, 8, (20, 10)))
+    shares = rng.dirichlet(np.ones(2), counts.nnz).astype(np.float32)  # two numbers add up in one way only
+    table = (np.eye(10)[counts.indices].T @ (counts.data[:, None] * shares)).astype(np.float32)
+    tally = Tally.of(counts, shares, table, np.full(10, 0.1, dtype=np.float32))
+    entries, floor = np.arange(200).reshape(20, 10), np.float32(0.3)
+    arguments = {
+        _sweep: (tally, floor, 0, 20),
+        left_out_rows: (tally, entries),
+        recount: (tally, entries, shares[entries], shares[:20].copy()),
+        settle: (shares[entries], tally.counts[entries], floor, np.full(20, 3)),
+    }[kernel]
+    same = deepcopy(arguments)
+    np.testing.assert_equal((kernel(*arguments), arguments), (kernel.py_func(*same), same))
 
 
 def test_the_table_stays_the_sum_of_the_shares(tally, rng):
