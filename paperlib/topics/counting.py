@@ -35,6 +35,12 @@ class Tally(NamedTuple):
         entries = documents.indptr.astype(np.int64), documents.indices.astype(np.int32)
         return cls(*entries, documents.data.astype(np.float32), shares, table, smoothing, totals)
 
+    def add(self, changes: list[Array]) -> None:
+        """Add what shards have changed in their copies of the table."""
+        for change in changes:
+            self.table[:] += change
+            self.totals[:] += change.sum(axis=0)
+
     def topics(self) -> Array:
         """Return the topics (K, V)."""
         smoothed = self.table.T.astype(float, order="C").clip(0) + self.smoothing
@@ -53,9 +59,7 @@ def sweep(tally: Tally, floor: float, each: Callable[..., Any] = map) -> None:
         _sweep(shard, np.float32(floor), first, last)
         return np.subtract(shard.table, tally.table, out=shard.table)
 
-    for change in list(each(sweep_shard, ends[:-1], ends[1:])):
-        tally.table[:] += change
-        tally.totals[:] += change.sum(axis=0)
+    tally.add(list(each(sweep_shard, ends[:-1], ends[1:])))
 
 
 @compiled(fastmath={"reassoc"})

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from paperlib.core.training import one_cycle, seeded_torch, train
 from paperlib.selfsupervised.bags import MAX_TOKENS, lengths_of
 from paperlib.selfsupervised.start import starting_topics
 from paperlib.topics.batches import Part, cost, one_pass, split
-from paperlib.topics.counting import Tally, left_out_rows, recount, sweep
+from paperlib.topics.counting import SHARDS, Tally, left_out_rows, recount, sweep
 from paperlib.topics.reader import Evidence, Reader, pair_loss, word_loss
 from paperlib.topics.settings import Settings
 
@@ -61,12 +61,12 @@ def fit_topics(
             fit.turn_to(counts[held_out])
             fit.find_trust()
             fit.count_once()
-        parts = -(-counts.getnnz(axis=1)[late].sum() * n_topics // LATE_SHARES)
+            fit.note_shares()
+        rounds = -(-counts.getnnz(axis=1)[late].sum() * n_topics // LATE_SHARES)
         for rows in progress(
-            np.array_split(late, parts) if parts else [], "Counting the rest", shown=verbose
+            np.array_split(late, rounds) if rounds else [], "Counting the rest", shown=verbose
         ):
-            fit.turn_to(counts[rows])
-            fit.count_once()
+            fit.count_in_shards(counts, rows)
     return fit.tally.topics(), reader
 
 
@@ -113,7 +113,7 @@ class _Fit:
         words = self.tally.counts.sum() * places / size
         losses = (word_loss(w, *self.reader.tensors(x.rows, x.hidden.counts)) / words for x, w in answers)
         self._train(self.reader.steps, losses, steps, settings.learning_rate, "Predicting words")
-        self._note_shares()
+        self.note_shares()
 
     def train_spread(self) -> None:
         """Train the variances on two hidden words, with the means and the topics as they are."""
@@ -157,9 +157,22 @@ class _Fit:
         halves = self._splits(self.settings.batch_places, 1)
         for _ in self._answers((pair for both in halves for pair in (both, both[::-1])), warm_up=0):
             pass
-        self._note_shares()
 
-    def _note_shares(self) -> None:
+    def count_in_shards(self, counts: Counts, rows: Array) -> None:
+        """Count these `rows` once, side by side in shards that each have a copy of the topics."""
+
+        def change(part: Array, rng: np.random.Generator) -> Array:
+            shard = replace(
+                self, tally=self.tally._replace(table=self.tally.table.copy()), pool=_Inline(), rng=rng
+            )
+            shard.turn_to(counts[part])
+            shard.count_once()
+            return np.subtract(shard.tally.table, self.tally.table, out=shard.tally.table)
+
+        self.tally.add(list(self.pool.map(change, np.array_split(rows, SHARDS), self.rng.spawn(SHARDS))))
+        self.note_shares()
+
+    def note_shares(self) -> None:
         self.reader.usual.copy_(torch.from_numpy(self.tally.totals / self.tally.totals.sum()))
 
     def _splits(

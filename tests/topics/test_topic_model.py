@@ -78,6 +78,20 @@ def test_documents_beyond_the_memory_limit_are_counted_too(world):
     np.testing.assert_allclose(words, counts.sum(axis=0).A1 / counts.sum(), atol=2e-4)
 
 
+@pytest.mark.parametrize("late_shares", [K, 20_000], ids=["rounds with an empty shard", "full rounds"])
+def test_the_documents_beyond_the_limit_are_counted_alike_on_one_thread_and_two(
+    world, late_shares, monkeypatch
+):
+    monkeypatch.setattr("paperlib.topics.training.LATE_SHARES", late_shares * 10)
+    counts, settings = world.sample(300, 3)[0], Settings(most_shares=8000).times(0.1)
+    found, threads = [], torch.get_num_threads()
+    for number in (1, 2):
+        torch.set_num_threads(number)
+        found.append(fit_topics(counts, K, settings, 0, torch.device("cpu"), verbose=False)[0])
+    torch.set_num_threads(threads)
+    np.testing.assert_array_equal(*found)
+
+
 def test_words_that_say_nothing_of_each_other_get_nearly_the_plain_frequencies(rng):
     chances = rng.dirichlet(np.full(150, 3))
     train, new = rng.multinomial(5, chances, 500), rng.multinomial(5, chances, 3000)
