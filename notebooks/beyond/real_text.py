@@ -200,7 +200,10 @@ steps["then hidden words"] = perplexity(topics, w.detach().numpy())
 # ### What the package adds
 #
 # - It starts from topics found in [the table of word pairs](../ssl/own_prior.py), so no seed picks them.
-# - Its network is two steps of [the mixture](../ssl/synthetic.py), on batches of documents of like length.
+# - While it counts, $\alpha$ falls, so that a long document does not settle on its topics too early.
+# - A word is smoothed the more, the more topics already have it {cite:p}`witten1991`.
+# - Its network is two steps of [the mixture](../ssl/synthetic.py), and a last one that all topics share. It
+#   also sees how likely each topic alone makes the document, since many short texts have one topic.
 # - Corrections fade for a document that is longer than those of training, as words outweigh any prior.
 # - A few documents are held out at first. If they find the answers too bold, as on a small corpus,
 #   all answers are drawn towards the corpus's own proportions.
@@ -401,7 +404,8 @@ def known_worlds():
 def against_exact():
     found = {}
     for name, world in known_worlds().items():
-        train, new = (world.sample(n, [seed, n])[0] for n in (20_000, CHECKED))
+        size = 120_000 if "paper" in name else 20_000
+        train, new = (world.sample(n, [seed, n])[0] for n in (size, CHECKED))
         truth = infer(new, world.topics, world.prior, tolerance=0.01, random_state=seed)
         variances = np.einsum("dkk->dk", truth.second_moment) - truth.mean**2
         fitted = ours(train, world.prior.n_topics)
@@ -666,8 +670,9 @@ with if_recorded():
 # `uncertainty` is the root of its diagonal. In this form two topics never rise together, which
 # is a limit where they are correlated.
 #
-# We check it on 20,000 generated documents, from which the model must also find the topics. In the *ring*,
-# a prior of no family, a document mixes two neighbouring topics in any ratio.
+# We check it on generated documents, from which the model must also find the topics: the paper's 120,000 for
+# its four models, and 20,000 for the others. In the *ring*, a prior of no family, a document mixes two
+# neighbouring topics in any ratio.
 
 # %% tags=["recorded", "hide-input"]
 with if_recorded():
@@ -729,6 +734,19 @@ chapter.claim(
     f"With its own count in, an entry's row gives its main topic {with_own:.0%} on average, and without it "
     f"{without_own:.0%}. A network trained on the first would trust new words too much.",
     with_own > without_own,
+)
+
+# %% [markdown]
+# **Exercise 2.** Diversity can be bought. Multiply each word's chance in a topic by its ratio to the word's
+# largest chance, and score these topics with the same proportions.
+
+# %% tags=["solution", "hide-cell"]
+sharper = normalised(model.components_**2 / model.components_.max(axis=0))
+usual, bought = (topic_scores(task, A, proportions) for A in (model.components_, sharper))
+chapter.claim(
+    f"Diversity rises from {usual['diversity']:.2f} to {bought['diversity']:.2f}, and the perplexity from "
+    f"{usual['perplexity']:,.0f} to {bought['perplexity']:,.0f}. A word that many topics use belongs in each.",
+    [bought[name] > usual[name] for name in ("diversity", "perplexity")],
 )
 
 # %% [markdown]

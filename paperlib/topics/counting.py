@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import entropy
 
 from paperlib.core.arrays import Array, Counts
 from paperlib.core.compiling import compiled
 
 SHARDS = 2  # parts of the corpus that are swept side by side. It is fixed, so that threads change no result.
+FREQUENCY_POWER = 0.3  # how the smoothing grows with a word's count
 ZERO, ONE = np.float32(0), np.float32(1)
 kernel = compiled(nogil=True, error_model="numpy")
 
@@ -34,6 +36,20 @@ class Tally(NamedTuple):
         totals = table.sum(axis=0, dtype=float) + smoothing.sum()
         entries = documents.indptr.astype(np.int64), documents.indices.astype(np.int32)
         return cls(*entries, documents.data.astype(np.float32), shares, table, smoothing, totals)
+
+    def smooth(self, amount: float) -> None:
+        """Set the smoothing, to `amount` for the mean word. A word gets the more, the more topics have it.
+
+        Such a word is the likelier to turn up in yet another, as in Witten and Bell's (1991) estimate.
+        """
+        counts = self.table.clip(1e-9)
+        frequencies = counts.sum(axis=1)
+        wanted = np.exp(entropy(counts, axis=1)) * frequencies**FREQUENCY_POWER
+        seen = frequencies > 0.5
+        wanted = np.where(seen, wanted, wanted[seen].min())
+        self.totals[:] -= self.smoothing.sum()
+        self.smoothing[:] = amount * wanted / wanted[seen].mean()
+        self.totals[:] += self.smoothing.sum()
 
     def add(self, changes: list[Array]) -> None:
         """Add what shards have changed in their copies of the table."""

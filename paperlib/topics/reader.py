@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from paperlib.core.arrays import Array
-from paperlib.selfsupervised.mixture import CorrectedEM, TopicCorrection
+from paperlib.selfsupervised.mixture import CorrectedEM
 from paperlib.topics.counting import settle
 
-SPREAD_WIDTH = 8
+TOPIC_WIDTH = 8
+GAIN = 3  # so that a few hundred small steps can make a large change
+LEAST_CHANCE = 1e-4  # so that no one word rules out a topic
+FAR_BEHIND = 30  # beyond which a chance would be subnormal, and slow
 MOST_SWEEPS = 50  # over a document that is far longer than those of training
 
 
@@ -19,6 +23,7 @@ class Evidence(NamedTuple):
 
     rows: Array  # (documents, places, K): each word's relative chance under each topic
     counts: Array  # (documents, places)
+    behind: Array  # (documents, K): how far a topic's log-likelihood alone is behind the best one's
     votes: Array  # (documents, K)
     expected: Array  # (documents, K)
 
@@ -39,14 +44,16 @@ class Reader(CorrectedEM):
         super().__init__(n_topics, width, depth)
         self.shape = [n_topics, floor, width, depth, sweeps, longest]
         self.floor, self.sweeps, self.longest = floor, sweeps, longest
-        self.spread = TopicCorrection(n_topics, SPREAD_WIDTH)
+        self.last_step, self.spread = _EachTopic(5, 3), _EachTopic(4, 3)
         self.register_buffer("usual", torch.full((n_topics,), 1 / n_topics))
         self.register_buffer("trust", torch.ones(()))
 
     def evidence(self, rows: Array, counts: Array) -> Evidence:
         """Sweep over the documents, on the CPU."""
         sweeps = (self.sweeps * counts.sum(axis=1) / self.longest).clip(self.sweeps, MOST_SWEEPS)
-        return Evidence(rows, counts, *settle(rows, counts, np.float32(self.floor), sweeps.astype(np.int64)))
+        alone = np.einsum("dp,dpk->dk", counts, np.log(rows + LEAST_CHANCE))
+        settled = settle(rows, counts, np.float32(self.floor), sweeps.astype(np.int64))
+        return Evidence(rows, counts, alone.max(axis=1, keepdims=True) - alone, *settled)
 
     def tensors(self, *arrays: Array) -> list[Tensor]:
         """Return `arrays` on the network's device."""
@@ -54,37 +61,74 @@ class Reader(CorrectedEM):
 
     def forward(self, evidence: Evidence) -> Tensor:
         """Return the proportions' posterior means, (documents, K)."""
-        rows, counts, votes, expected = self.tensors(*evidence)
+        rows, counts, behind, votes, expected = self.tensors(*evidence)
         lengths = counts.sum(dim=1, keepdim=True)
         known = (self.longest / lengths).clamp(max=1)
         counted = expected + self.floor
         counted /= counted.sum(dim=1, keepdim=True)
-        fit = (votes * known + 0.05).log() / 2
+        fit, alone = 1 - behind.log1p() / 2, (-behind.clamp(max=FAR_BEHIND)).exp()
         w, _ = self.correct(rows, counts * known, counted, fit, self.floor, expected * known)
+        logits = (w + 1e-12).log()
+        logits = logits + self.last_step(
+            [
+                logits / 2 + 2,
+                fit,
+                alone,
+                (votes * known + 0.05).log() / 2,
+                (expected * known + self.floor).log() / 2,
+            ],
+            [(lengths * known).log1p() - 2, _largest(counted), alone.sum(dim=1, keepdim=True).log() - 1],
+        )
         if not self.training:
-            w = self.tempered(w, self.trust * (lengths > 0))
-        return torch.lerp(counted, w, known)
+            logits = self.tempered(logits, self.trust * (lengths > 0))
+        return torch.lerp(counted.log(), logits, known).softmax(dim=1)
 
-    def tempered(self, w: Tensor, trust: Tensor | float) -> Tensor:
-        """Return `w` drawn towards the usual proportions."""
-        return (trust * (w + 1e-12).log() + (1 - trust) * self.usual.log()).softmax(dim=1)
+    def tempered(self, logits: Tensor, trust: Tensor | float) -> Tensor:
+        """Return `logits` drawn towards those of the usual proportions."""
+        return trust * logits + (1 - trust) * self.usual.log()
 
     def variances(self, evidence: Evidence, w: Tensor) -> Tensor:
         """Return v (documents, K), for which the posterior covariance is diag(v) - v vᵀ / Σv."""
-        rows, counts, _, expected = self.tensors(*evidence)
-        log_lengths = counts.sum(dim=1, keepdim=True).log1p().expand_as(w)
+        rows, counts, behind, _, expected = self.tensors(*evidence)
+        log_lengths = counts.sum(dim=1, keepdim=True).log1p()
         shares = rows * w[:, None]
         shares /= shares.sum(dim=2, keepdim=True)
         certainty = (counts[:, None] @ shares**2 + 1e-6) / (counts[:, None] @ shares + 1e-4)
-        inputs = [
-            w.log() / 2 + 2,
-            (expected + self.floor).log() / 2,
-            certainty[:, 0].log() / 2 + 1,
-            log_lengths.clamp(max=np.log1p(self.longest)) - 2,
-            4 * w.amax(dim=1, keepdim=True).expand_as(w) - 2,
-        ]
-        _, change = self.spread(torch.zeros((), device=w.device), inputs)
+        change = self.spread(
+            [
+                (w + 1e-12).log() / 2 + 2,
+                (expected + self.floor).log() / 2,
+                certainty[:, 0].log() / 2 + 1,
+                1 - behind.log1p() / 2,
+            ],
+            [
+                log_lengths.clamp(max=np.log1p(self.longest)) - 2,
+                _largest(w),
+                4 * (w * w).sum(dim=1, keepdim=True) - 2,
+            ],
+        )
         return w * torch.sigmoid(change - log_lengths)
+
+
+class _EachTopic(nn.Module):
+    """One hidden layer that serves every topic, so that it learns from K examples in each document."""
+
+    def __init__(self, of_a_topic: int, of_a_document: int) -> None:
+        super().__init__()
+        self.topic = nn.Linear(of_a_topic, TOPIC_WIDTH, bias=False)
+        self.document = nn.Linear(of_a_document, TOPIC_WIDTH)
+        self.write = nn.Parameter(torch.zeros(1, TOPIC_WIDTH))
+
+    def forward(self, of_topics: list[Tensor], of_documents: list[Tensor]) -> Tensor:
+        """Return a change (documents, K), from inputs of that shape and inputs (documents, 1)."""
+        shape = of_topics[0].shape  # the units come first below, since so short a last axis is slow
+        units = (self.topic.weight @ torch.stack(of_topics).flatten(1)).view(-1, *shape)
+        units = units + self.document(torch.cat(of_documents, dim=1)).T[:, :, None]
+        return GAIN * (self.write @ functional.silu(units).flatten(1)).view(shape)
+
+
+def _largest(w: Tensor) -> Tensor:
+    return 4 * w.amax(dim=1, keepdim=True) - 2
 
 
 def deviations(v: Tensor) -> Tensor:

@@ -10,9 +10,10 @@ class Settings:
 
     start_words: int = 2000  # the commonest, among which the start counts pairs
     start_steps: int = 70
-    sweeps: int = 20
+    sweeps: int = 40
     smoothing: float = 0.45  # a word's mean extra count in a topic, times √K
-    floor: float = 1.0  # what counting adds to a document, over all topics
+    floor: float = 0.5  # what counting adds to a document, over all topics
+    first_floor: float = 10.0  # from which that falls, so that documents do not settle on topics too early
     reading_sweeps: int = 5  # over one document, before the network reads it
     width: int = 32
     depth: int = 2
@@ -21,12 +22,12 @@ class Settings:
     least_passes: float = 8
     most_passes: float = 40
     batch_places: int = 16_000
-    learning_rate: float = 0.007
+    learning_rate: float = 0.012
     warm_up: float = 0.2  # the share of the steps before the network's answers are counted
     spread_steps: int = 100
     spread_places: int = 120_000  # times K
-    spread_share: float = 0.35
-    spread_rate: float = 0.02
+    spread_share: float = 0.25
+    spread_rate: float = 0.1
     most_shares: int = 200_000_000  # kept at once: 800 MB. Further documents are counted once, and let go.
 
     def times(self, effort: float) -> Self:

@@ -26,7 +26,8 @@ from paperlib.topics.settings import Settings
 EPOCHS = 10  # into which the steps are divided, for the progress bar
 PAIRED_WORDS = 32  # of a document's hidden ones
 HELD_OUT_SHARE, HELD_OUT_WORDS, HELD_OUT_PASSES = 0.1, 2000, 8
-LEAST_TRUST = 0.3
+LEAST_TRUST = 0.25
+TRUST_ERROR = 0.06  # of an estimate from so few words. It is added, so that noise blurs no sound answer.
 LATE_SHARES = 20_000_000  # kept at once for the documents that are counted only once
 
 
@@ -45,11 +46,13 @@ def fit_topics(
     rng, lengths = np.random.default_rng(seed), lengths_of(counts)
     held_out, kept, late = _divide(counts, lengths, settings.most_shares // n_topics)
     with _second_thread() as pool:
-        frequencies = np.asarray(counts.sum(axis=0)).ravel()
-        tally = _start(counts[kept], frequencies, n_topics, settings)
-        floor = settings.floor / n_topics
-        for _ in progress(range(settings.sweeps), "Counting", shown=verbose):
-            sweep(tally, floor, pool.map)
+        tally = _start(counts[kept], n_topics, settings)
+        floor, smoothing = settings.floor / n_topics, settings.smoothing / np.sqrt(n_topics)
+        tally.smooth(smoothing)
+        floors = np.geomspace(settings.first_floor / n_topics, floor, settings.sweeps)
+        for falling in progress(floors, "Counting", shown=verbose):
+            sweep(tally, falling, pool.map)
+        tally.smooth(smoothing)
         longest = float(np.clip(0.7 * np.quantile(lengths[kept], 0.99), 2, MAX_TOKENS))
         with seeded_torch(rng, torch.device("cpu")):
             reader = Reader(n_topics, floor, settings.width, settings.depth, settings.reading_sweeps, longest)
@@ -67,6 +70,7 @@ def fit_topics(
             np.array_split(late, rounds) if rounds else [], "Counting the rest", shown=verbose
         ):
             fit.count_in_shards(counts, rows)
+    fit.tally.smooth(smoothing)
     return fit.tally.topics(), reader
 
 
@@ -81,16 +85,14 @@ def _divide(counts: Counts, lengths: Array, most_entries: int) -> list[Array]:
     return np.split(order, [held_out, held_out + kept])
 
 
-def _start(counts: Counts, frequencies: Array, n_topics: int, settings: Settings) -> Tally:
-    """Share out each word by topics found in word pairs. `frequencies` are those of the whole corpus."""
+def _start(counts: Counts, n_topics: int, settings: Settings) -> Tally:
+    """Share out each word by topics found in word pairs."""
     here = np.asarray(counts.sum(axis=0)).ravel()
     words = max(settings.start_words, 2 * n_topics)
     topics = starting_topics([counts], here, n_topics, np.random.default_rng(0), words, settings.start_steps)
     rows = (topics / topics.sum(axis=1, keepdims=True)).astype(np.float32)
-    roots = np.sqrt(frequencies + 0.1)
-    smoothing = settings.smoothing / np.sqrt(n_topics) * roots / roots[frequencies > 0].mean()
     table = rows * here[:, None].astype(np.float32)
-    return Tally.of(counts, rows[counts.indices], table, smoothing.astype(np.float32))
+    return Tally.of(counts, rows[counts.indices], table, np.zeros(len(table), dtype=np.float32))
 
 
 @dataclass
@@ -112,7 +114,9 @@ class _Fit:
         answers = self._answers(islice(self._splits(places), steps), settings.warm_up * steps)
         words = self.tally.counts.sum() * places / size
         losses = (word_loss(w, *self.reader.tensors(x.rows, x.hidden.counts)) / words for x, w in answers)
-        self._train(self.reader.steps, losses, steps, settings.learning_rate, "Predicting words")
+        means = torch.nn.ModuleList([self.reader.steps, self.reader.last_step])
+        self._train(means, losses, steps, settings.learning_rate, "Predicting words")
+        means.requires_grad_(False)
         self.note_shares()
 
     def train_spread(self) -> None:
@@ -129,7 +133,6 @@ class _Fit:
                 yield pair_loss(w, self.reader.variances(example.shown, w), *hidden) / places
 
         rng = self.rng.spawn(1)[0]  # the pool draws from the other
-        self.reader.steps.requires_grad_(False)
         self._train(
             self.reader.spread, losses(), settings.spread_steps, settings.spread_rate, "Predicting pairs"
         )
@@ -145,12 +148,16 @@ class _Fit:
         Leaving a document out does not undo its pull on the others. That flatters a small corpus.
         """
         answers = list(self._answers(self._splits(self.settings.batch_places, HELD_OUT_PASSES)))
-        cases = [(w, self.reader.tensors(x.rows, x.hidden.counts)) for x, w in answers]
+        cases = [((w + 1e-12).log(), self.reader.tensors(x.rows, x.hidden.counts)) for x, w in answers]
 
         def loss(trust: float) -> float:
-            return sum(float(word_loss(self.reader.tempered(w, trust), *hidden)) for w, hidden in cases)
+            return sum(
+                float(word_loss(self.reader.tempered(logits, trust).softmax(dim=1), *hidden))
+                for logits, hidden in cases
+            )
 
-        self.reader.trust.fill_(minimize_scalar(loss, bounds=(LEAST_TRUST, 1), options={"xatol": 0.01}).x)
+        best = minimize_scalar(loss, bounds=(LEAST_TRUST, 1), options={"xatol": 0.01}).x
+        self.reader.trust.fill_(min(best + TRUST_ERROR, 1))
 
     def count_once(self) -> None:
         """Count each half of each document by the network's answer to the other."""

@@ -4,13 +4,14 @@ import pytest
 import torch
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from paperlib import HiddenWordTopics, infer, load
-from paperlib.synthetic import LDA, TopicModel
+from paperlib.synthetic import LDA, Pure, TopicModel
 from paperlib.topics.settings import Settings
 from paperlib.topics.training import fit_topics
 
@@ -67,6 +68,14 @@ def test_a_very_long_document_gets_its_own_proportions(world, fitted):
     order, _ = matched(world, fitted.components_)
     assert np.abs(fitted.transform(long)[:, order] - truth).max() < 0.04
     assert fitted.uncertainty(long).max() < 0.01
+
+
+def test_short_documents_of_one_topic_each_get_nearly_the_exact_posterior():
+    topics = np.random.default_rng(2).dirichlet(np.full(V, 0.3), K).T
+    world = TopicModel(topics, Pure(K), 5)
+    model, new = make(effort=1).fit(world.sample(6000, 0)[0]), world.sample(500, 1)[0]
+    found = model.transform(new)[:, matched(world, model.components_)[0]]
+    assert np.abs(found - softmax(new @ np.log(topics), axis=1)).sum(axis=1).mean() / 2 < 0.025
 
 
 def test_documents_beyond_the_memory_limit_are_counted_too(world):

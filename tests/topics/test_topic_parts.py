@@ -56,6 +56,15 @@ def test_a_kernel_rounds_as_python_does_so_that_no_address_can_change_its_result
     np.testing.assert_equal((kernel(*arguments), arguments), (kernel.py_func(*same), same))
 
 
+def test_a_word_is_smoothed_by_the_number_of_its_topics_and_by_its_count():
+    table = np.array([[6, 0, 0], [3, 3, 0], [2, 2, 2], [48, 0, 0], [0, 0, 0]], dtype=np.float32)
+    tally = Tally.of(sparse.csr_matrix((1, 5)), np.empty((0, 3)), table, np.ones(5, dtype=np.float32))
+    tally.smooth(0.2)
+    expected = np.array([1, 2, 3, 8**0.3, 1])  # a word that was never met gets the least
+    np.testing.assert_allclose(tally.smoothing, 0.2 * expected / expected[:4].mean(), rtol=1e-5)
+    np.testing.assert_allclose(tally.totals, table.sum(axis=0) + tally.smoothing.sum(), rtol=1e-6)
+
+
 def test_the_table_stays_the_sum_of_the_shares(tally, rng):
     before = tally.shares.copy()
     for _ in range(5):
