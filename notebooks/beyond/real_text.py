@@ -668,7 +668,8 @@ with if_recorded():
 # where $\bar w$ is the posterior mean and $C$ the covariance. A second network gives $C =
 # \operatorname{diag}(v) - v v^\top / \sum_k v_k$, and is trained to make hidden pairs likely.
 # `uncertainty` is the root of its diagonal. In this form two topics never rise together, which
-# is a limit where they are correlated.
+# is a limit where they are correlated. In a long document the variance is too small for pairs to measure.
+# There $v$ gives way to the inverse of the words' Fisher information about each proportion.
 #
 # We check it on generated documents, from which the model must also find the topics: the paper's 120,000 for
 # its four models, and 20,000 for the others. In the *ring*, a prior of no family, a document mixes two

@@ -15,6 +15,8 @@ TOPIC_WIDTH = 8
 GAIN = 3  # so that a few hundred small steps can make a large change
 LEAST_CHANCE = 1e-4  # so that no one word rules out a topic
 FAR_BEHIND = 30  # beyond which a chance would be subnormal, and slow
+MOST_CHANGE = 8  # that the network makes to a variance's logit
+PAIRS_REACH = 100  # words. Beyond so many, a variance is too small for hidden pairs to measure.
 MOST_SWEEPS = 50  # over a document that is far longer than those of training
 
 
@@ -88,26 +90,26 @@ class Reader(CorrectedEM):
         return trust * logits + (1 - trust) * self.usual.log()
 
     def variances(self, evidence: Evidence, w: Tensor) -> Tensor:
-        """Return v (documents, K), for which the posterior covariance is diag(v) - v vᵀ / Σv."""
+        """Return v (documents, K), for which the posterior covariance is diag(v) - v vᵀ / Σv.
+
+        The network corrects what the words' Fisher information gives.
+        """
         rows, counts, behind, _, expected = self.tensors(*evidence)
-        log_lengths = counts.sum(dim=1, keepdim=True).log1p()
+        lengths, counted = counts.sum(dim=1, keepdim=True), expected + self.floor
         shares = rows * w[:, None]
         shares /= shares.sum(dim=2, keepdim=True)
-        certainty = (counts[:, None] @ shares**2 + 1e-6) / (counts[:, None] @ shares + 1e-4)
+        certainty = ((counts[:, None] @ shares**2 + 1e-6) / (counts[:, None] @ shares + 1e-4))[:, 0]
         change = self.spread(
+            [(w + 1e-12).log() / 2 + 2, counted.log() / 2, certainty.log() / 2 + 1, 1 - behind.log1p() / 2],
             [
-                (w + 1e-12).log() / 2 + 2,
-                (expected + self.floor).log() / 2,
-                certainty[:, 0].log() / 2 + 1,
-                1 - behind.log1p() / 2,
-            ],
-            [
-                log_lengths.clamp(max=np.log1p(self.longest)) - 2,
+                lengths.clamp(max=self.longest).log1p() - 2,
                 _largest(w),
                 4 * (w * w).sum(dim=1, keepdim=True) - 2,
             ],
         )
-        return w * torch.sigmoid(change - log_lengths)
+        information = lengths * (certainty + self.floor / counted)
+        limit = MOST_CHANGE / (1 + (lengths / PAIRS_REACH) ** 2)
+        return w * torch.sigmoid(limit * (change / MOST_CHANGE).tanh() - information.log1p())
 
 
 class _EachTopic(nn.Module):

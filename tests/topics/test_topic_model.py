@@ -5,6 +5,7 @@ import torch
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
+from scipy.stats import dirichlet
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -76,6 +77,16 @@ def test_short_documents_of_one_topic_each_get_nearly_the_exact_posterior():
     model, new = make(effort=1).fit(world.sample(6000, 0)[0]), world.sample(500, 1)[0]
     found = model.transform(new)[:, matched(world, model.components_)[0]]
     assert np.abs(found - softmax(new @ np.log(topics), axis=1)).sum(axis=1).mean() / 2 < 0.025
+
+
+@pytest.mark.parametrize("length", [300, 3000])
+def test_a_long_document_is_as_uncertain_as_the_count_of_its_topics_words(length):
+    topics = np.kron(np.eye(K), np.full((V // K, 1), K / V))  # with no word in common
+    world = TopicModel(topics, LDA(np.ones(K)), length)
+    model, new = make(effort=0.5).fit(world.sample(300, 0)[0]), world.sample(50, 1)[0]
+    exact = np.sqrt([dirichlet(row).var() for row in 1 + new @ (topics > 0)])
+    found = model.uncertainty(new)[:, matched(world, model.components_)[0]]
+    assert np.abs(found - exact).mean() < exact.mean() / 4
 
 
 def test_documents_beyond_the_memory_limit_are_counted_too(world):
