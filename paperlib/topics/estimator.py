@@ -233,7 +233,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
         for documents, bags in whole_documents(counts, torch.device("cpu")):
             evidence = reader.evidence(self._rows.take(bags.words.numpy(), axis=0), bags.counts.numpy())
             w = reader(evidence)
-            result[documents] = (deviations(reader.variances(evidence, w)) if spread else w).cpu().numpy()
+            result[documents] = (deviations(reader.variances(evidence, w)[0]) if spread else w).cpu().numpy()
         return result if spread else result / result.sum(axis=1, keepdims=True)
 
 

@@ -15,8 +15,7 @@ TOPIC_WIDTH = 8
 GAIN = 3  # so that a few hundred small steps can make a large change
 LEAST_CHANCE = 1e-4  # so that no one word rules out a topic
 FAR_BEHIND = 30  # beyond which a chance would be subnormal, and slow
-MOST_CHANGE = 8  # that the network makes to a variance's logit
-PAIRS_REACH = 100  # words. Beyond so many, a variance is too small for hidden pairs to measure.
+PAIRS_REACH = 1000  # words, at which a change of 1 to a variance's logit costs 1 in the loss
 MOST_SWEEPS = 50  # over a document that is far longer than those of training
 
 
@@ -89,10 +88,11 @@ class Reader(CorrectedEM):
         """Return `logits` drawn towards those of the usual proportions."""
         return trust * logits + (1 - trust) * self.usual.log()
 
-    def variances(self, evidence: Evidence, w: Tensor) -> Tensor:
-        """Return v (documents, K), for which the posterior covariance is diag(v) - v vᵀ / Σv.
+    def variances(self, evidence: Evidence, w: Tensor) -> tuple[Tensor, Tensor]:
+        """Return v (documents, K), for which the posterior covariance is diag(v) - v vᵀ / Σv, and a penalty.
 
-        The network corrects what the words' Fisher information gives.
+        The network corrects what the words' Fisher information gives. The penalty holds it back in a long
+        document, whose variances are too small for hidden pairs to measure.
         """
         rows, counts, behind, _, expected = self.tensors(*evidence)
         lengths, counted = counts.sum(dim=1, keepdim=True), expected + self.floor
@@ -107,9 +107,11 @@ class Reader(CorrectedEM):
                 4 * (w * w).sum(dim=1, keepdim=True) - 2,
             ],
         )
-        information = lengths * (certainty + self.floor / counted)
-        limit = MOST_CHANGE / (1 + (lengths / PAIRS_REACH) ** 2)
-        return w * torch.sigmoid(limit * (change / MOST_CHANGE).tanh() - information.log1p())
+        telling = (certainty - w).clamp(min=0) / (1 - w + 1e-6)  # 1 for a topic with words of its own only
+        information = lengths * (telling.clamp(max=1) + self.floor / counted)
+        change = change * (self.longest / lengths).clamp(max=1)
+        penalty = (w * (change * lengths / PAIRS_REACH) ** 2).sum()
+        return w * torch.sigmoid(change - information.log1p()), penalty
 
 
 class _EachTopic(nn.Module):

@@ -130,7 +130,8 @@ class _Fit:
             ):
                 some = rng.permutation(example.rows.shape[1])[:PAIRED_WORDS]
                 hidden = self.reader.tensors(example.rows[:, some], example.hidden.counts[:, some])
-                yield pair_loss(w, self.reader.variances(example.shown, w), *hidden) / places
+                v, penalty = self.reader.variances(example.shown, w)
+                yield (pair_loss(w, v, *hidden) + penalty) / places
 
         rng = self.rng.spawn(1)[0]  # the pool draws from the other
         self._train(

@@ -31,7 +31,7 @@ def test_a_topic_model():
     model = load(HERE / "topics_v3.npz", device="cpu")
     assert model.top_words(3) == [["cat", "dog", "pet"], ["elm", "tree", "oak"]]
     np.testing.assert_allclose(model.transform(["cat elm"]), [[0.52793, 0.47207]], atol=1e-4)
-    np.testing.assert_allclose(model.uncertainty(["cat elm"]), 0.24067, atol=1e-4)
+    np.testing.assert_allclose(model.uncertainty(["cat elm"]), 0.22107, atol=1e-4)
 
 
 def test_an_earlier_model_is_saved_again_with_its_answers(tmp_path):
