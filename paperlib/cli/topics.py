@@ -41,7 +41,7 @@ def main(
     model = HiddenWordTopics(k, stop_words=ignored, device=device, random_state=seed)
     with in_rows_of(source.table) as doubts:
         model.fit(source.texts)
-    model.text_columns_ = [source.table.names[column] for column in source.text_columns]  # type: ignore[attr-defined]
+    model.text_columns_ = [source.table.names[column] for column in source.text_columns]
     found = Proportions.from_model(source, model)
     groups, about_groups = pool_small(groups, found.known)
     notify(about_groups)

@@ -19,8 +19,3 @@ def tiny_models() -> dict[str, TopicModel]:
         "PAM": PAM([[0, 1], [2]], outer=0.5, inner=5),
     }
     return {name: TopicModel(TOPICS, prior) for name, prior in priors.items()}
-
-
-def rank_deficient_model() -> TopicModel:
-    """Return a pure model over two words whose third topic is the mean of the other two."""
-    return TopicModel([[1, 0, 0.5], [0, 1, 0.5]], Pure(3))

@@ -46,7 +46,8 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
 
     A fitted model has the topics in `components_` (topics, words), with rows that sum to
     1. `words_` names its columns, by their numbers if the words are unknown. `word_counts_` says how often
-    each was seen, and `topic_shares_` which share of all words each topic has.
+    each was seen, and `topic_shares_` which share of all words each topic has. `text_columns_` names the
+    columns that `paperlib topics` took the texts from, which `paperlib predict` then looks for.
     """
 
     def __init__(
@@ -149,6 +150,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             "shape": self._reader.shape,
             "words": self._saved_words,
             "columns": self._saved_columns,
+            "text_columns": self.text_columns_,
         }
         arrays = {"topics": self.components_, "word_counts": self.word_counts_}
         write_archive(path, type(self).__name__, details, weights_of(self._reader) | arrays)
@@ -163,6 +165,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             arrays["topics"], reader.to(resolve_device(device)), details["words"], arrays["word_counts"]
         )
         model._name_columns(details["columns"])
+        model.text_columns_ = details["text_columns"]
         return model
 
     def __sklearn_tags__(self) -> Tags:
@@ -218,6 +221,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
     def _keep(self, topics: Array, reader: Reader, words: list[Any], word_counts: Array) -> None:
         self.components_, self.words_, self.word_counts_ = topics, words, word_counts
         self._saved_words = words
+        self.text_columns_: list[str] = []
         shares = reader.usual.cpu().numpy().astype(float)
         self.topic_shares_ = shares / shares.sum()
         self._n_features_out, self.n_features_in_ = topics.shape

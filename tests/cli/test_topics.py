@@ -139,6 +139,15 @@ def test_predict_gives_what_topics_gave():
     assert Path("out.csv").read_bytes() == before
 
 
+def test_predict_reads_the_columns_that_the_topics_came_from():
+    food, staff, waits = WORDS.values()
+    columns = {"title": [food, staff, waits], "body": [staff, food, food], "text": [waits, waits, staff]}
+    pd.concat([pd.DataFrame(columns)] * 5).to_csv("three.csv", index=False)
+    run("topics three.csv --text title --text body -k 2 -o fitted.csv --save two_columns")
+    assert "'title' and 'body'" in run("predict two_columns three.csv -o read.csv")
+    assert Path("read.csv").read_bytes() == Path("fitted.csv").read_bytes()
+
+
 def test_predict_warns_of_a_file_with_other_words():
     Path("new.csv").write_text("answer\nun chat noir\nzwei kleine Hunde\n")
     assert "100% have no known word" in run("predict model new.csv -o new.xlsx")

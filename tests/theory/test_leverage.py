@@ -10,7 +10,7 @@ from scipy.stats import binom
 from paperlib.posterior.exact import evidence, moment_tensor, multisets, sequences
 from paperlib.synthetic import LDA, PAM, Discrete, Pure, TopicModel
 from paperlib.theory import leverage
-from paperlib.theory.examples import TOPICS, rank_deficient_model
+from paperlib.theory.examples import TOPICS
 from paperlib.theory.leverage import LandmarkDistribution
 from paperlib.theory.objectives import kernel
 
@@ -85,7 +85,7 @@ def test_words_that_are_never_or_hardly_ever_said():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: LandmarkDistribution(rank_deficient_model(), 1), "rank below K"),
+        (lambda: LandmarkDistribution(TopicModel([[1, 0, 0.5], [0, 1, 0.5]], Pure(3)), 1), "rank below K"),
         (lambda: LandmarkDistribution(TopicModel(TOPICS, Pure(3)), 2), r"topics \[0, 1\]"),
         (lambda: LandmarkDistribution(MODEL, 0), "whole number"),
         (lambda: LandmarkDistribution(MODEL, 8), "too large"),
