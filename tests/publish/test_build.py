@@ -127,6 +127,19 @@ def test_search_is_blank_until_the_whole_book_is_built(book):
 
 
 @pytest.mark.slow
+def test_one_page_builds_with_a_reference_that_is_new(book):
+    (book.folder / "index.md").write_text("# Index\n\n```{bibliography}\n```\n")
+    book.write("page", "")
+    assert book.build("--only", "page").returncode == 0
+    entry = "@misc{new, author = {Bayes, Thomas}, title = {An Essay}, year = {1763}}"
+    (book.folder / "book/references.bib").write_text(entry)
+    book.write("page", "", "{cite:p}`new`")
+    done = book.build("--only", "page")
+    assert done.returncode == 0, done.stderr
+    assert "Bayes, 1763" in book.html("page")
+
+
+@pytest.mark.slow
 def test_failures_fail_the_build_every_time(book):
     book.write("raises", "1 / 0")
     book.write("warns", "import warnings; warnings.warn('look')")

@@ -61,9 +61,10 @@ class _Summary(SphinxDirective):
 
 
 def _read_chosen_pages(app: Sphinx, env: Any, pages: list[str]) -> None:
-    """Read the chosen pages, and of the others only those whose titles no build has seen yet."""
+    """Read the chosen pages, those whose titles no build has seen, and an outdated bibliography's."""
     if chosen := app.config.paperlib_only:
-        pages[:] = sorted({*chosen, *(page for page in pages if page not in env.all_docs)})
+        citing = {key.docname for key in env.domaindata.get("cite", {}).get("bibliographies", [])}
+        pages[:] = sorted({*chosen, *(page for page in pages if page not in env.all_docs or page in citing)})
 
 
 def _write_chosen_pages(app: Sphinx) -> None:
