@@ -673,7 +673,7 @@ with if_recorded():
 #
 # We check it on generated documents, from which the model must also find the topics: the paper's 120,000 for
 # its four models, and 20,000 for the others. In the *ring*, a prior of no family, a document mixes two
-# neighbouring topics in any ratio.
+# neighbouring topics in any ratio. We tuned the variances on these nine kinds of model, with another seed.
 
 # %% tags=["recorded", "hide-input"]
 with if_recorded():
