@@ -447,7 +447,8 @@ for study in studies:
 # %% [markdown]
 # ## The comparison
 #
-# Each model ran once, on one thread. Times are the processor's, without imports and compiling.
+# Each model ran once, on one thread. Times are the processor's, without imports and compiling. A peer's
+# fit is kept in the cache with its time, so it can be from an earlier run on the same machine.
 
 
 # %% tags=["recorded", "shared", "hide-input"]
