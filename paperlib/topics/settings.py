@@ -6,7 +6,10 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Settings:
-    """One set for every corpus, chosen on `completion(corpus, tuning=True)`, which has no reported text."""
+    """One set for every corpus, chosen on `completion(corpus, tuning=True)` and on generated documents.
+
+    Neither has a reported text.
+    """
 
     start_words: int = 2000  # the commonest, among which the start counts pairs
     start_steps: int = 70

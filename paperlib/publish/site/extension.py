@@ -63,8 +63,8 @@ class _Summary(SphinxDirective):
 def _read_chosen_pages(app: Sphinx, env: Any, pages: list[str]) -> None:
     """Read the chosen pages, those whose titles no build has seen, and an outdated bibliography's."""
     if chosen := app.config.paperlib_only:
-        citing = {key.docname for key in env.domaindata.get("cite", {}).get("bibliographies", [])}
-        pages[:] = sorted({*chosen, *(page for page in pages if page not in env.all_docs or page in citing)})
+        listing = {key.docname for key in env.domaindata.get("cite", {}).get("bibliographies", [])}
+        pages[:] = sorted({*chosen, *(page for page in pages if page not in env.all_docs or page in listing)})
 
 
 def _write_chosen_pages(app: Sphinx) -> None:
