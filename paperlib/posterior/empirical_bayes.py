@@ -43,6 +43,7 @@ BATCH_SIZE = 500  # documents whose tokens are held at once in inference
 FIRST_LOOK = 2000  # documents from which a family takes its start
 LONGEST = 1000  # words of a document that fitting reads; a random part of a longer one has the same prior
 MIXED = 0.35  # the most that two chains' means may differ, as a share of how much their last draws do
+AGREED = 0.003  # a mean total variation between them that is enough, however little the draws differ
 MOST_SWEEPS = 1024  # of a chain in fitting
 LOOKS = 8  # at whether the chains are still long enough, as the prior changes
 TOLERANCE = 0.01  # of `transform`, in total variation
@@ -246,7 +247,7 @@ def guess_topics(counts: Any, n_topics: int, random_state: int | None = None) ->
 
 
 def _sweeps_to_mix(family: Family, batch: Batch, sweeps: int, rng: np.random.Generator) -> int:
-    """Double `sweeps` until two chains' means differ much less than their last draws do.
+    """Double `sweeps` until two chains' means differ much less than their last draws do, or hardly at all.
 
     A shorter chain remembers its start, and EM enlarges that bias many times.
     """
@@ -254,7 +255,8 @@ def _sweeps_to_mix(family: Family, batch: Batch, sweeps: int, rng: np.random.Gen
     while sweeps <= MOST_SWEEPS:
         first, second = (family.expect(batch, sweeps, rng) for _ in range(2))
         draws = batch.totals(first.responsibilities - second.responsibilities) / lengths
-        if ((first.means - second.means) ** 2).sum() <= MIXED * (draws**2).sum():
+        gaps = first.means - second.means
+        if (gaps**2).sum() <= MIXED * (draws**2).sum() or np.abs(gaps).sum(axis=1).mean() / 2 <= AGREED:
             break
         sweeps *= 2
     return sweeps

@@ -3,10 +3,18 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import dirichlet_multinomial
 
-from paperlib.posterior.empirical_bayes import FAMILIES, EmpiricalBayes, chain_means, guess_topics
+from paperlib.posterior.empirical_bayes import (
+    FAMILIES,
+    EmpiricalBayes,
+    _scaled,
+    _sweeps_to_mix,
+    _tokens,
+    chain_means,
+    guess_topics,
+)
 from paperlib.posterior.exact import likelihood_polynomials
-from paperlib.posterior.families import DirichletMixture
-from paperlib.synthetic import CTM, LDA, PAM, Discrete, TopicModel
+from paperlib.posterior.families import DirichletMixture, Dirichlets
+from paperlib.synthetic import CTM, LDA, PAM, Discrete, TopicModel, paper_model
 
 TOPICS = np.random.default_rng(0).dirichlet(np.full(40, 0.1), size=4).T
 MIXTURE = DirichletMixture([[4, 4, 0.2, 0.2], [0.3, 0.3, 1, 3]], [0.7, 0.3])
@@ -108,3 +116,10 @@ def test_a_mixture_reads_a_document_longer_than_its_tables():
     topics = np.array([[0.9, 0.1], [0.1, 0.9]])
     prior = DirichletMixture([[9000, 1000], [1000, 9000]], [0.5, 0.5])
     np.testing.assert_allclose(chain_means([[540, 2460]], topics, prior, 40, 0), [[0.1, 0.9]], atol=0.01)
+
+
+def test_chains_are_not_lengthened_for_documents_whose_topic_is_all_but_certain(rng):
+    model = paper_model("pure", 3, random_state=1)
+    batch = _tokens(model.sample(500, rng)[0], _scaled(model.topics))[1]
+    corners = Dirichlets(5 * np.eye(20) + 0.002, longest=100)
+    assert max(_sweeps_to_mix(corners, batch, 8, rng) for _ in range(10)) <= 64
