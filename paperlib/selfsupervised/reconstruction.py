@@ -25,6 +25,7 @@ from paperlib.selfsupervised.mixture import TOPIC_WIDTH, Mixture
 from paperlib.selfsupervised.networks import Attention, FullyConnected, Softmax
 from paperlib.selfsupervised.recipes import EXACT_OUTPUTS, SAMPLED_SHARE, SIZES, Recipe, recipe_of
 from paperlib.selfsupervised.replay import Replay
+from paperlib.selfsupervised.shrinkage import hold_out, shrink
 from paperlib.selfsupervised.start import starting_topics
 
 REPRESENTATIONS = ("hidden", "softmax", "words")
@@ -35,10 +36,6 @@ MAX_NUMBERS = 2_000_000_000  # that predict_words returns at once: 8 GB
 # Counting pairs costs a fifth of what training does, so the start reads more documents than training will.
 START_SHARE = 1.5
 MAX_START = 4_500_000
-# From a small matrix, the mixture's topics would learn the very words that are hidden. These three were
-# chosen on trial models, which the book does not report.
-TOPIC_SMOOTHING = 0.3  # words added to each entry of a topic, on average, if the matrix has fewer than one
-AMPLE = 30  # words for each entry, from which on nothing is added
 MOST_PASSES = 100  # over a matrix that is smaller than an epoch
 
 
@@ -56,7 +53,8 @@ class ReconstructionModel(SelfSupervised):
         topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
     :param recipe: "fast" is Adam under one cycle, with networks sized for a CPU. It trains on about 3.6
         million documents for "mixture", 1.1 for "residual" and otherwise 1.8, and for at most 30 epochs
-        of a matrix. From a small one, the mixture's topics are smoothed.
+        of a matrix. With under two words for each entry of its topics, the mixture holds out up to a
+        tenth of the documents, and blends the topics with the words' frequencies as far as helps on those.
         It trains a softmax of over 8,000 outputs on a sample of them.
         "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
         with the rate halved after ten epochs in which the validation loss does not fall.
@@ -136,9 +134,12 @@ class ReconstructionModel(SelfSupervised):
         feed = Feed(counts, check_integer("epoch_size", self.epoch_size, 2), 2 if by_paper else 1, self.t + 1)
         shape |= {"n_words": feed.n_words, "longest": feed.longest()}
         validation = feed.hold_out(rng) if by_paper else None
+        is_fixed_mixture, unseen = self.architecture == "mixture" and not callable(counts), None
+        if is_fixed_mixture:
+            rest, unseen = hold_out(feed.counts, self.n_topics, rng)
+            feed.counts, feed.size = rest, rest.shape[0]
         steps = feed.steps(recipe.batch_size)
         epochs = recipe.n_epochs(steps, fresh=callable(counts))
-        is_fixed_mixture = self.architecture == "mixture" and not callable(counts)
         if is_fixed_mixture and not recipe.epochs:
             epochs = min(epochs, MOST_PASSES * -(-feed.size // recipe.batch_size) // steps)
         with seeded_torch(rng, torch.device("cpu")):
@@ -152,7 +153,6 @@ class ReconstructionModel(SelfSupervised):
         if isinstance(network, Softmax) and not by_paper and network.last.out_features > EXACT_OUTPUTS:
             network.sampled_share = SAMPLED_SHARE
         network.to(device)
-        smoothing = _smoothing(network, feed.counts) if is_fixed_mixture else None
         typical = feed.counts[rng.permutation(feed.size)[:5000]]
         schedule = recipe.schedule(network, epochs * steps)
         batch_loss: Callable[[Examples], Tensor] = partial(_loss, network)
@@ -161,13 +161,7 @@ class ReconstructionModel(SelfSupervised):
 
         def losses(epoch: int, rng: np.random.Generator) -> Iterator[Tensor]:
             batches = feed.batches(epoch, recipe.how_many, recipe.batch_size, rng)
-            for batch in on_device(islice(batches, steps), self.t, device):
-                loss = batch_loss(batch)
-                yield (
-                    loss
-                    if smoothing is None
-                    else loss - (network.logits.log_softmax(dim=1) @ smoothing).sum()
-                )
+            return map(batch_loss, on_device(islice(batches, steps), self.t, device))
 
         def after_epoch(epoch: int) -> float | None:
             if on_epoch:
@@ -188,6 +182,8 @@ class ReconstructionModel(SelfSupervised):
             after_epoch=after_epoch,
             precision=self.precision,
         )
+        if unseen is not None:
+            shrink(network, feed.counts, partial(_validation_loss, network, unseen, recipe, seed))
         self.bfloat16_ = precision_of(network, self.precision) == "bfloat16"
         self._name_columns(getattr(counts, "columns", None), counts)
         return self._keep(network, shape, history, _averages(network, typical))
@@ -286,15 +282,6 @@ def _start(network: Mixture | Softmax, feed: Feed, epochs: int, rng: np.random.G
         network.logits.copy_(torch.from_numpy(np.log(topics.T)))
     elif len(network.place_values) == 1:
         network.last.bias.copy_(torch.from_numpy(np.log((frequencies + 0.5) / frequencies.mean())))
-
-
-def _smoothing(network: Mixture, counts: Counts) -> Tensor | None:
-    """Return the weight of each word in a Dirichlet prior on the topics: more for a common word."""
-    frequencies = np.asarray(counts.sum(axis=0)).ravel() + 1.0
-    if (per_entry := counts.sum() / network.logits.numel()) >= AMPLE:
-        return None
-    added = TOPIC_SMOOTHING / max(per_entry, 1) * frequencies / frequencies.mean()
-    return torch.as_tensor(added / counts.sum(), dtype=torch.float32, device=network.logits.device)
 
 
 def _loss(network: Mixture | Softmax, batch: Examples) -> Tensor:

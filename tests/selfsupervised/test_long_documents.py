@@ -43,15 +43,30 @@ def test_with_known_topics_it_falls_to_nothing(counts, rng):
     assert (np.diff(found) < 0).all() and found[-1] < 0.003
 
 
-@pytest.mark.parametrize("prior", ["lda", "ctm"])
-def test_from_a_hundred_documents_the_mixture_keeps_up_with_scikit_learns_lda(prior):
-    model = paper_model(prior, n_topics=4, n_words=300, random_state=5)
+@pytest.mark.parametrize(
+    ("prior", "alpha", "n_words", "allowed"),
+    [
+        ("lda", 1, 300, 1.1),
+        ("ctm", 1, 300, 1.1),
+        ("pure", 1, 3000, 1),
+        ("lda", 5, 3000, 1),
+        ("pam", 3, 3000, 1),
+    ],
+)
+def test_from_a_hundred_documents_the_mixture_keeps_up_with_scikit_learns_lda(prior, alpha, n_words, allowed):
+    model = paper_model(prior, alpha, n_topics=4, n_words=n_words, random_state=5)
     (few, _), (counts, proportions) = model.sample(100, 6), model.sample(300, 7)
     peer = LatentDirichletAllocation(4, random_state=0).fit(few)
     theirs = peer.transform(counts) @ normalize(peer.components_, "l1")
     ours = ReconstructionModel(4, random_state=0, device="cpu").fit(few).predict_words(counts)
     truth = proportions @ model.topics.T
-    assert np.abs(ours - truth).sum() < 1.1 * np.abs(theirs - truth).sum()
+    assert np.abs(ours - truth).sum() < allowed * np.abs(theirs - truth).sum()
+
+
+def test_topics_that_chance_alone_suggests_are_shrunk_away(rng):
+    counts = rng.multinomial(30, np.full(2000, 1 / 2000), size=120)
+    network = ReconstructionModel(8, random_state=0, device="cpu").fit(counts[:100])
+    assert np.abs(network.predict_words(counts[100:]) - 1 / 2000).sum(axis=1).mean() / 2 < 0.1
 
 
 def test_another_network_levels_off(counts, rng):
