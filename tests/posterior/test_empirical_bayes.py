@@ -6,14 +6,11 @@ from scipy.stats import dirichlet_multinomial
 from paperlib.posterior.empirical_bayes import (
     FAMILIES,
     EmpiricalBayes,
-    _scaled,
-    _sweeps_to_mix,
-    _tokens,
     chain_means,
     guess_topics,
 )
 from paperlib.posterior.exact import likelihood_polynomials
-from paperlib.posterior.families import DirichletMixture, Dirichlets
+from paperlib.posterior.families import DirichletMixture
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, TopicModel, paper_model
 
 TOPICS = np.random.default_rng(0).dirichlet(np.full(40, 0.1), size=4).T
@@ -118,8 +115,13 @@ def test_a_mixture_reads_a_document_longer_than_its_tables():
     np.testing.assert_allclose(chain_means([[540, 2460]], topics, prior, 40, 0), [[0.1, 0.9]], atol=0.01)
 
 
-def test_chains_are_not_lengthened_for_documents_whose_topic_is_all_but_certain(rng):
-    model = paper_model("pure", 3, random_state=1)
-    batch = _tokens(model.sample(500, rng)[0], _scaled(model.topics))[1]
-    corners = Dirichlets(5 * np.eye(20) + 0.002, longest=100)
-    assert max(_sweeps_to_mix(corners, batch, 8, rng) for _ in range(10)) <= 64
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+def test_chains_that_agree_count_as_mixed_though_their_draws_hardly_differ():
+    model = paper_model("pure", 3, n_topics=8, n_words=200, random_state=1)
+    counts, _ = model.sample(10_000, 1)
+    fitted = EmpiricalBayes(model.topics, "mixture", n_components=16, reads=40_000, random_state=0).fit(
+        counts
+    )
+    exact = chain_means(counts[:100], model.topics, model.prior, 1)
+    assert np.abs(chain_means(counts[:100], model.topics, fitted.prior_, 1000, 0) - exact).sum() / 200 < 0.03
