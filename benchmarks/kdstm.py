@@ -1,4 +1,8 @@
-"""Time and peak memory of KDSTM's default fit and relabel: python benchmarks/kdstm.py [CORPUS]"""
+"""KDSTM's default fit and relabel: python benchmarks/kdstm.py [CORPUS]
+
+It gives their time and peak memory, and then what the default for uneven classes costs beside the paper's
+method, on the same topics and ten draws of labels.
+"""
 
 import resource
 import sys
@@ -8,6 +12,8 @@ from paperlib import KDSTM
 from paperlib.experiments import draw_labels
 from paperlib.experiments.protocols import hidden_accuracy
 from paperlib.text import load_corpus
+
+DRAWS = 10
 
 
 def main(name: str = "ag_news") -> None:
@@ -20,6 +26,15 @@ def main(name: str = "ag_news") -> None:
         print(f"{step.__name__}: {seconds:.0f} s, accuracy {accuracy:.1%} on draw {draw}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"peak memory: {peak / 1e9:.2f} GB")
+
+    for draw in range(DRAWS):
+        labels, scores = draw_labels(corpus.labels, draw), []
+        for sizes in "auto", "equal":
+            predicted = (
+                model.set_params(class_sizes=sizes).relabel(corpus.texts, labels).predict(corpus.texts)
+            )
+            scores.append(f"{sizes} {hidden_accuracy(corpus.labels, labels, predicted):.1%}")
+        print(f"draw {draw}:", *scores, flush=True)
 
 
 if __name__ == "__main__":
