@@ -11,6 +11,7 @@ from paperlib.core.tokens import check_tokens
 from paperlib.selfsupervised.start import largest_simplex
 
 MOST_DOCUMENTS = 200_000  # whose pairs are counted
+STEPS = 50  # of the search for the simplex. In trials, ten times as many found no better topics.
 BACKGROUND = 0.01  # the share of each topic that follows the words' frequencies, so that no entry is zero
 
 
@@ -39,6 +40,6 @@ def neighbour_topics(tokens: Any, n_words: int, n_topics: int, random_state: int
     root = np.sqrt(marginal + 0.05 * marginal.mean())  # or a rare word would get a vector to itself
     scaled = (sparse.diags(1 / root) @ table @ sparse.diags(1 / np.tile(root, 2))).astype(np.float32)
     vectors = randomized_svd(scaled, n_topics, n_iter=12, random_state=int(rng.integers(2**32)))[0]
-    corners = largest_simplex(vectors * root[:, None], root).clip(0)
+    corners = largest_simplex(vectors * root[:, None], root, steps=STEPS).clip(0)
     background = (marginal + 1) / (marginal + 1).sum()
     return (1 - BACKGROUND) * corners / corners.sum(axis=0) + BACKGROUND * background[:, None]
