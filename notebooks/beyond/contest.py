@@ -290,17 +290,16 @@ with if_recorded():
         "word's count in each topic, which helped in trials on PAM and the ring. At the two smallest "
         f"sizes that is {shares.iloc[0]:.0%} and {shares.iloc[1]:.0%} of all counts, and the right "
         f"family's errors are {pure['error'].iloc[0]:.2f} and {pure['error'].iloc[1]:.2f}. The same "
-        "smoothing may cost it some of the other cases at those sizes. The network smooths its topics "
-        "too: about as much at a thousand documents, where it is no better, and less from then on.",
-        [
-            (pure["error"] / shares).between(0.5, 1.5).all(),
-            not where(duels, prior="pure", documents=SIZES[0])["wins"].any(),
-        ],
+        "smoothing may cost it some of the other cases at those sizes.",
+        (pure["error"] / shares).between(0.5, 1.5).all(),
     )
 
 # %% [markdown]
 # The scores are for predicted words, read out through the true topics. So a learner's own topics
 # need not match the true ones, and a wrong prior can make up for itself by learning blended topics.
+# That read-out ignores noise outside the true topics' span, but counts any blurring in full. So it is hard on
+# both sides at a thousand documents, where the network also blends its topics with the words' frequencies, as far as
+# helps to predict held-out words.
 #
 # Why might the right family lose? Under CTM and PAM, two paired topics nearly always occur in
 # equal shares, so the documents say little about how they differ. Our EM also fixes the pairs from
