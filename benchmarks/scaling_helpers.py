@@ -35,6 +35,11 @@ from paperlib.theory import bounds, landmarks, polynomials
 from paperlib.theory.leverage import LandmarkDistribution
 
 
+def hashed(texts: list[str]) -> np.ndarray:
+    """Stand in for a pretrained encoder."""
+    return HashingVectorizer(n_features=64).transform(texts).toarray()
+
+
 def topic_protocol(data: Data, timed: Timed) -> None:
     task = timed(completion.completion, data.corpus)
     found = np.random.default_rng(0).dirichlet(np.ones(len(task.words)), data.k)
@@ -65,14 +70,8 @@ def label_protocols(data: Data, timed: Timed) -> None:
     timed(few_labels.compare_methods, trial, data.truth, data.labels, [OURS])
     timed(few_labels.label_in_rounds, trial, data.truth, 0, 30)
     timed(trust.check_intervals, trial, data.truth, 0, 100)
-    hashing = HashingVectorizer(n_features=64)
-    timed(
-        no_labels.encoder_regression,
-        lambda texts: hashing.transform(texts).toarray(),
-        data.corpus,
-        data.labels,
-    )
-    timed(no_labels.nearest_name, lambda texts: hashing.transform(texts).toarray(), data.corpus)
+    timed(no_labels.encoder_regression, hashed, data.corpus, data.labels)
+    timed(no_labels.nearest_name, hashed, data.corpus)
     timed(Split, data.corpus, 0)
     timed(probes.probe, data.proportions, data.truth, data.proportions, ["none"])
 

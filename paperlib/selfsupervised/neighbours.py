@@ -11,7 +11,7 @@ from paperlib.core.tokens import check_tokens
 from paperlib.selfsupervised.start import largest_simplex
 
 MOST_DOCUMENTS = 200_000  # whose pairs are counted
-STEPS = 50  # of the search for the simplex. In trials, ten times as many found no better topics.
+STEPS = 50  # of the search for the simplex. In trials, ten times as many hardly bettered the topics.
 BACKGROUND = 0.01  # the share of each topic that follows the words' frequencies, so that no entry is zero
 
 

@@ -53,9 +53,7 @@ class ReconstructionModel(SelfSupervised):
         topic proportions), a "softmax" of it as in the paper's section 6, or f(x) itself ("words").
     :param recipe: "fast" is Adam under one cycle, with networks sized for a CPU. It trains on about 3.6
         million documents for "mixture", 1.1 for "residual" and otherwise 1.8, and for at most 30 epochs
-        of a matrix. With under two words for each entry of its topics, the mixture holds out up to a
-        tenth of the documents, and blends the topics with the words' frequencies as far as helps on those.
-        It trains a softmax of over 8,000 outputs on a sample of them.
+        of a matrix. It trains a softmax of over 8,000 outputs on a sample of them.
         "paper" has the paper's sizes and 200 epochs of AMSGrad, each sample of documents serving two,
         with the rate halved after ten epochs in which the validation loss does not fall.
     :param residual: whether the "residual" network keeps its residual connections.
@@ -69,6 +67,9 @@ class ReconstructionModel(SelfSupervised):
     :param checkpoint_dir: a folder from which an interrupted fit with the same `random_state` resumes. A fit
         of over ten minutes leaves its network there, so that the same fit again needs no training. It is the
         same only if the settings, the data and all the code are, your own network and function included.
+
+    With under two words for each entry of its topics, the mixture holds out up to a tenth of the documents.
+    It then blends the topics with the words' frequencies and with equal chances, as far as helps on those.
 
     A document that is longer than those of training is scaled down to their length. The mixture then lets the
     rest of its words move that answer towards the one that makes them likeliest.

@@ -3,12 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import dirichlet_multinomial
 
-from paperlib.posterior.empirical_bayes import (
-    FAMILIES,
-    EmpiricalBayes,
-    chain_means,
-    guess_topics,
-)
+from paperlib.posterior.empirical_bayes import FAMILIES, EmpiricalBayes, chain_means, guess_topics
 from paperlib.posterior.exact import likelihood_polynomials
 from paperlib.posterior.families import DirichletMixture
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, TopicModel, paper_model
