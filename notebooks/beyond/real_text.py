@@ -404,20 +404,21 @@ def known_worlds():
 def against_exact():
     found = {}
     for name, world in known_worlds().items():
-        size = 120_000 if "paper" in name else 20_000
-        train, new = (world.sample(n, [seed, n])[0] for n in (size, CHECKED))
+        new = world.sample(CHECKED, [seed, CHECKED])[0]
         truth = infer(new, world.topics, world.prior, tolerance=0.01, random_state=seed)
         variances = np.einsum("dkk->dk", truth.second_moment) - truth.mean**2
-        fitted = ours(train, world.prior.n_topics)
-        apart = np.abs(world.topics.T[:, None] - fitted.components_).sum(axis=2) / 2
-        matched = linear_sum_assignment(apart)
-        exact, learned = np.sqrt(variances.clip(0)), fitted.uncertainty(new)[:, matched[1]]
-        found[name] = {
-            "topics' error": apart[matched].mean(),
-            "exact": exact.mean(),
-            "ours": learned.mean(),
-            "gap": np.abs(learned - exact).mean(),
-        }
+        exact = np.sqrt(variances.clip(0))
+        for size in (20_000, 120_000):
+            fitted = ours(world.sample(size, [seed, size])[0], world.prior.n_topics)
+            apart = np.abs(world.topics.T[:, None] - fitted.components_).sum(axis=2) / 2
+            matched = linear_sum_assignment(apart)
+            learned = fitted.uncertainty(new)[:, matched[1]]
+            found[f"{name}; {size}"] = {
+                "topics' error": apart[matched].mean(),
+                "exact": exact.mean(),
+                "ours": learned.mean(),
+                "gap": np.abs(learned - exact).mean(),
+            }
     return found
 
 
@@ -672,27 +673,20 @@ with if_recorded():
 # is a limit where they are correlated. In a long document the variance is too small for pairs to measure.
 # There $v$ gives way to the inverse of the words' Fisher information about each proportion.
 #
-# We check it on generated documents, from which the model must also find the topics: the paper's 120,000 for
-# its four models, and 20,000 for the others. In the *ring*, a prior of no family, a document mixes two
-# neighbouring topics in any ratio. We tuned the variances on these nine kinds of model, with another seed.
+# We check it on generated documents, from which the model must also find the topics. It gets the paper's
+# 120,000, or a sixth of them. In the *ring*, a prior of no family, a document mixes two neighbouring topics in
+# any ratio. We tuned the variances on these nine kinds of model, with another seed.
 
 # %% tags=["recorded", "hide-input"]
 with if_recorded():
-    found = (
-        study_results(stored, "priors").droplevel(["n_topics", "corpus"]).rename_axis(None)
-    )
+    found = study_results(stored, "priors").droplevel(["n_topics", "corpus"])
+    found.index = found.index.str.split("; ", expand=True).set_names([None, "documents"])
+    found = found.rename(index=lambda size: f"{int(size):,}", level="documents")
     table(
         found,
         "The mean standard deviation of a proportion, and the mean gap between ours and the exact one. The "
         "topics' error is their total variation from the true ones.",
         ".3f",
-    )
-    close = found["gap"] <= found["exact"] / 4
-    lost = found["topics' error"] > 0.25
-    say(
-        f"The gap is within a quarter of the exact value for {how_many(close)} models: "
-        f"{'; '.join(found.index[close]) or 'none'}. In {lost.sum()}, the topics' error is over 0.25, so the "
-        "proportions are of other topics. Where documents have one topic each, ours is too large."
     )
 
 # %% [markdown]
