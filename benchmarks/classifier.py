@@ -4,7 +4,6 @@ The growth test makes its texts from AG News: each is twelve words drawn from a 
 that are allowed, each of 1,000 stories is a class, and gives 20 such texts.
 """
 
-import resource
 import sys
 import time
 import warnings
@@ -14,6 +13,7 @@ from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
+from memory import peak_bytes
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -61,8 +61,7 @@ def short_texts(n: int, n_classes: int = 0) -> pd.Series:
         words = corpus.texts[story].split()
         texts.append(" ".join(words[place] for place in rng.permutation(len(words))[:12].tolist()))
     result = measure(ours, texts, stories.astype(object) if n_classes else corpus.labels[stories])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    result["peak GB"], result["µs per text"] = peak / 1e9, 1e6 * result["seconds"] / n
+    result["peak GB"], result["µs per text"] = peak_bytes() / 1e9, 1e6 * result["seconds"] / n
     return result.rename(f"{n:,} texts")
 
 

@@ -4,9 +4,10 @@ It gives their time and peak memory, and then what the default for uneven classe
 method, on the same topics and ten draws of labels.
 """
 
-import resource
 import sys
 import time
+
+from memory import peak_bytes
 
 from paperlib import KDSTM
 from paperlib.experiments import draw_labels
@@ -24,8 +25,7 @@ def main(name: str = "ag_news") -> None:
         seconds = time.perf_counter() - started
         accuracy = hidden_accuracy(corpus.labels, labels, model.predict(corpus.texts))
         print(f"{step.__name__}: {seconds:.0f} s, accuracy {accuracy:.1%} on draw {draw}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"peak memory: {peak / 1e9:.2f} GB")
+    print(f"peak memory: {peak_bytes() / 1e9:.2f} GB")
 
     for draw in range(DRAWS):
         labels, scores = draw_labels(corpus.labels, draw), []

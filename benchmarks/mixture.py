@@ -3,9 +3,10 @@
 DOCUMENTS is the size of a fixed matrix of CTM documents, which counts towards the memory; 0 draws fresh ones.
 """
 
-import resource
 import sys
 import time
+
+from memory import peak_bytes
 
 from paperlib import ReconstructionModel
 from paperlib.experiments.recovery import Cell
@@ -14,8 +15,7 @@ from paperlib.experiments.recovery import Cell
 def main(documents: str = "1000000") -> None:
     training, started = Cell("ctm", 9, 0, 1).training_documents(int(documents)), time.process_time()
     ReconstructionModel(n_topics=20, device="cpu", random_state=0, verbose=False).fit(training)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"fit: {time.process_time() - started:.0f} CPU seconds; peak memory: {peak / 1e9:.2f} GB")
+    print(f"fit: {time.process_time() - started:.0f} CPU seconds; peak memory: {peak_bytes() / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

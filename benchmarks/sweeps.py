@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from memory import peak_bytes
+
 CHAPTER = Path(__file__).resolve().parents[1] / "notebooks/kdstm/method.py"
 EMPTY = """# %% tags=["parameters"]
 seed = 0
@@ -30,7 +32,7 @@ def timed(folder: str, name: str, line: str) -> float:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(line)
-    seconds, peak = time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    seconds, peak = time.perf_counter() - started, peak_bytes(usage)
     print(f"{name:40} {seconds:6.1f} s {peak / 1e6:5.0f} MB", flush=True)
     return seconds
 

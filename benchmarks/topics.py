@@ -4,11 +4,11 @@ The documents have 100 words from an LDA model with 20,000 words, and count towa
 OMP_NUM_THREADS at 1 and at 2 to see what a second core gives.
 """
 
-import resource
 import sys
 import time
 
 import numpy as np
+from memory import peak_bytes
 from scipy import sparse
 
 from paperlib import HiddenWordTopics
@@ -33,9 +33,8 @@ def main(documents: int = 1_000_000, n_topics: int = 100) -> None:
         started = time.perf_counter()
         step(counts)
         print(f"{name}: {time.perf_counter() - started:.1f} s")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     error = topic_distance(model.components_, topics)
-    print(f"peak memory: {peak / 1e9:.2f} GB; total variation from the true topics: {error:.3f}")
+    print(f"peak memory: {peak_bytes() / 1e9:.2f} GB; total variation from the true topics: {error:.3f}")
 
 
 if __name__ == "__main__":

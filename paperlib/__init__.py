@@ -1,6 +1,6 @@
 """An executable reproduction of two papers on topic models. Public names load on first use."""
 
-from paperlib.core.lazy import loader
+from paperlib.core.imports import loader
 
 __version__ = "0.2.0"
 

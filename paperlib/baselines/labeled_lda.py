@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from paperlib.baselines.base import Baseline
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 from paperlib.text.inputs import Texts, check_labels, check_texts, usable_labels
 from paperlib.text.vocabulary import prune, read_all
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 
 
 def main(folder: Path, results: list[Path], only: list[str], strict: bool) -> int:

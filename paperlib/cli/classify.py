@@ -10,7 +10,8 @@ from paperlib.classify.auditing import audit
 from paperlib.classify.estimator import TopicClassifier
 from paperlib.classify.examples import DISAGREEING
 from paperlib.classify.terms import KEEP_RARE
-from paperlib.cli.files import check_destinations, in_rows_of, introduce, notify, write_files
+from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import in_rows_of, introduce, notify, write_files
 from paperlib.cli.groups import pool_small, read_groups, shares_file
 from paperlib.cli.report import excerpt, render_report
 from paperlib.cli.samples import HOW_TO_SAMPLE, about_labels, marked_rows, read_sample

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from paperlib.classify.discovery import Themes, discover
-from paperlib.cli.files import check_destinations, in_rows_of, introduce, write_files
+from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import in_rows_of, introduce, write_files
 from paperlib.cli.proportions import SHOWN_WORDS, about_unknown, topic_names
 from paperlib.cli.topic_page import render_themes
 from paperlib.cli.words import read_stop_words, without_words

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from paperlib.cli.files import check_destinations, write_files
+from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import write_files
 from paperlib.experiments.protocols import draw_labels
 from paperlib.text.corpora import load_corpus
 from paperlib.text.survey import made_up_survey

@@ -8,7 +8,8 @@ import pandas as pd
 
 from paperlib.classify.estimator import TopicClassifier
 from paperlib.classify.explanations import FEWEST_TEXTS, UNLIKE
-from paperlib.cli.files import check_destinations, introduce, notify, write_files
+from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import introduce, notify, write_files
 from paperlib.cli.proportions import Proportions
 from paperlib.cli.sorting import Sorting
 from paperlib.core.arrays import Array

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from paperlib.classify.suggestions import suggest_rows
-from paperlib.cli.files import check_destinations, in_rows_of, introduce, notify, write_files
+from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import in_rows_of, introduce, notify, write_files
 from paperlib.cli.samples import DRAW_COLUMN, SAMPLE_COLUMN, copied_rows, marked_rows, read_sample
 from paperlib.core.messages import listed
 from paperlib.text.tables import TextFile, read_texts

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 
 
 def main(file: Path, only: list[str], results: Path, **options: Any) -> int:

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from paperlib.cli.files import check_destinations, in_rows_of, introduce, notify, write_files
+from paperlib.cli.destinations import check_destinations
+from paperlib.cli.files import in_rows_of, introduce, notify, write_files
 from paperlib.cli.groups import pool_small, read_groups, shares_file
 from paperlib.cli.mean_shares import groups_summary, mean_shares
 from paperlib.cli.proportions import Proportions

@@ -1,16 +1,22 @@
-"""Atomic writes, the cache folder and content digests."""
+"""Atomic writes, limits on unpacking, the cache folder and content digests."""
 
+import gzip
 import hashlib
 import json
 import os
 import stat
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 PRIVATE = 0o700
+MAX_BYTES = 2 * 10**9  # of a table, which is held in memory whole
+MAX_RATIO = 100  # text packs to about a third of its size, and a workbook's XML to a tenth
+ANY_RATIO_BYTES = 200 * 10**6  # up to this size, a file may be as repetitive as it likes
+_CHUNK_BYTES = 2**20
 
 
 @contextmanager
@@ -80,3 +86,31 @@ def digest(*parts: Any) -> str:
         raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
 
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()[:16]
+
+
+def check_bytes(path: Path, size: int) -> None:
+    """Refuse the table in `path` if its `size`, once unpacked, is over a limit."""
+    if size > MAX_BYTES:
+        raise ValueError(f"{path} holds more than the limit of {MAX_BYTES / 1e9:g} GB. Split it.")
+    check_ratio(path, size)
+
+
+def check_ratio(path: Path, size: int) -> None:
+    """Refuse a file that unpacks to a `size` out of all proportion to its own."""
+    if size > ANY_RATIO_BYTES and size > MAX_RATIO * path.stat().st_size:
+        raise ValueError(
+            f"{path} unpacks to over {ANY_RATIO_BYTES / 1e6:g} MB and over {MAX_RATIO} times its own size, "
+            "which is the limit."
+        )
+
+
+def gunzip(path: Path) -> bytes:
+    """Return what a gzip file holds. It is measured first, so that a refusal takes no memory."""
+    try:
+        with gzip.open(path) as file:
+            while file.read(_CHUNK_BYTES):
+                check_bytes(path, file.tell())
+            file.rewind()
+            return file.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path} is not a gzipped file, or is damaged: {error}") from error

@@ -12,8 +12,7 @@ import numpy as np
 
 import paperlib
 from paperlib.core.arrays import Array
-from paperlib.core.files import atomic_write
-from paperlib.core.unpacking import check_ratio
+from paperlib.core.files import atomic_write, check_ratio
 
 FORMAT_VERSION = 3
 OWN_FUNCTION = "<your function>"  # stands in a saved model for a parameter that was a function

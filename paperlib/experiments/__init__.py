@@ -1,6 +1,6 @@
 """Protocols and measures for comparing methods, and the records of runs. Public names load on first use."""
 
-from paperlib.core.lazy import loader
+from paperlib.core.imports import loader
 
 _HOMES = {
     "draw_labels": "paperlib.experiments.protocols",

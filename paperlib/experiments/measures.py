@@ -8,7 +8,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import f1_score, roc_auc_score
 
 from paperlib.core.arrays import Array, Counts
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 from paperlib.text.inputs import labelled_accuracy
 
 MEASURES = ("accuracy", "macro F1", "AUC")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from paperlib.core.arrays import Array, check_distributions
-from paperlib.core.extras import require
 from paperlib.core.files import digest
+from paperlib.core.imports import require
 from paperlib.posterior.chains import Estimate, expected_error
 from paperlib.synthetic import CTM, LDA, PAM, Prior
 

@@ -13,7 +13,7 @@ from typing import Any
 from paperlib.core.changes import is_within
 from paperlib.core.changes.reach import Code, code_of
 from paperlib.core.changes.statements import parse
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 from paperlib.core.messages import unknown
 from paperlib.runner.records import Record
 

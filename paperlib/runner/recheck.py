@@ -14,8 +14,7 @@ from paperlib.core.gpus import visible_gpus
 from paperlib.core.reports import AFRESH_VARIABLE
 from paperlib.runner.limits import Limits, thread_limits
 from paperlib.runner.notebooks import Notebook, find_notebook
-from paperlib.runner.old_records import correction
-from paperlib.runner.records import Record, elements
+from paperlib.runner.records import Record, correction, elements
 from paperlib.runner.runs import Run, corpus_fingerprint
 from paperlib.runner.workers import Local, run_all
 

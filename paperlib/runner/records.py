@@ -2,7 +2,7 @@
 
 import glob
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,9 @@ _LACKING: dict[int, dict[str, Any]] = {
     2: {"code_digest": None, "inputs": {}, "source": None},
     3: {},
 }
+_LONG_CTM = "CTM documents had 60 words on average, where they now have 30 and are as hard as the paper's"
+_SMALL_MIXTURE = "the mixture network lacked today's correction for each topic"
+_OUR_START = "KDSTM had our k-means start, where the paper profile now has a random one"
 
 
 @dataclass(frozen=True)
@@ -127,3 +130,27 @@ def read_records(
     in_order = sorted(records, key=lambda path: (records[path].finished, -len(str(path))))
     latest = {(records[path].key, earlier and records[path].finished): path for path in in_order}
     return {path: records[path] for path in sorted(latest.values())}
+
+
+def corrections(record: Record) -> Iterator[tuple[str, bool]]:
+    """Yield each fault that the record's experiment once had, and whether this run of it has the fault.
+
+    Formats 1 and 2 do not identify their code well enough to show that an experiment was corrected. Three
+    were, before format 3. No more will be added here: a later record's digest shows any change.
+    """
+    name, given = record.notebook, record.parameters
+    is_first = record.versions.get("paperlib", "").startswith("0.1.")
+    if name in ("ssl/synthetic", "ssl/ablations", "ssl/posteriors") and given.get("prior") == "ctm":
+        yield _LONG_CTM, is_first
+    has_mixture = name in ("ssl/synthetic", "ssl/own_prior", "ssl/representations", "beyond/fitted_priors")
+    if has_mixture and given.get("architecture", "mixture") == "mixture" and given.get("profile") != "quick":
+        yield _SMALL_MIXTURE, is_first
+    study = given.get("study")
+    has_kdstm = study == "parts" or (study != "start" and "KDSTM" in given.get("methods", []))
+    if name == "kdstm/experiments" and given.get("profile") == "paper" and has_kdstm:
+        yield _OUR_START, not record.code_digest and "random start" not in record.metrics
+
+
+def correction(record: Record) -> str | None:
+    """Return the fault of the record's experiment that has since been corrected, if it has one."""
+    return next((fault for fault, has_it in corrections(record) if has_it), None)

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from paperlib.core.changes.inputs import states
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 from paperlib.runner.limits import Limits, catching_sigterm
-from paperlib.runner.old_records import correction
+from paperlib.runner.records import correction
 from paperlib.runner.runs import Outcome, Run, corpus_fingerprint, describe
 from paperlib.runner.store import Logs, Store, changes
 from paperlib.runner.sweep_files import Sweep

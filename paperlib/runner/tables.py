@@ -9,8 +9,7 @@ import pandas as pd
 
 from paperlib.core.files import digest
 from paperlib.core.messages import listed
-from paperlib.runner.old_records import correction, corrections
-from paperlib.runner.records import Record, elements, read_records
+from paperlib.runner.records import Record, correction, corrections, elements, read_records
 
 _RUN_COLUMNS = (
     *("run", "notebook", "corpus_fingerprint", "seconds", "cpu", "threads", "gpu", "commit"),

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
 from paperlib.core.arrays import Array, Counts, count_tokens
-from paperlib.core.privacy import rare_words, row_marks
+from paperlib.core.estimators import rare_words, row_marks
 from paperlib.selfsupervised.bags import MAX_TOKENS, lengths_of
 
 POOL = 10  # documents from which one landmark's words are drawn

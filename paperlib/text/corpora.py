@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.core.arrays import Array, check_integer
-from paperlib.core.files import cache_folder, digest
-from paperlib.core.unpacking import gunzip
+from paperlib.core.files import cache_folder, digest, gunzip
 from paperlib.text.builtin import scipy_docstrings
 
 _AG_NEWS = "https://raw.githubusercontent.com/mhjabreel/CharCnn_Keras/master/data/ag_news_csv"

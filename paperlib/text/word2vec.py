@@ -8,7 +8,7 @@ import numpy as np
 from paperlib.core.arrays import Array, check_integer
 from paperlib.core.cache import cached
 from paperlib.core.changes.objects import identity
-from paperlib.core.extras import require
+from paperlib.core.imports import require
 from paperlib.text.vocabulary import Documents
 
 LONGEST = 10_000  # gensim ignores the rest of a longer sentence

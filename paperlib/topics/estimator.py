@@ -13,8 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from paperlib.core.arrays import Array, Counts, check_integer, check_positive, resolve_seed
 from paperlib.core.checkpoints import set_weights, weights_of
 from paperlib.core.devices import resolve_device, training_device
-from paperlib.core.estimators import CountsEstimator
-from paperlib.core.privacy import rare_words, without_rare
+from paperlib.core.estimators import CountsEstimator, rare_words, without_rare
 from paperlib.core.saving import write_archive
 from paperlib.selfsupervised.bags import lengths_of, whole_documents
 from paperlib.selfsupervised.halves import halves, log_chance

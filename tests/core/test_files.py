@@ -11,10 +11,9 @@ import numpy as np
 import pytest
 
 from paperlib.core.cache import cached
-from paperlib.core.extras import require
-from paperlib.core.files import atomic_write, digest
+from paperlib.core.files import atomic_write, digest, gunzip
+from paperlib.core.imports import require
 from paperlib.core.saving import load, read_archive, write_archive
-from paperlib.core.unpacking import gunzip
 
 
 def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
@@ -95,7 +94,7 @@ def test_a_flipped_bit_changes_nothing_or_is_named(root, tmp_path, rng, name):
 
 
 def test_what_unpacks_out_of_proportion_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("paperlib.core.unpacking.ANY_RATIO_BYTES", 10**5)
+    monkeypatch.setattr("paperlib.core.files.ANY_RATIO_BYTES", 10**5)
     np.savez_compressed(tmp_path / "a.npz", x=np.zeros(10**5))
     (tmp_path / "a.gz").write_bytes(gzip.compress(bytes(10**6)))
     for read, name in ((read_archive, "a.npz"), (gunzip, "a.gz")):

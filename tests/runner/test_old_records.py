@@ -10,9 +10,8 @@ from paperlib.experiments import load_records
 from paperlib.publish.results import Results
 from paperlib.publish.site import status
 from paperlib.runner.notebooks import read_notebook
-from paperlib.runner.old_records import correction
 from paperlib.runner.recheck import recheck
-from paperlib.runner.records import read_record, write_record
+from paperlib.runner.records import correction, read_record, write_record
 from paperlib.runner.runs import Run
 from paperlib.runner.store import Store
 from paperlib.runner.sweep_files import read_sweep

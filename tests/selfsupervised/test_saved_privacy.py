@@ -13,7 +13,7 @@ from paperlib import (
     ReconstructionModel,
     load,
 )
-from paperlib.core import privacy
+from paperlib.core import estimators
 from paperlib.core.saving import read_archive
 from paperlib.selfsupervised.landmarks import draw_landmarks
 
@@ -64,12 +64,12 @@ def test_a_topic_model_saves_no_word_of_one_document(frame, as_texts, tmp_path):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_rare_words_agree_with_enumeration(seed, monkeypatch):
-    monkeypatch.setattr(privacy, "ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(estimators, "ROWS_AT_ONCE", 3)
     rng = np.random.default_rng(seed)
     counts = rng.poisson(0.3, (6, 30))[rng.integers(6, size=rng.integers(1, 25))]
     holders = [counts[column > 0] for column in counts.T]
     rare = [word for word, rows in enumerate(holders) if len({*map(tuple, rows)}) < 2 and len(rows) < 5]
-    assert privacy.rare_words(sparse.csr_matrix(counts)).tolist() == rare
+    assert estimators.rare_words(sparse.csr_matrix(counts)).tolist() == rare
 
 
 @pytest.mark.parametrize("t", [None, 2])

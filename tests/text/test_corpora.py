@@ -84,7 +84,7 @@ def test_a_local_file_is_read_as_text_and_fingerprinted(tmp_path, monkeypatch):
 )
 def test_a_bad_file_is_named(tmp_path, monkeypatch, content, message):
     monkeypatch.setenv("PAPERLIB_DATA", str(tmp_path))
-    monkeypatch.setattr("paperlib.core.unpacking.ANY_RATIO_BYTES", 10**5)
+    monkeypatch.setattr("paperlib.core.files.ANY_RATIO_BYTES", 10**5)
     (tmp_path / "mine.csv.gz").write_bytes(content)
     with pytest.raises(ValueError, match=rf"mine\.csv\.gz.*{message}"):
         load_corpus("mine")

@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from paperlib.core import unpacking
+from paperlib.core import files
 from paperlib.text.tables import read_labelled, read_texts, workbooks
 from paperlib.text.tables import table as limits
 from paperlib.text.tables.reading import check_fits, writer_for
@@ -204,14 +204,14 @@ def test_errors_name_the_file_and_the_row_or_cause(save, name):
 )
 @pytest.mark.parametrize("name", ["tabs.tsv", "lines.jsonl", "offset.xlsx"])
 def test_size_limits(save, monkeypatch, name, limit, unit):
-    monkeypatch.setattr(unpacking if limit == "MAX_BYTES" else limits, limit, 3)
+    monkeypatch.setattr(files if limit == "MAX_BYTES" else limits, limit, 3)
     with pytest.raises(ValueError, match=f"limit.* {unit}"):
         read_labelled(save(SAME_TABLE[name], name))
 
 
 @pytest.mark.parametrize("name", ["in.xlsx", "in.parquet", "categories.parquet", "in.csv.gz"])
 def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(unpacking, "ANY_RATIO_BYTES", 10**6)
+    monkeypatch.setattr(files, "ANY_RATIO_BYTES", 10**6)
     frame = pd.DataFrame({"text": ["word " * 6000] * 200}, dtype="category" if "cat" in name else str)
     write = {"in.xlsx": frame.to_excel, "in.csv.gz": frame.to_csv}.get(name, frame.to_parquet)
     write(tmp_path / name)

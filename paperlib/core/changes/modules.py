@@ -137,7 +137,7 @@ class Modules:
 
 
 def _lazy_homes(module: Module) -> dict[str, str]:
-    """Return the modules from which `core.lazy` loads a package's public names."""
+    """Return the modules from which `core.imports` loads a package's public names."""
     match [statement.node for statement in module.source.bindings.get("_HOMES", [])]:
         case [ast.Assign(_, ast.Dict() as homes)] if module.is_paperlib:
             return ast.literal_eval(homes)

@@ -10,8 +10,7 @@ from statistics import median
 from paperlib.core.messages import listed
 from paperlib.publish.results import NotRecorded, Results
 from paperlib.runner.notebooks import find_notebooks
-from paperlib.runner.old_records import correction
-from paperlib.runner.records import Record, run_key
+from paperlib.runner.records import Record, correction, run_key
 from paperlib.runner.runs import describe
 from paperlib.runner.sweep_files import Sweep, read_sweep
 

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
 
-from paperlib.core.unpacking import MAX_BYTES, gunzip
+from paperlib.core.files import MAX_BYTES, gunzip
 from paperlib.text.tables.headers import SEARCHED_ROWS, find_header
 from paperlib.text.tables.table import (
     CONVINCING,

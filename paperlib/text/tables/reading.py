@@ -9,9 +9,9 @@ from typing import Any, BinaryIO, Self
 
 import regex
 
+from paperlib.core.files import MAX_BYTES, check_bytes
 from paperlib.core.messages import listed
 from paperlib.core.progress import progress
-from paperlib.core.unpacking import MAX_BYTES, check_bytes
 from paperlib.text.tables.columns import (
     describe,
     further_labels,

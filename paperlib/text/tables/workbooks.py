@@ -21,9 +21,9 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter, range_boundaries
 
+from paperlib.core.files import check_bytes
 from paperlib.core.messages import listed, unknown
 from paperlib.core.progress import progress
-from paperlib.core.unpacking import check_bytes
 from paperlib.text.tables.columns import text_candidates
 from paperlib.text.tables.headers import SEARCHED_ROWS, find_header
 from paperlib.text.tables.table import Formatted, Row, Table, Wanted, as_text, folded, gather, without_header
