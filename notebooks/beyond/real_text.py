@@ -449,7 +449,8 @@ for study in studies:
 # ## The comparison
 #
 # Each model ran once, on one thread. Times are the processor's, without imports and compiling. A peer's
-# fit is kept in the cache with its time, so it can be from an earlier run on the same machine.
+# fit is kept in the cache with its time. In the book's records, tomotopy's LDA ran in the same runs as our
+# model, and the other peers earlier on the same machine.
 
 
 # %% tags=["recorded", "shared", "hide-input"]
@@ -682,11 +683,29 @@ with if_recorded():
     found = study_results(stored, "priors").droplevel(["n_topics", "corpus"])
     found.index = found.index.str.split("; ", expand=True).set_names([None, "documents"])
     found = found.rename(index=lambda size: f"{int(size):,}", level="documents")
+    broad = found["exact"] > 0.001
+    found["gap / exact"] = (found["gap"] / found["exact"])[broad]
     table(
         found,
         "The mean standard deviation of a proportion, and the mean gap between ours and the exact one. The "
-        "topics' error is their total variation from the true ones.",
+        "topics' error is their total variation from the true ones. The paper's Pure documents leave no doubt, "
+        "so they have no ratio.",
         ".3f",
+    )
+    lost = found["topics' error"] > 0.1
+    has_zeros = found.index.get_level_values(0).str.match("Pure|Ring")
+    mixed, sparse_ones = (found[broad & ~lost & kind] for kind in (~has_zeros, has_zeros))
+    chapter.claim(
+        f"Where the topics are found and documents mix many, the gap is {span(100 * mixed['gap / exact'], '.0f')}% "
+        "of the exact value. In Pure and the ring most proportions are exactly 0. We leave some doubt about "
+        f"those, so our value is too large, and the gap is {span(100 * sparse_ones['gap / exact'], '.0f')}%.",
+        [*(mixed["gap / exact"] < 0.25), *(sparse_ones["ours"] > sparse_ones["exact"])],
+    )
+    chapter.claim(
+        "In the paper's CTM and PAM, two topics nearly always come together, and we find blends of them. "
+        "Blends predict words about as well, so the objective hardly tells them apart. Our uncertainty is then "
+        f"that of other proportions, and the gap is {span(100 * found['gap / exact'][lost], '.0f')}%.",
+        lost == found.index.get_level_values(0).str.match("(CTM|PAM), the paper"),
     )
 
 # %% [markdown]
