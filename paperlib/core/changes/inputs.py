@@ -21,6 +21,7 @@ States = dict[str, str | None]
 Listener = Callable[[Path, bool], None]  # is told a path, and whether it is being written
 
 _SYSTEM = ("/dev", "/etc", "/lib", "/proc", "/run", "/sys", "/usr/bin", "/usr/lib", "/usr/share", "/System")
+_FONTS = "matplotlib.font_manager"  # opens every font of a machine, the first time that it runs there
 _listeners: list[Listener] = []
 
 
@@ -143,7 +144,7 @@ def _install() -> None:
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if not _listeners:
             return
-        if event == "open":
+        if event == "open" and not _is_called_by(sys._getframe(1), _FONTS):
             note(arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL)))
         elif event == "os.rename":
             note(arguments[1], writing=True)
@@ -152,16 +153,18 @@ def _install() -> None:
         elif event == "exec" and (file := getattr(arguments[0], "co_filename", "")).endswith(".py"):
             if Path(file).exists():  # a module, from its source or its bytecode, and not a cell
                 note(file)
-        elif event in ("os.listdir", "os.scandir") and not _is_importing(sys._getframe(1)):
-            note(arguments[0] or ".")
+        elif event in ("os.listdir", "os.scandir") and not _is_called_by(
+            sys._getframe(1), "importlib", _FONTS
+        ):
+            note(arguments[0] or ".")  # an import searches folders for modules and drivers
 
     sys.addaudithook(audit)
 
 
-def _is_importing(frame: FrameType | None) -> bool:
-    """Say whether Python or a library is in an import: they search folders for modules, drivers and fonts."""
+def _is_called_by(frame: FrameType | None, *modules: str) -> bool:
+    """Say whether one of `modules` led to `frame`, through Python and its libraries alone."""
     while frame and is_library(frame.f_code.co_filename):
-        if "importlib" in frame.f_globals.get("__name__", ""):
+        if any(module in frame.f_globals.get("__name__", "") for module in modules):
             return True
         frame = frame.f_back
     return False
