@@ -83,6 +83,22 @@ def test_the_status_page_names_records_that_predate_their_code(root, write_noteb
     ]
 
 
+def test_the_status_page_sets_a_long_run_beside_a_later_replay_of_its_first_epoch(root):
+    record = read_record(root / "tests/formats/record_v1.json")
+
+    def run(depth, epochs, year, error):
+        metrics = {"error at epoch 1": error, "error ±": 0.01}
+        parameters = {"depth": depth, "epochs": epochs, "device": "auto"}
+        return replace(record, parameters=parameters, metrics=metrics, finished=year, seconds=7200)
+
+    long = [run(depth, 200, "2026", 0.25) for depth in (3, 4, 5, 6)]
+    short = [run(3, 1, "2027", 0.255), run(4, 1, "2027", 0.23), run(5, 1, "2025", 0.25)]
+    assert status.replays(long + short)[1:] == [
+        ("toy depth=3 epochs=200", "120", "0.2500", "0.2550", "Yes"),
+        ("toy depth=4 epochs=200", "120", "0.2500", "0.2300", "No"),
+    ]
+
+
 def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):
     write_notebook("pass", parameters='seed = 0\nprofile = "cpu"')
     (tmp_path / "notebooks/sweeps").mkdir()

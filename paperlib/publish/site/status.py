@@ -15,6 +15,7 @@ from paperlib.runner.runs import describe
 from paperlib.runner.sweep_files import Sweep, read_sweep
 
 Table = list[Sequence[object]]  # the first row is the header
+_FIRST_EPOCH = "error at epoch 1"
 
 
 def run_times(records: Sequence[Record]) -> Table:
@@ -62,6 +63,20 @@ def outdated(records: Sequence[Record], root: Path) -> Table:
     sizes = Counter(map(_group, records))
     rows = [(group, f"{runs} of {sizes[group]}", reason) for (group, reason), runs in sorted(reasons.items())]
     return [("Chapter (profile)", "Runs", "Changed since"), *rows]
+
+
+def replays(records: Sequence[Record]) -> Table:
+    """Return each run that was later replayed for one epoch, and whether the two agree after that epoch."""
+    by_key = {run.key: run for run in records}
+    rows = []
+    for run in records:
+        replay = by_key.get(run_key(run.notebook, run.parameters | {"epochs": 1}))
+        if replay and replay.finished > run.finished and _FIRST_EPOCH in run.metrics:
+            then, now = run.metrics[_FIRST_EPOCH], replay.metrics[_FIRST_EPOCH]
+            agrees = "Yes" if abs(then - now) <= replay.metrics["error ±"] else "No"
+            name = describe(run.notebook, {key: at for key, at in run.parameters.items() if key != "device"})
+            rows.append((name, f"{run.seconds / 60:,.0f}", f"{then:.4f}", f"{now:.4f}", agrees))
+    return [("Run", "Minutes", "Error then", "In the replay", "Agrees"), *sorted(rows)]
 
 
 def _group(run: Record) -> str:
