@@ -529,10 +529,10 @@ say_ratios(as_printed)
 with if_recorded():
     ratios = complete(time_ratios(as_printed, "WeSTClass / KDSTM").reindex(CORPORA))
     chapter.claim(
-        "So KDSTM as printed is about as fast as WeSTClass on 20News, and slower on the two larger corpora. "
+        "So KDSTM as printed is somewhat faster than WeSTClass on 20News, and slower on the two larger corpora. "
         "This compares our two implementations on a processor. On a GPU, WeSTClass's convolutions and "
         "KDSTM's small layers may gain by different factors.",
-        [abs(ratios["20news4"] - 1) < 0.2, *(ratios[["ag_news", "dblp"]] < 0.8)],
+        [1 < ratios["20news4"] < 2, *(ratios[["ag_news", "dblp"]] < 0.8)],
     )
 say_ratios(ours)
 
@@ -745,5 +745,5 @@ def headline(results):
 #
 # - With five labels per class, KDSTM is far better than the baselines that learn from the labelled
 #   texts alone. But simpler methods that also read the unlabelled texts match it or beat it.
-# - KDSTM as printed is no faster than WeSTClass on our processor.
+# - KDSTM as printed is on average no faster than WeSTClass on our processor.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
