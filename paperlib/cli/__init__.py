@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from paperlib.cli.parser import parse
+from paperlib.core.garbage import collect_seldom
 
 # jsonschema, which nbformat and Jupyter Book import, would spend two seconds building this optional parser
 # of addresses, which neither uses. Dask's local workers import this module too.
@@ -18,6 +19,8 @@ sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0 on success, 1 if work failed, 2 for bad input and 130 after Ctrl-C."""
     options = parse(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:  # not called by a program, which may want its own settings
+        collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show every script
     try:

@@ -134,17 +134,19 @@ def _install() -> None:
     ]
     ignored = tuple(folder for folder in (hidden, *others) if not f"{Path.cwd()}{os.sep}".startswith(folder))
 
-    def note(name: Any, writing: bool = False) -> None:
+    def note(name: Any, writing: bool = False, unless: Iterable[str] = ()) -> None:
         if isinstance(name, str | bytes | os.PathLike):
             path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100 (Path.resolve would follow links)
-            if not (is_library(path) or f"{path}{os.sep}".startswith(ignored) or "__pycache__" in path):
+            if is_library(path) or f"{path}{os.sep}".startswith(ignored) or "__pycache__" in path:
+                return
+            if not _is_called_by(sys._getframe(1).f_back, _FONTS, *unless):
                 for listener in _listeners:
                     listener(Path(path), writing)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if not _listeners:
             return
-        if event == "open" and not _is_called_by(sys._getframe(1), _FONTS):
+        if event == "open":
             note(arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL)))
         elif event == "os.rename":
             note(arguments[1], writing=True)
@@ -153,10 +155,8 @@ def _install() -> None:
         elif event == "exec" and (file := getattr(arguments[0], "co_filename", "")).endswith(".py"):
             if Path(file).exists():  # a module, from its source or its bytecode, and not a cell
                 note(file)
-        elif event in ("os.listdir", "os.scandir") and not _is_called_by(
-            sys._getframe(1), "importlib", _FONTS
-        ):
-            note(arguments[0] or ".")  # an import searches folders for modules and drivers
+        elif event in ("os.listdir", "os.scandir"):
+            note(arguments[0] or ".", unless=["importlib"])  # libraries search for modules and drivers
 
     sys.addaudithook(audit)
 

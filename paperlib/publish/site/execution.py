@@ -22,6 +22,7 @@ from paperlib.runner.notebooks import as_python, live_cells
 from paperlib.runner.report import Report, named_files
 
 _SETTINGS = ("PAPERLIB_DATA", RESULTS_VARIABLE, "CUDA_VISIBLE_DEVICES")
+_FIRST_LINE = "__import__('importlib').import_module('paperlib.core.garbage').collect_seldom()"
 
 
 def fill_outputs(notebook: Any, folder: Path, stored: Path, **options: Any) -> str | None:
@@ -49,10 +50,11 @@ def fill_outputs(notebook: Any, folder: Path, stored: Path, **options: Any) -> s
 
     report = Report({cell.id for cell in live_cells(notebook)}, {cell.id for cell in cells})
     started, named = time.time(), named_files(code.texts, folder)
-    where = {"metadata": {"path": str(folder)}}
-    ending = execute_cells(
-        notebook, folder, environment, report=report, resources=where, record_timing=False, **options
-    )
+    options |= {
+        "resources": {"metadata": {"path": str(folder)}},
+        "extra_arguments": [f"--IPKernelApp.exec_lines={_FIRST_LINE}"],
+    }
+    ending = execute_cells(notebook, folder, environment, report=report, record_timing=False, **options)
     if not report.finished:
         return ending.traceback or ending.error or "It was stopped."
     inputs = report.inputs(code, named, started, folder)
