@@ -155,23 +155,32 @@ with if_recorded():
 # ### The same changes to KDSTM as printed
 #
 # Short training might hide what a part is worth. These runs have 50 epochs from a random start, on the
-# whole corpus, so the change of start is to our k-means clusters. We ran them on 20News alone.
+# whole corpus, so the change of start is to our k-means clusters. We ran them on 20News and DBLP.
 
 # %% tags=["recorded", "hide-input"]
 parts_tables(as_printed)
 with if_recorded():
-    scores = where(kdstm_scores(as_printed, "parts"), corpus="20news4")
-    own = ("no transport", "no distillation", "Gaussian latent")
-    vectors = gain_from(scores, "word2vec").iloc[0]
-    start = gain_from(scores, "clusters start").iloc[0]
+    scores = kdstm_scores(as_printed, "parts")
+    changes = (
+        "no transport",
+        "Gaussian latent",
+        "word2vec",
+        "no distillation",
+        "clusters start",
+    )
+    *unclear, distillation, start = (gain_from(scores, name) for name in changes)
+    lost = complete(-mean_gains(as_printed).reindex(["20news4", "dblp"]))
+    groups, titles = lost.loc["20news4"], lost.loc["dblp"]
     chapter.claim(
-        "On 20News, full training shows no significant gain from the transport loss, the distillation loss "
-        f"or the vMF distribution. Word2vec loses {-100 * vectors['value']:.1f} points. So far that agrees "
-        f"with the short runs, but our k-means start now loses {-100 * start['value']:.1f}.",
+        "Full training shows no significant gain from the transport loss, the vMF distribution or the "
+        "spherical word vectors. But most intervals are wide, so five seeds cannot rule out several points. "
+        f"Distillation does help, if narrowly: it adds {groups['no distillation']:.1f} points on 20News and "
+        f"{titles['no distillation']:.1f} on DBLP. Unlike in the short runs, our k-means start "
+        f"loses {groups['clusters start']:.1f} on 20News.",
         [
-            *(not gain_from(scores, name)["lower"].any() for name in own),
-            vectors["lower"],
-            start["lower"],
+            *(not part["lower"].any() for part in unclear),
+            *distillation["lower"],
+            where(start, corpus="20news4")["lower"].item(),
         ],
     )
 
@@ -394,9 +403,9 @@ def figure_3(results):
 # ## What we learned
 #
 # - Its accuracy comes mostly from its word vectors and their clusters. The labels name the topics,
-#   and training on the transport and distillation losses adds little.
+#   and training on the transport and distillation losses adds a point or two.
 # - A random start needs long training. Our start at k-means clusters, which is not in the paper, mainly
 #   saves that time.
 # - As printed it fails where one class is much the largest, since its topics ignore the labels.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
-#   The changes of one part at a time have the paper's length of training on 20News alone.
+#   The changes of one part at a time have the paper's length of training on 20News and DBLP only.
