@@ -19,12 +19,15 @@ first = weakref.ref(Loop())
 for _ in range(300_000):
     Loop()
 print(first())
+left_open = open("kept.txt", "w")
+left_open.write("kept")
 """
 
 
-def test_garbage_is_still_collected_and_the_exit_still_cleans_up():
-    printed = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True)
+def test_garbage_is_still_collected_and_the_exit_still_cleans_up(tmp_path):
+    printed = subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=tmp_path, text=True)
     assert printed.splitlines() == ["None", "cleaned up"]
+    assert (tmp_path / "kept.txt").read_text() == "kept"
 
 
 def test_a_file_that_a_chapter_leaves_open_in_the_build_is_written(tmp_path):
