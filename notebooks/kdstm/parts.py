@@ -403,7 +403,7 @@ def figure_3(results):
 # ## What we learned
 #
 # - Its accuracy comes mostly from its word vectors and their clusters. The labels name the topics,
-#   and training on the transport and distillation losses adds a point or two.
+#   and training on the transport and distillation losses adds little.
 # - A random start needs long training. Our start at k-means clusters, which is not in the paper, mainly
 #   saves that time.
 # - As printed it fails where one class is much the largest, since its topics ignore the labels.

@@ -1,4 +1,4 @@
-# The first epoch of each run that took a processor over an hour. It shows whether today's code would train them alike.
+# The first epoch of each ablation that took a processor over an hour. It shows whether today's code would train them alike.
 notebook: notebooks/ssl/ablations.py
 parameters: {profile: paper, epochs: 1}
 grid:
