@@ -10,29 +10,28 @@ from scaling_methods import QUIET, Data, Timed
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import paperlib
+from paperlib.baselines.proportions import sampled_mean
 from paperlib.baselines.tfidf import EMNaiveBayes
-from paperlib.baselines.topic_models import fit_peer
+from paperlib.baselines.topic_models import fit_peer, topic_distance
 from paperlib.experiments import (
-    completion,
     draw_labels,
-    few_labels,
     measures,
     no_labels,
-    probes,
     protocols,
     recovery,
-    trust,
+    trials,
 )
 from paperlib.experiments.excerpt import Excerpt
-from paperlib.experiments.splits import Split
-from paperlib.experiments.trials import OURS, Trial
 from paperlib.kdstm import embeddings, losses, vmf
 from paperlib.selfsupervised import Bags
+from paperlib.selfsupervised.halves import halves, log_chance
 from paperlib.selfsupervised.networks import Attention, FullyConnected
 from paperlib.text.vocabulary import prune, read_all
 from paperlib.text.word2vec import word_vectors
 from paperlib.theory import bounds, landmarks, polynomials
 from paperlib.theory.leverage import LandmarkDistribution
+
+MOST_TESTS = 3000  # as in the chapter on real text
 
 
 def hashed(texts: list[str]) -> np.ndarray:
@@ -41,12 +40,11 @@ def hashed(texts: list[str]) -> np.ndarray:
 
 
 def topic_protocol(data: Data, timed: Timed) -> None:
-    task = timed(completion.completion, data.corpus)
-    found = np.random.default_rng(0).dirichlet(np.ones(len(task.words)), data.k)
-    timed(fit_peer, "scikit-learn LDA", task.train, task.shown, data.k, sweeps=20)
-    proportions = timed(completion.sampled_mean, task.shown, found, data.lda.concentration)
-    timed(completion.topic_scores, task, found, proportions)
-    timed(completion.topic_distance, found, found[::-1])
+    shown, hidden = timed(halves, data.counts, np.random.default_rng(0))
+    shown, hidden, found = shown[:MOST_TESTS], hidden[:MOST_TESTS], data.topics.T
+    timed(fit_peer, "scikit-learn LDA", data.counts, shown, data.k, sweeps=20)
+    timed(log_chance, hidden, found, timed(sampled_mean, shown, found, data.lda.concentration))
+    timed(topic_distance, found, found[::-1])
     top = data.words[np.argsort(-data.topics, axis=0)[:10].T].tolist()
     timed(measures.coherence, top, data.counts, data.words)
     timed(measures.diversity, top)
@@ -56,24 +54,20 @@ def label_protocols(data: Data, timed: Timed) -> None:
     timed(draw_labels, data.truth, 0, 5)
     timed(protocols.draw_up_to, data.truth, 0, 5)
     timed(protocols.draw_at_random, data.truth, 0, 50)
-    timed(few_labels.skewed_rows, data.truth, 0)
     timed(no_labels.fixed_sample, data.corpus, data.n // 2)
     timed(EMNaiveBayes().fit, data.texts, data.labels)
-    trial = Trial(data.texts, 0)
-    chances = timed(trial.chances, OURS, data.labels)
+    trial = trials.Trial(data.texts, 0)
+    chances = timed(trial.chances, trials.OURS, data.labels)
     timed(Excerpt, trial.classifier, data.texts, data.labels, 0)
     timed(no_labels.deletion_costs, trial.classifier, data.texts, np.random.default_rng(0))
     timed(measures.assess, chances, data.truth, data.labels)
     timed(measures.classification_scores, data.truth, data.labels, chances.fillna(0).to_numpy())
     timed(protocols.hidden_accuracy, data.truth, data.labels, data.truth)
-    timed(trust.confident_mistakes, data.proportions, data.proportions.argmax(axis=1))
-    timed(few_labels.compare_methods, trial, data.truth, data.labels, [OURS])
-    timed(few_labels.label_in_rounds, trial, data.truth, 0, 30)
-    timed(trust.check_intervals, trial, data.truth, 0, 100)
+    timed(trials.compare_methods, trial, data.truth, data.labels, [trials.OURS])
+    timed(trials.label_in_rounds, trial, data.truth, 0, 30)
+    timed(trials.check_intervals, trial, data.truth, 0, 100)
     timed(no_labels.encoder_regression, hashed, data.corpus, data.labels)
     timed(no_labels.nearest_name, hashed, data.corpus)
-    timed(Split, data.corpus, 0)
-    timed(probes.probe, data.proportions, data.truth, data.proportions, ["none"])
 
 
 def posterior_protocol(data: Data, timed: Timed) -> None:

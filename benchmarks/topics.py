@@ -12,7 +12,7 @@ from memory import peak_bytes
 from scipy import sparse
 
 from paperlib import HiddenWordTopics
-from paperlib.experiments.completion import topic_distance
+from paperlib.baselines.topic_models import topic_distance
 from paperlib.synthetic import LDA, TopicModel
 
 WORDS, LENGTH, AT_ONCE = 20_000, 100, 50_000

@@ -41,7 +41,6 @@ from paperlib import TopicClassifier
 from paperlib.classify import LabelWarning, discover
 from paperlib.core.arrays import check_choice
 from paperlib.experiments import record
-from paperlib.experiments.few_labels import compare_methods, label_in_rounds
 from paperlib.experiments.no_labels import (
     deletion_costs,
     encoder_regression,
@@ -49,8 +48,13 @@ from paperlib.experiments.no_labels import (
     nearest_name,
 )
 from paperlib.experiments.protocols import draw_at_random, draw_up_to
-from paperlib.experiments.trials import OURS, Trial
-from paperlib.experiments.trust import check_intervals
+from paperlib.experiments.trials import (
+    OURS,
+    Trial,
+    check_intervals,
+    compare_methods,
+    label_in_rounds,
+)
 from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.display import PALETTE, figure, say, table
 from paperlib.publish.results import NotRecorded, Results, complete, split_metrics, where

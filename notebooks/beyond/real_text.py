@@ -30,6 +30,7 @@ studies = ["comparison"]  # also "time", "stability", "generated" and "priors"
 
 # %% tags=["hide-input"]
 import time
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -38,23 +39,20 @@ import torch
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import gmean, spearmanr
+from sklearn.metrics import normalized_mutual_info_score
 
 from paperlib import HiddenWordTopics, infer, posterior_mean
-from paperlib.baselines.topic_models import fit_peer
-from paperlib.core.arrays import check_choice
+from paperlib.baselines.proportions import sampled_mean
+from paperlib.baselines.topic_models import fit_peer, topic_distance
+from paperlib.core.arrays import Array, Counts, check_choice
 from paperlib.experiments import record
-from paperlib.experiments.completion import (
-    completion,
-    sampled_mean,
-    topic_distance,
-    topic_scores,
-)
 from paperlib.publish.chapter import Chapter, holds, if_recorded, recorded
 from paperlib.publish.display import COLOURS, PALETTE, figure, say, table
 from paperlib.publish.numbers import how_many, span
 from paperlib.publish.results import Results, complete, split_metrics, where
+from paperlib.selfsupervised.halves import halves, log_chance
 from paperlib.synthetic import CTM, LDA, PAM, Discrete, Pure, TopicModel, paper_model
-from paperlib.text import load_corpus
+from paperlib.text import Vocabulary, load_corpus
 
 chapter = Chapter(profile, device)
 for study in studies:
@@ -73,6 +71,85 @@ for study in studies:
 # All models get one vocabulary: up to 10,000 words that are in at least five training texts and at most
 # half, without English stop words. A corpus is cut to 30,000 texts, of which at most 3,000 test. The
 # default is SciPy's docstrings {cite:p}`virtanen2020`.
+
+# %% tags=["hide-input"]
+MOST_TEXTS, MOST_TESTS, MOST_WORDS = 30_000, 3000, 10_000
+TRAINING_SHARE = 0.8
+SHORTEST_WORD = (
+    3  # letters, for a word in ASCII. Many a Chinese or Korean word has one or two.
+)
+TOP_WORDS = 10
+
+
+class Completion(NamedTuple):
+    """Training documents, and the `shown` and `hidden` halves of test documents with their `labels`."""
+
+    words: list[str]
+    train: Counts
+    shown: Counts
+    hidden: Counts
+    labels: Array
+
+
+def completion(corpus, most_texts=MOST_TEXTS, tuning=False):
+    """Split `corpus`, and count it in one vocabulary from the training texts.
+
+    With `tuning`, the training texts are split again, so that no reported test text is seen.
+    """
+    # As pandas' `sample` does.
+    rows = np.random.RandomState(0).permutation(len(corpus.texts))[:most_texts]
+    for _ in range(1 + tuning):
+        rows, tests = np.split(rows, [int(TRAINING_SHARE * len(rows))])
+    tests = tests[:MOST_TESTS]
+    texts = [corpus.texts[row] for row in rows]
+    found = Vocabulary.from_texts(texts, min_documents=5, max_share=0.5).words
+    words = [word for word in found if len(word) >= SHORTEST_WORD or not word.isascii()][
+        :MOST_WORDS
+    ]
+    train = Vocabulary(words).counts(texts)
+    test = Vocabulary(words).counts([corpus.texts[row] for row in tests])
+    usable = test.sum(axis=1).A1 >= 2
+    shown, hidden = halves(test[usable], np.random.default_rng(0))
+    return Completion(
+        words, train[train.sum(axis=1).A1 >= 2], shown, hidden, corpus.labels[tests][usable]
+    )
+
+
+def topic_scores(task, topics, proportions):
+    """Score `topics` (K, V), and the `proportions` that a model gave the shown halves.
+
+    NPMI and diversity are of each topic's ten likeliest words. NMI compares a document's largest topic with
+    its class.
+    """
+    top = np.argsort(-topics, axis=1, kind="stable")[:, :TOP_WORDS]
+    return {
+        "perplexity": float(np.exp(-log_chance(task.hidden, topics, proportions))),
+        "npmi": float(np.mean(npmi(task.train, top))),
+        "diversity": len(np.unique(top)) / top.size,
+        "nmi": float(
+            normalized_mutual_info_score(
+                task.labels.astype(str), proportions.argmax(axis=1)
+            )
+        ),
+    }
+
+
+def npmi(counts, top):
+    """Return the mean normalised pointwise mutual information of the pairs in each row of `top`.
+
+    It is 1 for words that are always in the same documents, 0 for independent ones, and -1 for words that
+    never meet.
+    """
+    present, scores = sparse.csc_matrix(counts > 0, dtype=float), []
+    first, second = np.triu_indices(top.shape[1], 1)
+    for words in top:
+        chances = (present[:, words].T @ present[:, words]).toarray() / counts.shape[0]
+        joint, alone = chances[first, second], chances.diagonal()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = np.log(alone[first] * alone[second]) / np.log(joint) - 1
+        scores.append(np.select([joint == 0, joint == 1], [-1, 1], values).mean())
+    return np.array(scores)
+
 
 # %%
 task = completion(load_corpus(corpus))

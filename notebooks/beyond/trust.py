@@ -47,8 +47,7 @@ from paperlib.classify import LabelWarning, audit, random_rows
 from paperlib.experiments import record
 from paperlib.experiments.measures import assess
 from paperlib.experiments.protocols import draw_at_random, draw_up_to
-from paperlib.experiments.trials import OURS, Trial
-from paperlib.experiments.trust import check_intervals, confident_mistakes
+from paperlib.experiments.trials import OURS, Trial, check_intervals
 from paperlib.publish.chapter import Chapter, fails, holds, if_recorded, recorded
 from paperlib.publish.display import figure, say, table
 from paperlib.publish.results import Results, split_metrics
@@ -386,6 +385,24 @@ figure(
 # Every text still gets its own class. To test this, we add a mail footer to half of the texts. In
 # another copy, we add one automatic alert, from a single template, for every five texts. There are
 # five labels per class, and the rival is EM naive Bayes {cite:p}`nigam2000`.
+
+
+# %% tags=["hide-input"]
+def confident_mistakes(probabilities, groups):
+    """Return which labels are off the diagonal of the confident joint (Northcutt, Jiang and Chuang, 2021).
+
+    A class claims a text whose held-out probability reaches the mean for the texts labelled with that class.
+    """
+    own = probabilities[np.arange(len(groups)), groups]
+    claims = np.where(
+        probabilities >= np.bincount(groups, own) / np.bincount(groups), probabilities, 0
+    )
+    return (
+        claims.any(axis=1)
+        & (claims.argmax(axis=1) != groups)
+        & (probabilities.argmax(axis=1) != groups)
+    )
+
 
 # %% tags=["hide-input"]
 FOOTERS = (

@@ -53,9 +53,15 @@ from paperlib.baselines.tfidf import EMNaiveBayes
 from paperlib.classify import LabelWarning, suggest_rows
 from paperlib.experiments import record
 from paperlib.experiments.excerpt import Excerpt
-from paperlib.experiments.few_labels import compare_methods, label_in_rounds, skewed_rows
 from paperlib.experiments.protocols import draw_at_random, draw_up_to
-from paperlib.experiments.trials import ABLATIONS, OURS, RIVALS, Trial
+from paperlib.experiments.trials import (
+    ABLATIONS,
+    OURS,
+    RIVALS,
+    Trial,
+    compare_methods,
+    label_in_rounds,
+)
 from paperlib.publish.chapter import Chapter, fails, holds
 from paperlib.publish.display import PALETTE, Diagram, figure, note, say, table
 from paperlib.text import load_corpus
@@ -841,6 +847,22 @@ if scored and studies:
 # %% [markdown]
 # To test step 3, we make the classes uneven. We throw texts away, so that one class keeps all of
 # its texts and another as few as one in twenty, and we still label as many texts of each.
+
+
+# %% tags=["hide-input"]
+def skewed_rows(truth, seed, ratio=20, fewest=20):
+    """Return the rows left when the classes, in a random order, are thinned by factors from 1 to `ratio`.
+
+    No class is thinned to under `fewest` texts.
+    """
+    rng, names, kept = np.random.default_rng(seed), sorted(set(truth)), []
+    for name, factor in zip(
+        names, rng.permutation(np.geomspace(1, ratio, len(names))), strict=True
+    ):
+        members = rng.permutation(np.flatnonzero(truth == name))
+        kept.append(members[: max(fewest, round(len(members) / factor))])
+    return np.sort(np.concatenate(kept))
+
 
 # %%
 if scored and studies:

@@ -51,14 +51,15 @@ import pandas as pd
 import sympy
 import torch
 from scipy import optimize, special, stats
+from scipy.integrate import fixed_quad
 from scipy.linalg import null_space
-from scipy.special import rel_entr
+from scipy.special import gamma, gammaln, iv, rel_entr
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import NearestCentroid
 from sklearn.preprocessing import normalize
 
 from paperlib.experiments import record
-from paperlib.kdstm import appendix, vmf
+from paperlib.kdstm import vmf
 from paperlib.kdstm.embeddings import train_embeddings
 from paperlib.publish import explore
 from paperlib.publish.chapter import Chapter, bounded, fails, holds
@@ -399,10 +400,30 @@ def kl(M, kappa):
 # We start with the main step of Lemma 3, its formula for the moments of $c$.
 
 
+# %% tags=["hide-input"]
+def over_sphere(function, dimension, kappa=0):
+    """Integrate a function of the cosine μ·z over the sphere. `kappa` says how narrow its peak is."""
+    ring = 2 * np.pi ** ((dimension - 1) / 2) / gamma((dimension - 1) / 2)
+    end = min(np.pi, 20 / np.sqrt(kappa)) if kappa else np.pi
+    integral, _ = fixed_quad(
+        lambda a: function(np.cos(a)) * np.sin(a) ** (dimension - 2), 0, end, n=200
+    )
+    return float(ring * integral)
+
+
+def kl_by_quadrature(dimension, kappa):
+    """Return KL(vMF ‖ uniform) from its definition."""
+    mass = over_sphere(lambda cosine: np.exp(kappa * (cosine - 1)), dimension, kappa)
+    gap = over_sphere(
+        lambda cosine: np.exp(kappa * (cosine - 1)) * (cosine - 1), dimension, kappa
+    )
+    return float(kappa * gap / mass - np.log(mass / over_sphere(np.ones_like, dimension)))
+
+
 # %%
 def moment_error(M, j):
-    total = appendix.over_sphere(lambda c: c ** (2 * j), M)
-    area = appendix.over_sphere(np.ones_like, M)
+    total = over_sphere(lambda c: c ** (2 * j), M)
+    area = over_sphere(np.ones_like, M)
     above = special.factorial(2 * j) * special.gamma(M / 2)
     below = 4**j * special.factorial(j) * special.gamma(j + M / 2)
     return total / area - above / below
@@ -420,9 +441,7 @@ holds("Line 5 of Lemma 3", [moment_error(M, j) for M in (3, 5, 20) for j in rang
 def formula_errors(M, kappa):
     def mean(function):  # of a function of the cosine, under q
         log_c = log_normaliser(M, kappa)
-        return appendix.over_sphere(
-            lambda c: function(c) * np.exp(log_c + kappa * c), M, kappa
-        )
+        return over_sphere(lambda c: function(c) * np.exp(log_c + kappa * c), M, kappa)
 
     A = mean_cosine(M, kappa)
     packaged_kappa = torch.tensor([kappa], requires_grad=True)
@@ -432,7 +451,7 @@ def formula_errors(M, kappa):
     return {
         "mass": mean(np.ones_like) - 1,
         "cosine": mean(lambda c: c) - A,
-        "KL": kl(M, kappa) - appendix.kl_by_quadrature(M, kappa),
+        "KL": kl(M, kappa) - kl_by_quadrature(M, kappa),
         "package's KL": kl(M, kappa) - packaged.item(),
         "package's slope": kappa * variance - packaged_kappa.grad.item(),
     }
@@ -562,12 +581,34 @@ identities = [
 leftovers = sum(sympy.expand(identity) != 0 for identity in identities)
 holds("In exact arithmetic, the error is as stated", leftovers, 0, "number of mismatches")
 
+
+# %% tags=["hide-input"]
+def printed_mass(dimension, kappa):
+    """Return the integral of the density with the printed normaliser."""
+    half = dimension / 2
+    normaliser = kappa ** (half - 1) / ((2 * np.pi) ** half * iv(half - 1, kappa)) + np.log(
+        2
+    )
+    return over_sphere(lambda cosine: normaliser * np.exp(kappa * cosine), dimension, kappa)
+
+
+def printed_kl(dimension, kappa):
+    """Return the divergence as printed, one line of the appendix at a time."""
+    half = dimension / 2
+    first = kappa * iv(half, kappa) / iv(half - 1, kappa)
+    second = (
+        (half - 1) * np.log(kappa) - half * np.log(2 * np.pi) - np.log(iv(half - 1, kappa))
+    )
+    third = half * np.log(np.pi) + np.log(2) + gammaln(half)
+    return float(first + second + third)
+
+
 # %%
 dimensions = np.array([2, 3, 4, 5, 20])
 formulas = {
-    "printed density's mass": appendix.printed_mass,
-    "printed KL": appendix.printed_kl,
-    "KL by quadrature": appendix.kl_by_quadrature,
+    "printed density's mass": printed_mass,
+    "printed KL": printed_kl,
+    "KL by quadrature": kl_by_quadrature,
     "corrected KL": kl,
 }
 values = pd.DataFrame(

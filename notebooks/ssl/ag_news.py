@@ -37,27 +37,34 @@ epochs = 0  # 0 leaves each method at its profile's number
 
 # %% tags=["hide-input"]
 import time
+import warnings
 from contextlib import contextmanager
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy import sparse
 from scipy.stats import binom
+from sklearn import config_context
 from sklearn.decomposition import TruncatedSVD
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.preprocessing import normalize
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import StandardScaler, normalize
 
 from paperlib import ContrastiveModel, ReconstructionModel
-from paperlib.core.arrays import check_choice
+from paperlib.core.arrays import Array, check_choice
 from paperlib.core.files import cache_folder
-from paperlib.experiments import record
-from paperlib.experiments.probes import paired_gain, probe
-from paperlib.experiments.splits import Split
+from paperlib.experiments import draw_labels, record
+from paperlib.experiments.protocols import C_GRID, paired_gain
 from paperlib.publish.chapter import Chapter, fails, holds
 from paperlib.publish.display import COLOURS, Diagram, figure, say, table
 from paperlib.selfsupervised.networks import Softmax
 from paperlib.text import load_corpus
+from paperlib.text.vocabulary import Documents, prune, read_all
 from paperlib.text.word2vec import word_vectors
 from paperlib.theory import pocket
 
@@ -112,6 +119,76 @@ figure(
 # The live run uses the corpus `builtin`, which needs no download: SciPy's docstrings,
 # labelled by subpackage. It shows the steps, and is too small to rank the methods.
 
+
+# %% tags=["hide-input"]
+SCALINGS = ("none", "rows", "columns")
+
+
+class Split:
+    """Labels 1,000 random training rows of each class, or half as many as the smallest class has.
+
+    The test rows are the corpus's own, or else a random quarter. The vocabulary is the words of at least
+    ten training rows, stop words included. `documents` holds the unlabelled rows' words in order.
+    """
+
+    def __init__(self, corpus, seed):
+        held = np.random.default_rng(seed).random(len(corpus.texts)) < 0.25
+        if corpus.split is not None and "test" in corpus.split:
+            held = corpus.split == "test"
+        training, test = np.flatnonzero(~held), np.flatnonzero(held)
+        self.per_class = min(
+            1000, int(pd.Series(corpus.labels[training]).value_counts().min()) // 2
+        )
+        shown = pd.notna(draw_labels(corpus.labels[training], seed, self.per_class))
+        unlabelled, labelled = training[~shown], training[shown]
+        self.vocabulary, documents = prune(
+            *read_all([corpus.texts[row] for row in (*unlabelled, *labelled)]),
+            min_count=1,
+            min_documents=10,
+            stop_words=None,
+        )
+        offsets = documents.offsets[: len(unlabelled) + 1]
+        self.documents = Documents(
+            documents.tokens[: offsets[-1]], offsets, documents.n_words
+        )
+        self.unlabelled, self.labelled = (
+            self.documents.counts(),
+            documents.counts()[len(unlabelled) :],
+        )
+        self.test = self.vocabulary.counts([corpus.texts[row] for row in test])
+        self.labels, self.test_labels = corpus.labels[labelled], corpus.labels[test]
+
+    def score(self, name, represent, fewer=(), draws=10, scalings=SCALINGS):
+        """Record and return the test accuracies of a probe on `represent(counts)`, by the number of labels.
+
+        All the labels give one accuracy. Each of the `fewer` labels per class gives one for each draw.
+        """
+        known, test = represent(self.labelled), represent(self.test)
+
+        def accuracy(rows):
+            predicted = probe(known[rows], self.labels[rows], test, scalings).predicted
+            return float(np.mean(predicted == self.test_labels))
+
+        curve = {}
+        for size in (size for size in fewer if size < self.per_class):
+            chosen = [
+                pd.notna(draw_labels(self.labels, draw, size)) for draw in range(draws)
+            ]
+            curve[int(chosen[0].sum())] = [accuracy(rows) for rows in chosen]
+        full = probe(known, self.labels, test, scalings)
+        wrong = np.flatnonzero(full.predicted != self.test_labels)
+        curve[len(self.labels)] = [1 - len(wrong) / len(self.test_labels)]
+        record({f"{name} at {labels}": values for labels, values in curve.items()})
+        record({f"{name}: wrong rows": wrong})
+        record(
+            {
+                f"{name}: log C": np.log10(full.c),
+                f"{name}: scaling": SCALINGS.index(full.scaling),
+            }
+        )
+        return curve
+
+
 # %%
 split = Split(load_corpus(corpus), seed)
 sizes = {
@@ -142,8 +219,81 @@ table(pd.DataFrame(sizes, index=[corpus]), "The live run's split. Each row is on
 # standardise each entry. The paper tunes the optimiser too, which does not change the
 # minimum; we keep L-BFGS.
 #
-# Here is the package's probe on the running example, with the counts as the representation.
-# It learns from the fifteen sentences that have one topic, and labels three new ones.
+# The folded cell defines the probe. Here it is on the running example, with the counts as the
+# representation. It learns from the fifteen sentences that have one topic, and labels three new ones.
+
+# %% tags=["hide-input"]
+VARIANCE = 100  # summed over the features, so that one grid of penalties suits any units
+
+
+class Probed(NamedTuple):
+    """The classes predicted for the new rows, and what cross-validation chose."""
+
+    predicted: Array
+    scaling: str
+    c: float
+
+
+def probe(known, labels, new, scalings=SCALINGS):
+    """Classify the rows of `new` by L2 logistic regression, tuned by 3-fold cross-validation on `known`."""
+    names, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if sizes.min() < 3:
+        raise ValueError(
+            f"Three folds need 3 labels a class; {names[sizes.argmin()]} has {sizes.min()}."
+        )
+    if sparse.issparse(known):  # a column that no labelled row uses would get no weight
+        used = known.getnnz(axis=0) > 0
+        known, new = known[:, used], new[:, used]
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+        # A fit that stops early is scored as it is.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        tried = {
+            name: _tuned(rescaled(known, known[:1], name)[0], classes) for name in scalings
+        }
+        scaling = max(tried, key=lambda name: tried[name][0])
+        (known, new), c = rescaled(known, new, scaling), tried[scaling][1]
+        return Probed(
+            names[LogisticRegression(C=c).fit(known, classes).predict(new)], scaling, c
+        )
+
+
+def rescaled(known, new, scaling):
+    """Give "rows" unit length, "columns" unit variance, or do "none"; then set the total variance."""
+    if check_choice("scaling", scaling, SCALINGS) == "rows":
+        known, new = normalize(known), normalize(new)
+    scaler = StandardScaler(with_mean=not sparse.issparse(known)).fit(known)
+    if scaling != "columns":
+        scaler.scale_[:] = 1
+    scaler.scale_ *= np.sqrt((scaler.var_ / scaler.scale_**2).sum() / VARIANCE) or 1
+    return scaler.transform(known).astype(np.float32), scaler.transform(new).astype(
+        np.float32
+    )
+
+
+def _tuned(features, classes):
+    """Return the most held-out rows that a C gets right, and that C. A clearly worse one ends the search."""
+    folds = [
+        (
+            LogisticRegression(tol=1e-3, warm_start=True),
+            features[fit],
+            classes[fit],
+            features[held],
+            classes[held],
+        )
+        for fit, held in StratifiedKFold(3, shuffle=True, random_state=0).split(
+            classes, classes
+        )
+    ]
+    right: list[int] = []
+    for c in C_GRID:
+        right.append(0)
+        for model, rows, answers, held_rows, held_answers in folds:
+            model.C = c
+            right[-1] += (model.fit(rows, answers).predict(held_rows) == held_answers).sum()
+        if right[-1] < max(right) - len(classes) ** 0.5 / 3:  # about a standard error
+            break
+    return max(right), float(C_GRID[np.argmax(right)])
+
 
 # %%
 texts = [text for group in pocket.SENTENCES.values() for text in group]

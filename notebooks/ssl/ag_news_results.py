@@ -27,7 +27,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from paperlib.experiments.probes import C_GRID, binomial_half_width, paired_gain
+from paperlib.experiments.protocols import C_GRID, paired_gain
 from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.comparison import cells, gain, printed, stacked, versus
 from paperlib.publish.display import COLOURS, PALETTE, figure, say, table
@@ -66,6 +66,11 @@ def figure_2_runs(results, profile="cpu"):
 def fact(runs, metric):
     """Return a metric that has one value, such as "test rows"."""
     return float(where(runs, metric=metric)["value"].iloc[0])
+
+
+def binomial_half_width(accuracy, rows):
+    """Return the half-width of the normal 95% interval for an accuracy over `rows` test rows."""
+    return 1.96 * (accuracy * (1 - accuracy) / rows) ** 0.5
 
 
 def binomial(accuracies, runs):

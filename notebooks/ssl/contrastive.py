@@ -41,6 +41,7 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 import torch
+from scipy.special import factorial
 from torch import nn
 
 from paperlib import ContrastiveModel
@@ -55,7 +56,7 @@ from paperlib.publish.verdicts import Verdict, verdict_from_checks
 from paperlib.synthetic import LDA, TopicModel, paper_model
 from paperlib.theory import pocket
 from paperlib.theory.fractions import ExactModel, bags, exact_residual, tabulate
-from paperlib.theory.landmarks import noisy_recovery, random_landmarks, spanning_landmarks
+from paperlib.theory.landmarks import random_landmarks, spanning_landmarks
 from paperlib.theory.objectives import kernel
 from paperlib.theory.pocket import MIXED, TOPIC_NAMES, WORDS
 from paperlib.theory.polynomials import least_squares
@@ -795,6 +796,29 @@ def headline(results):
 # independent noise and solves for $\hat W$. It takes the documents to be so long that each
 # posterior is a single point. The error is the total variation, half the sum of the absolute
 # errors in $\hat W$. We do not clip $\hat W$, so the error can pass 1.
+
+
+# %% tags=["hide-input"]
+def noisy_recovery(model, landmarks, proportions, noise, rng):
+    """Return the condition number of the map from W_post to g, and the error of inverting a noisy g.
+
+    Each row of `proportions` stands for a document so long that its posterior is that point. Each g is
+    multiplied by 1 + `noise` times a standard normal; the error is W_post's mean total variation.
+    """
+    coefficients, exponents = likelihood_polynomials(landmarks, model.topics)
+    # A monomial stands for this many equal entries of W_post; scaling by the root keeps lengths true.
+    root = np.sqrt(factorial(exponents.sum(axis=1)) / factorial(exponents).prod(axis=1))
+    mapping = coefficients / (coefficients @ model.prior.moments(exponents))[:, None] / root
+    moments = np.prod(proportions[:, None] ** exponents, axis=2) * root
+    g = (
+        moments
+        @ mapping.T
+        * (1 + noise * rng.standard_normal((len(moments), len(mapping))))
+    )
+    recovered, _, _, singular = np.linalg.lstsq(mapping, g.T)
+    error = np.abs(recovered.T - moments) @ root / 2
+    return float(singular[0] / max(singular[-1], 1e-16 * singular[0])), float(error.mean())
+
 
 # %%
 model = paper_model("lda", alpha, random_state=seed)

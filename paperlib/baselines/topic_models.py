@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from threadpoolctl import threadpool_limits
 
 from paperlib.core.arrays import Array, Counts, check_choice
@@ -59,6 +60,12 @@ def fit_peer(
 def smoothing(n_topics: int) -> float:
     """Return η for the peers that do not fit it. tomotopy did best near it on the tuning splits."""
     return 0.5 / n_topics**0.5
+
+
+def topic_distance(first: Array, second: Array) -> float:
+    """Return the mean total variation between two sets of topics (K, V), each matched with one."""
+    distances = np.array([np.abs(second - topic).sum(axis=1) / 2 for topic in first])
+    return float(distances[linear_sum_assignment(distances)].mean())
 
 
 def _mallet(counts: Counts, new: Counts, n_topics: int, seed: int, sweeps: int) -> dict[str, Any]:

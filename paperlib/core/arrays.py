@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+#: A NumPy array.
 Array: TypeAlias = NDArray[Any]
-Counts: TypeAlias = sparse.csr_matrix  # documents by words
+#: Sparse counts, documents by words.
+Counts: TypeAlias = sparse.csr_matrix
 Seed: TypeAlias = int | np.random.Generator | None
 
 

@@ -5,9 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+from scipy.stats import binomtest
 
 from paperlib.core.arrays import Array, check_integer
 from paperlib.text.inputs import labelled_accuracy
+
+#: The linear probe's values of scikit-learn's C, from the strongest penalty to the weakest.
+C_GRID = 0.001 * 4.0 ** np.arange(8)
 
 
 def draw_labels(labels: ArrayLike, draw: int, per_class: int = 5) -> Array:
@@ -58,3 +62,14 @@ def mean_interval(values: ArrayLike) -> tuple[float, float]:
         return float(sample.mean()), float("nan")
     half_width = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / len(sample) ** 0.5
     return float(sample.mean()), float(half_width)
+
+
+def paired_gain(wrong: Array, other_wrong: Array, rows: int) -> tuple[float, float, float]:
+    """Compare two classifiers by the numbers of the test rows that each got wrong.
+
+    Return the first one's gain in accuracy, its 95% half-width, and McNemar's exact p-value.
+    """
+    wins, losses = len(np.setdiff1d(other_wrong, wrong)), len(np.setdiff1d(wrong, other_wrong))
+    gain = (wins - losses) / rows
+    half_width = 1.96 * (((wins + losses) / rows - gain**2) / rows) ** 0.5
+    return gain, half_width, float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0

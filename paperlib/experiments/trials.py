@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,12 @@ from sklearn.base import clone
 
 from paperlib.baselines.ngrams import NgramRegression
 from paperlib.baselines.tfidf import EMNaiveBayes, TfidfRegression
-from paperlib.classify import LabelWarning, TopicClassifier, suggest_rows
+from paperlib.classify import LabelWarning, TopicClassifier, audit, random_rows, suggest_rows
+from paperlib.classify.auditing import wilson
 from paperlib.classify.settings import TUNED, Steps
 from paperlib.core.arrays import Array, check_choice
+from paperlib.experiments.measures import assess, assess_confidence
+from paperlib.experiments.protocols import draw_up_to
 from paperlib.text.doubts import RowError
 from paperlib.text.encoders import Encoder
 
@@ -76,3 +80,64 @@ class Trial:
             probabilities = model.label_distributions_
             unsorted = pd.isna(model.transduction_)
         return pd.DataFrame(np.where(unsorted[:, None], np.nan, probabilities), columns=model.classes_)
+
+
+def compare_methods(trial: Trial, truth: Array, shown: Array, methods: Iterable[str]) -> dict[str, float]:
+    """Return "MEASURE/METHOD" for the accuracy, the calibration and each measure of `assess_confidence`."""
+    results: dict[str, float] = {}
+    for method in methods:
+        probabilities = trial.chances(method, shown)
+        accuracy, calibration = assess(probabilities, truth, shown)
+        measures = {"accuracy": accuracy, "calibration": calibration}
+        measures |= assess_confidence(probabilities, truth, shown)
+        results |= {f"{name}/{method}": value for name, value in measures.items()}
+    return results
+
+
+def label_in_rounds(trial: Trial, truth: Array, draw: int, n: int, rounds: int = 3) -> Array:
+    """Return the labels after `n` rows, or half of all, were suggested and labelled in equal `rounds`."""
+    shown = np.full(len(truth), None, dtype=object)
+    for _ in range(rounds):
+        rows = trial.suggest(shown, max(min(n, len(truth) // 2) // rounds, 1), draw)
+        shown[rows] = truth[rows]
+    return shown
+
+
+def check_intervals(trial: Trial, truth: Array, draw: int, n: int) -> dict[str, float]:
+    """Audit one random sample of `n` rows, with five more labels of each class, and compare with the truth.
+
+    Coverage and widths are means over the classes. Errors are total variations from the true shares.
+    """
+    sample = random_rows(trial.texts, min(n, len(truth) // 2), draw)
+    shown = draw_up_to(truth, draw, 5)
+    shown[sample] = truth[sample]
+    probabilities = trial.chances(OURS, shown)
+    found = audit(trial.classifier, trial.texts, shown, sample)
+
+    shares = found.shares
+
+    def shares_of(classes: Array) -> pd.Series:
+        return pd.Series(classes).value_counts(normalize=True).reindex(shares.index, fill_value=0)
+
+    true_shares = shares_of(truth)
+    plain = shares_of(truth[sample])
+    low, high = wilson(plain, len(sample))
+    predicted = probabilities[pd.isna(shown)].dropna()
+    classes = predicted.idxmax(axis=1)
+    accuracy, _ = assess(probabilities, truth, shown)
+    threshold = found.threshold(0.9)
+    kept = predicted.index[predicted.max(axis=1) >= (threshold or np.inf)]
+    return {
+        "coverage/corrected": true_shares.between(shares["low"], shares["high"]).mean(),
+        "coverage/sample alone": true_shares.between(low, high).mean(),
+        "width/corrected": (shares["high"] - shares["low"]).mean(),
+        "width/sample alone": (high - low).mean(),
+        "error/corrected": (shares["share"] - true_shares).abs().sum() / 2,
+        "error/sample alone": (plain - true_shares).abs().sum() / 2,
+        "error/predicted counts": (shares_of(classes.to_numpy()) - true_shares).abs().sum() / 2,
+        "accuracy/true": accuracy,
+        "accuracy/estimate": found.accuracy.value,
+        "accuracy/covered": found.accuracy.low <= accuracy <= found.accuracy.high,
+        "threshold/kept": len(kept) / pd.isna(shown).sum(),
+        "threshold/missed": len(kept) > 0 and np.mean(classes[kept] == truth[kept]) < 0.9,
+    }

@@ -1,26 +1,18 @@
 """Which landmarks make Theorem 5 true, and how well conditioned they are."""
 
 from math import comb
-from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.special import factorial
 
 from paperlib.core.arrays import Array
-from paperlib.posterior.exact import likelihood_polynomials, multisets
+from paperlib.posterior.exact import multisets
 from paperlib.synthetic import TopicModel
 
 
 def landmarks_needed(n_topics: int, t: int) -> int:
     """Return the dimension of the homogeneous polynomials of degree t in K variables."""
     return comb(n_topics + t - 1, t)
-
-
-def spans(landmarks: Any, topics: Array) -> bool:
-    """Say whether the landmarks' likelihoods span every polynomial of their degree in w."""
-    coefficients, exponents = likelihood_polynomials(landmarks, topics)
-    return bool(np.linalg.matrix_rank(coefficients, rtol=1e-12) == len(exponents))
 
 
 def spanning_landmarks(topics: Array, t: int) -> Array:
@@ -42,22 +34,3 @@ def random_landmarks(model: TopicModel, m: int, t: int, rng: np.random.Generator
     if len(first) < m:
         raise ValueError(f"{len(words)} draws gave only {len(first)} different landmarks, not {m}.")
     return counts[first[:m]]
-
-
-def noisy_recovery(
-    model: TopicModel, landmarks: Any, proportions: Array, noise: float, rng: np.random.Generator
-) -> tuple[float, float]:
-    """Return the condition number of the map from W_post to g, and the error of inverting a noisy g.
-
-    Each row of `proportions` stands for a document so long that its posterior is that point. Each g is
-    multiplied by 1 + `noise` times a standard normal; the error is W_post's mean total variation.
-    """
-    coefficients, exponents = likelihood_polynomials(landmarks, model.topics)
-    # A monomial stands for this many equal entries of W_post; scaling by the root keeps lengths true.
-    root = np.sqrt(factorial(exponents.sum(axis=1)) / factorial(exponents).prod(axis=1))
-    mapping = coefficients / (coefficients @ model.prior.moments(exponents))[:, None] / root
-    moments = np.prod(proportions[:, None] ** exponents, axis=2) * root
-    g = moments @ mapping.T * (1 + noise * rng.standard_normal((len(moments), len(mapping))))
-    recovered, _, _, singular = np.linalg.lstsq(mapping, g.T)
-    error = np.abs(recovered.T - moments) @ root / 2
-    return float(singular[0] / max(singular[-1], 1e-16 * singular[0])), float(error.mean())

@@ -8,11 +8,9 @@ from sklearn.base import clone
 from paperlib import TopicClassifier
 from paperlib.classify import suggest_rows
 from paperlib.experiments import draw_labels
-from paperlib.experiments.few_labels import skewed_rows
 from paperlib.experiments.measures import assess, assess_confidence
 from paperlib.experiments.protocols import draw_at_random, draw_up_to
 from paperlib.experiments.trials import ABLATIONS, BASELINES, OURS, RIVALS, Trial
-from paperlib.experiments.trust import confident_mistakes
 
 pytestmark = pytest.mark.filterwarnings("ignore::paperlib.classify.LabelWarning")
 
@@ -59,7 +57,6 @@ def test_draws_follow_the_protocol_and_leave_half_of_a_small_class():
     truth = np.array([*"a" * 400, *"b" * 400, *"c" * 12], dtype=object)
     assert draw_up_to(truth, 4, 5).tolist() == draw_labels(truth, 4).tolist()
     assert pd.Series(draw_up_to(truth, 4, 100)).value_counts().to_dict() == {"a": 100, "b": 100, "c": 6}
-    assert sorted(pd.Series(truth[skewed_rows(truth[:800], 0, ratio=10)]).value_counts()) == [40, 400]
 
 
 def test_confidence_is_assessed_by_hand():
@@ -76,9 +73,3 @@ def test_confidence_is_assessed_by_hand():
 def test_random_labels_are_at_most_half():
     truth = np.array([*"ab" * 20], dtype=object)
     assert [pd.notna(draw_at_random(truth, 0, n)).sum() for n in (7, 100)] == [7, 20]
-
-
-def test_confident_learning_names_only_texts_that_another_class_claims():
-    first = np.array([0.9, 0.9, 0.45, 0.1, 0.2, 0.2])  # the thresholds are 0.5875 and 0.8
-    found = confident_mistakes(np.column_stack([first, 1 - first]), np.array([0, 0, 0, 0, 1, 1]))
-    assert np.flatnonzero(found).tolist() == [3]

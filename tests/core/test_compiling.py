@@ -14,7 +14,7 @@ import numpy as np
 from paperlib import KDSTM, HiddenWordTopics, posterior_mean
 from paperlib.core.files import digest
 from paperlib.experiments import draw_labels
-from paperlib.experiments.completion import sampled_mean
+from paperlib.baselines.proportions import sampled_mean
 from paperlib.synthetic import CTM, LDA, PAM
 from paperlib.text import load_corpus
 
@@ -44,7 +44,7 @@ def test_a_seed_gives_one_result_in_the_process_that_compiles_and_in_the_next(tm
 
 def test_only_kernels_that_the_program_above_runs_let_the_compiler_reorder_their_arithmetic(root):
     files = [path for path in root.glob("paperlib/**/*.py") if "fastmath=" in path.read_text("utf-8")]
-    assert {path.name for path in files} <= {"counting.py", "completion.py"}
+    assert {path.name for path in files} <= {"counting.py", "proportions.py"}
 
 
 def test_a_kernel_compiles_where_nothing_can_be_written(monkeypatch):

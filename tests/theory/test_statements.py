@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from paperlib.posterior.exact import as_counts, moment_tensor, sequences
-from paperlib.synthetic import LDA, Discrete, Pure, TopicModel
+from paperlib.posterior.exact import as_counts, likelihood_polynomials, moment_tensor, sequences
+from paperlib.synthetic import Discrete, Pure, TopicModel
 from paperlib.theory import bounds, landmarks, objectives, polynomials
 
 
@@ -52,6 +52,12 @@ def test_tensor_coefficients_are_symmetric_and_evaluate_the_polynomial(degree, t
     np.testing.assert_allclose(beta.reshape([3] * t), beta.reshape([3] * t).T)
 
 
+def spans(landmarks, topics):
+    """Say whether the landmarks' likelihoods span every polynomial of their degree in w."""
+    coefficients, exponents = likelihood_polynomials(landmarks, topics)
+    return bool(np.linalg.matrix_rank(coefficients, rtol=1e-12) == len(exponents))
+
+
 @pytest.mark.parametrize(("seed", "t"), list(product(range(3), (1, 2, 3))))
 def test_theorems_3_and_5_on_random_models(seed, t):
     rng = np.random.default_rng(seed)
@@ -60,9 +66,9 @@ def test_theorems_3_and_5_on_random_models(seed, t):
     target = polynomials.expected_value(polynomial, documents, model)
     theta = polynomials.read_out(model.topics, polynomials.tensor_coefficients(polynomial, t), t)
     np.testing.assert_allclose(objectives.word_posterior(documents, model, t) @ theta, target, atol=1e-10)
-    assert landmarks.spans(chosen, model.topics)
+    assert spans(chosen, model.topics)
     assert polynomials.linear_residual(objectives.kernel(documents, chosen, model), target) < 1e-10
-    assert not landmarks.spans(chosen[1:], model.topics)
+    assert not spans(chosen[1:], model.topics)
     assert (
         polynomials.linear_residual(
             objectives.kernel(documents, chosen[1:], model), moment_tensor(documents, model, t)
@@ -79,19 +85,3 @@ def test_bounds_on_a_case_worked_by_hand():
     excess = 0.9 * np.log(1.8) + 0.1 * np.log(0.2)
     assert tuple(found) == pytest.approx((excess, 0.64, 2 * excess, 4 * excess))
     assert bounds.l1_condition_number(np.array([[1, -3], [1, 2]])) == 5
-
-
-def test_random_landmarks_differ_and_noise_alone_causes_the_error(rng):
-    model = TopicModel(rng.dirichlet(np.ones(30), size=3).T, LDA([1, 1, 1]))
-    chosen, w = landmarks.random_landmarks(model, 20, 2, rng), model.prior.sample(5, rng)
-    assert len(np.unique(chosen.toarray(), axis=0)) == 20
-    assert landmarks.noisy_recovery(model, chosen, w, 0, rng)[1] < 1e-12
-    with pytest.raises(ValueError, match="different landmarks"):
-        landmarks.random_landmarks(model, 31, 1, rng)
-
-
-def test_noisy_recovery_with_one_word_per_topic(rng):
-    # g = w / E[w] word by word, so each entry's error is noise * w * |normal|.
-    model, w = TopicModel(np.eye(2), LDA([1, 3])), np.full((20_000, 2), 0.5)
-    condition, error = landmarks.noisy_recovery(model, np.eye(2), w, 0.1, rng)
-    assert (condition, error) == pytest.approx((3, 0.1 * np.sqrt(2 / np.pi) / 2), rel=0.02)

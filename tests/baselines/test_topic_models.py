@@ -1,4 +1,4 @@
-"""The protocol for topic models on real text, and the peers that it scores."""
+"""The peers of the topic model, and what scores them alike."""
 
 import shutil
 
@@ -7,11 +7,10 @@ import pytest
 from scipy import sparse
 
 from paperlib import posterior_mean
-from paperlib.baselines.topic_models import PEERS, fit_peer
-from paperlib.experiments.completion import completion, npmi, sampled_mean, topic_distance
+from paperlib.baselines.proportions import sampled_mean
+from paperlib.baselines.topic_models import PEERS, fit_peer, topic_distance
 from paperlib.selfsupervised.halves import halves
 from paperlib.synthetic import LDA, PAM, TopicModel
-from paperlib.text import load_corpus
 
 
 def test_halves_lose_no_word_and_hide_each_equally_often(rng):
@@ -20,19 +19,6 @@ def test_halves_lose_no_word_and_hide_each_equally_often(rng):
     assert (shown + hidden != counts).nnz == 0
     assert set(hidden.sum(axis=1).A1) == {2}
     np.testing.assert_allclose(hidden.mean(axis=0).A1, [1.2, 0.4, 0, 0.4], atol=0.04)
-
-
-def test_tuning_sees_only_texts_that_train():
-    corpus = load_corpus("builtin")
-    reported, tuning = completion(corpus), completion(corpus, tuning=True)
-    assert tuning.train.shape[0] + tuning.shown.shape[0] <= 0.8 * len(corpus.texts)
-    assert reported.train.shape[0] == pytest.approx(4 * reported.shown.shape[0], rel=0.02)
-    assert reported.train.getnnz(axis=0).min() >= 5
-
-
-def test_npmi_is_one_zero_and_minus_one():
-    counts = sparse.csr_matrix([[1, 2, 1, 0], [1, 1, 0, 0], [0, 0, 1, 1], [0, 0, 0, 1]])
-    np.testing.assert_allclose(npmi(counts, np.array([[0, 1], [0, 2], [0, 3]])), [1, 0, -1], atol=1e-12)
 
 
 def test_topics_are_matched_before_they_are_compared():

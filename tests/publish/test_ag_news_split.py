@@ -1,14 +1,20 @@
+"""How the chapter on AG News cuts a corpus, and its full-size sweep."""
+
 import dataclasses
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from paperlib.experiments.probes import C_GRID
-from paperlib.experiments.splits import Split
+from paperlib.experiments.protocols import C_GRID
 from paperlib.publish.comparison import printed
 from paperlib.runner.sweep_files import read_sweep
 from paperlib.text import Corpus
+
+
+@pytest.fixture
+def page(defined):
+    return defined("ssl/ag_news")
 
 
 @pytest.fixture
@@ -26,29 +32,29 @@ def rows(split):
     return [part[:, column].toarray().ravel() - 1 for part in parts]
 
 
-def test_the_parts_are_disjoint_and_keep_their_labels(corpus):
-    split = Split(corpus, 0)
+def test_the_parts_are_disjoint_and_keep_their_labels(corpus, page):
+    split = page.Split(corpus, 0)
     unlabelled, labelled, test = rows(split)
     assert sorted([*unlabelled, *labelled]) == list(range(60))
     assert test.tolist() == list(range(60, 80))
     assert Counter(split.labels) == {"cat": 15, "dog": 15}
     assert split.labels.tolist() == corpus.labels[labelled].tolist()
     assert split.test_labels.tolist() == corpus.labels[test].tolist()
-    assert rows(Split(corpus, 1))[1].tolist() != labelled.tolist()
+    assert rows(page.Split(corpus, 1))[1].tolist() != labelled.tolist()
 
 
-def test_the_vocabulary_is_the_words_of_ten_training_rows(corpus):
-    assert set(Split(corpus, 0).vocabulary.words) == {"the", "cat", "dog", "ten"}
+def test_the_vocabulary_is_the_words_of_ten_training_rows(corpus, page):
+    assert set(page.Split(corpus, 0).vocabulary.words) == {"the", "cat", "dog", "ten"}
 
 
-def test_a_corpus_without_a_test_set_gives_up_some_rows(corpus):
-    parts = rows(Split(dataclasses.replace(corpus, split=None), 0))
+def test_a_corpus_without_a_test_set_gives_up_some_rows(corpus, page):
+    parts = rows(page.Split(dataclasses.replace(corpus, split=None), 0))
     assert sorted(np.concatenate(parts)) == list(range(80))
     assert 10 < len(parts[2]) < 30
 
 
-def test_scores_follow_what_the_representation_knows(corpus):
-    split = Split(corpus, 0)
+def test_scores_follow_what_the_representation_knows(corpus, page):
+    split = page.Split(corpus, 0)
     column = split.vocabulary.words.index("cat")
     assert split.score("told", lambda counts: counts[:, column], [3, 99], 2) == {6: [1, 1], 30: [1]}
     assert split.score("blind", lambda counts: np.ones((counts.shape[0], 2))) == {30: [0.5]}
@@ -75,7 +81,7 @@ def test_the_paper_sweep_runs_at_full_width(wanted, metric, root, monkeypatch, r
     # The widths and depths stay, but training takes one step and the probe tries one penalty.
     train_briefly(epochs=1, batch_size=4, checkpoint_dir=None)
     monkeypatch.setattr("paperlib.selfsupervised.feed.Feed.steps", lambda *_: 1)
-    monkeypatch.setattr("paperlib.experiments.probes.C_GRID", C_GRID[:1])
+    monkeypatch.setattr("paperlib.experiments.protocols.C_GRID", C_GRID[:1])
     sweep = read_sweep("notebooks/sweeps/ag_news_paper.yml")
     point = next(point for point in sweep.points if wanted.items() <= point.items()) | {"corpus": "builtin"}
     metrics = run_cells(sweep.notebook, point, only_live=True)
