@@ -331,7 +331,7 @@ def matches_westclass(results):
         f"On AG News its gain is {margin} points."
     )
     found = by_cases(~gains["lower"], news["higher"], cases=4)
-    return found, text, {"KDSTM's gain.": gains}
+    return found, text, {"No loss on any corpus.": gains, "A gain on AG News.": news}
 
 
 @verdict("Distillation helps", two_answers=True)
@@ -720,8 +720,10 @@ def varies_on_dblp(results):
         f"That standard deviation is {titles:.1f} points on DBLP, {groups:.1f} on 20News and {news:.1f} on "
         "AG News. We ask that DBLP's be the largest."
     )
-    evidence = {"Standard deviations.": deviations.to_frame("KDSTM")}
-    return by_cases(deviations <= titles, cases=3), text, evidence
+    others = deviations.drop("dblp").reset_index(name="value").assign(half_width=0)
+    compared = versus(others, titles)
+    evidence = {"Standard deviations, against that on DBLP.": compared}
+    return by_cases(~compared["higher"], cases=2), text, evidence
 
 
 # %% tags=["recorded", "shared", "hide-input"]

@@ -82,6 +82,9 @@ def kdstm_scores(results: Results, study: str = "comparison") -> pd.DataFrame:
     runs = results.runs("kdstm/experiments", study=study, labels_per_class=5)
     runs = runs if study == "parts" else where(runs, most_texts=0)
     scores = split_metrics(runs, "(?P<measure>accuracy|macro F1|AUC|NPMI|diversity)/(?P<metric>.+)")
+    # A run with fewer draws repeats the first ones of a longer run, which must not count twice.
+    most = scores.groupby(["profile", "corpus", "seed", "metric"])["draws"].transform("max")
+    scores = scores[scores["draws"] == most]
     chosen = where(scores, profile=results.profile)
     if (study, results.profile) != ("comparison", "paper"):
         return chosen

@@ -16,8 +16,9 @@ ROOT = Path(__file__).parents[2]
 ROWS = [row for paper in read_rows(ROOT).values() for part in paper.values() for row in part if row.chapter]
 # A result, and not a setting such as "τ = 0.1" or a name such as "C.4".
 RESULT = re.compile(r"(?<![\w.,])(?<!= )\d[\d,]*(?:\.\d+|e-\d+|(?=%| points| times))")
-# A count, but not a badge's tally, which can span several tables.
 COUNT = re.compile(r"(\d+) of (\d+)\b(?! cases hold)")
+# A badge's count of cases, which can span several tables.
+TALLY = re.compile(r"(\d+) of (\d+) cases hold")
 
 
 def cells_of(table):
@@ -26,19 +27,25 @@ def cells_of(table):
     return pd.DataFrame(rows, columns=heads[-len(rows[0]) :])
 
 
+def counts_in(table):
+    """Return each (n, rows) such that n of the rows have one outcome, or lack it, or have a gap above 0."""
+    found = {(pd.to_numeric(table["gap"]) > 0).sum()} if "gap" in table else set()
+    for word in ("lower", "level", "higher") if "outcome" in table else []:
+        found |= {(table["outcome"] == word).sum(), (table["outcome"] != word).sum()}
+    return {(n, len(table)) for n in found}
+
+
 def missing(sentence, tables):
     """Return the numbers that are no cell, and no column's sum, mean or count of outcomes."""
-    values, counts = [], set()
+    values, counts, tallies = [], set(), {(0, 0)}
     for table in tables:
+        counts |= counts_in(table)
+        tallies |= {(held + n, cases + rows) for held, cases in tallies for n, rows in counts_in(table)}
         for name, column in table.items():
             numbers = pd.to_numeric(column, errors="coerce").dropna()
             values += [*numbers, numbers.mean(), numbers.sum()]
             if name == "ratio":
                 values.append(numbers.prod() ** (1 / len(numbers)))
-            if name == "gap":
-                counts.add(((numbers > 0).sum(), len(table)))
-            for n in ((column == word).sum() for word in ("lower", "level", "higher") if name == "outcome"):
-                counts |= {(n, len(table)), (len(table) - n, len(table))}
     sizes = np.abs([*values, *(100 * value for value in values)])
 
     def is_there(text):
@@ -48,13 +55,16 @@ def missing(sentence, tables):
         return (np.abs(sizes - number) <= unit / 2 + 5e-4 * number).any()  # the tables have four digits
 
     absent = [text for text in RESULT.findall(sentence) if not is_there(text)]
-    return absent + [pair for pair in COUNT.findall(sentence) if tuple(map(int, pair)) not in counts]
+    for pattern, possible in (COUNT, counts), (TALLY, tallies):
+        absent += [pair for pair in pattern.findall(sentence) if tuple(map(int, pair)) not in possible]
+    return absent
 
 
 def test_a_number_that_is_in_no_table_is_noticed():
     table = pd.DataFrame({"value": ["0.1234", "0.5"], "outcome": ["lower", "lower"]})
     assert missing("From 12.3% to 0.50, and lower in 2 of 2 at τ = 0.7.", [table]) == []
     assert missing("From 12.4% to 7 points, and lower in 1 of 2.", [table]) == ["12.4", "7", ("1", "2")]
+    assert missing("2 of 4 cases hold, or 3 of 4 cases hold.", [table, table]) == [("3", "4")]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{Path(row.chapter).name}: {row.item}")

@@ -94,9 +94,21 @@ def test_the_status_page_sets_a_long_run_beside_a_later_replay_of_its_first_epoc
     long = [run(depth, 200, "2026", 0.25) for depth in (3, 4, 5, 6)]
     short = [run(3, 1, "2027", 0.255), run(4, 1, "2027", 0.23), run(5, 1, "2025", 0.25)]
     assert status.replays(long + short)[1:] == [
-        ("toy depth=3 epochs=200", "120", "0.2500", "0.2550", "Yes"),
-        ("toy depth=4 epochs=200", "120", "0.2500", "0.2300", "No"),
+        ("toy depth=3 epochs=200", "120", "error", "0.2500", "0.2550", "Yes"),
+        ("toy depth=4 epochs=200", "120", "error", "0.2500", "0.2300", "No"),
     ]
+
+
+@pytest.mark.parametrize(("now", "agrees"), [(0.5, "Yes"), (0.48, "No")])
+def test_a_replay_of_the_first_draw_agrees_within_the_interval_over_the_texts(root, now, agrees):
+    record = read_record(root / "tests/formats/record_v1.json")
+
+    def run(year, *accuracies):
+        metrics = {"accuracy/TAM": list(accuracies), "texts/a": 40, "texts/b": 60}  # so ± 0.098
+        return replace(record, parameters={"draws": len(accuracies)}, metrics=metrics, finished=year)
+
+    _, row = status.replays([run("2026", 0.59, 0.1), run("2027", now)])
+    assert row[2:] == ("accuracy/TAM", "0.5900", f"{now:.4f}", agrees)
 
 
 def test_the_status_tables_count_the_records(root, write_notebook, tmp_path):

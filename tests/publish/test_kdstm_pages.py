@@ -10,7 +10,7 @@ from scipy import stats
 from torch import nn
 
 from paperlib.experiments.kdstm import run_packaged
-from paperlib.publish.quoted import in_percent
+from paperlib.publish.quoted import in_percent, kdstm_scores
 from paperlib.publish.results import Results
 from paperlib.runner.records import read_records, write_record
 
@@ -54,6 +54,17 @@ def test_a_lead_is_scipys_paired_interval_on_the_raw_records(root, comparison):
     lead = comparison.leads(results, "TAM").loc["dblp"]
     ends = lead["value"] - lead["half_width"], lead["value"] + lead["half_width"]
     assert ends == pytest.approx(tuple(stats.ttest_rel(ours, theirs).confidence_interval()))
+
+
+def test_a_shorter_run_does_not_count_its_draws_again(root, tmp_path):
+    records = read_records(root / "book/results", "kdstm/experiments").values()
+    setting = {"study": "comparison", "profile": "cpu", "methods": ["TAM"]}
+    run = next(run for run in records if setting.items() <= run.parameters.items())
+    for seed, accuracies in [(0, [0.1, 0.2, 0.3]), (0, [0.9]), (1, [0.4])]:
+        parameters = run.parameters | {"seed": seed, "draws": len(accuracies)}
+        shorter = replace(run, parameters=parameters, metrics={"accuracy/TAM": accuracies}, tolerances={})
+        write_record(shorter, tmp_path / f"kdstm/experiments/{shorter.key}.json")
+    assert sorted(kdstm_scores(Results(tmp_path, "cpu"))["value"]) == [0.1, 0.2, 0.3, 0.4]
 
 
 def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path, comparison):

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
-from statistics import median
+from statistics import NormalDist, median
+
+import numpy as np
 
 from paperlib.core.messages import listed
 from paperlib.publish.results import NotRecorded, Results
@@ -15,7 +17,6 @@ from paperlib.runner.runs import describe
 from paperlib.runner.sweep_files import Sweep, read_sweep
 
 Table = list[Sequence[object]]  # the first row is the header
-_FIRST_EPOCH = "error at epoch 1"
 
 
 def run_times(records: Sequence[Record]) -> Table:
@@ -66,17 +67,34 @@ def outdated(records: Sequence[Record], root: Path) -> Table:
 
 
 def replays(records: Sequence[Record]) -> Table:
-    """Return each run that was later replayed for one epoch, and whether the two agree after that epoch."""
+    """Return each run that was later replayed for one epoch or one draw, and whether the two agree there."""
     by_key = {run.key: run for run in records}
     rows = []
     for run in records:
-        replay = by_key.get(run_key(run.notebook, run.parameters | {"epochs": 1}))
-        if replay and replay.finished > run.finished and _FIRST_EPOCH in run.metrics:
-            then, now = run.metrics[_FIRST_EPOCH], replay.metrics[_FIRST_EPOCH]
-            agrees = "Yes" if abs(then - now) <= replay.metrics["error ±"] else "No"
+        for length, compare in {"epochs": _first_epoch, "draws": _first_draw}.items():
+            replay = by_key.get(run_key(run.notebook, run.parameters | {length: 1}))
+            if not replay or replay.finished <= run.finished:
+                continue
             name = describe(run.notebook, {key: at for key, at in run.parameters.items() if key != "device"})
-            rows.append((name, f"{run.seconds / 60:,.0f}", f"{then:.4f}", f"{now:.4f}", agrees))
-    return [("Run", "Minutes", "Error then", "In the replay", "Agrees"), *sorted(rows)]
+            for metric, then, now, half_width in compare(run, replay):
+                agrees = "Yes" if abs(then - now) <= half_width else "No"
+                rows.append((name, f"{run.seconds / 60:,.0f}", metric, f"{then:.4f}", f"{now:.4f}", agrees))
+    return [("Run", "Minutes", "Measure", "Then", "In the replay", "Agrees"), *sorted(rows)]
+
+
+def _first_epoch(run: Record, replay: Record) -> Iterator[tuple[str, float, float, float]]:
+    """Yield a network's error after one epoch in both runs, and the half-width of the replay's interval."""
+    if (metric := "error at epoch 1") in run.metrics:
+        yield "error", run.metrics[metric], replay.metrics[metric], replay.metrics["error ±"]
+
+
+def _first_draw(run: Record, replay: Record) -> Iterator[tuple[str, float, float, float]]:
+    """Yield the same for each classifier's accuracy on the first draw. The interval is over the texts."""
+    n_texts = sum(size for name, size in replay.metrics.items() if name.startswith("texts/"))
+    for metric, values in replay.metrics.items():
+        if n_texts and metric.startswith("accuracy/") and metric in run.metrics:
+            then, now = np.ravel(run.metrics[metric])[0], np.ravel(values)[0]
+            yield metric, then, now, NormalDist().inv_cdf(0.975) * math.sqrt(now * (1 - now) / n_texts)
 
 
 def _group(run: Record) -> str:
