@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-#: A NumPy array.
 Array: TypeAlias = NDArray[Any]
-#: Sparse counts, documents by words.
-Counts: TypeAlias = sparse.csr_matrix
+Counts: TypeAlias = sparse.csr_matrix  # documents by words
 Seed: TypeAlias = int | np.random.Generator | None
 
 

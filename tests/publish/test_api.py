@@ -14,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PROMISED = Path(__file__).with_name("api.json")
-ENTRY = re.compile(r"\.\. auto(\w+):: ([\w.]+).*(?:\n +:members: (.+))?")
+ENTRY = re.compile(r"\.\. (?:auto|py:)(\w+):: ([\w.]+).*(?:\n +:members: (.+))?")
 
 
 def public_names():
