@@ -73,7 +73,8 @@ def test_the_table_of_probes_has_no_row_for_a_check(root, recorded_tables):
 def short_run(root, tmp_path, monkeypatch):
     """The 25 epochs of Table 1's network, alone in the shown results."""
     records = read_records(root / "book/results", "ssl/ablations").values()
-    (run,) = (run for run in records if run.parameters.get("epochs") == 25)
+    setting = {"prior": "lda", "alpha": 1, "epochs": 25}
+    (run,) = (run for run in records if setting.items() <= run.parameters.items())
     write_record(run, tmp_path / "ssl/ablations/short.json")
     monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
     return run
