@@ -155,7 +155,7 @@ with if_recorded():
 # ### The same changes to KDSTM as printed
 #
 # Short training might hide what a part is worth. These runs have 50 epochs from a random start, on the
-# whole corpus, so the change of start is to our k-means clusters. We ran them on 20News and DBLP.
+# whole corpus, so the change of start is to our k-means clusters.
 
 # %% tags=["recorded", "hide-input"]
 parts_tables(as_printed)
@@ -169,19 +169,28 @@ with if_recorded():
         "clusters start",
     )
     *unclear, distillation, start = (gain_from(scores, name) for name in changes)
-    lost = complete(-mean_gains(as_printed).reindex(["20news4", "dblp"]))
-    groups, titles = lost.loc["20news4"], lost.loc["dblp"]
+    lost = complete(-mean_gains(as_printed).reindex(["20news4", "ag_news", "dblp"]))
+    groups, news, titles = (row for _, row in lost.iterrows())
     chapter.claim(
         "Full training shows no significant gain from the transport loss, the vMF distribution or the "
         "spherical word vectors. But most intervals are wide, so five seeds cannot rule out several points. "
         f"Distillation does help, if narrowly: it adds {groups['no distillation']:.1f} points on 20News and "
-        f"{titles['no distillation']:.1f} on DBLP. Unlike in the short runs, our k-means start "
-        f"loses {groups['clusters start']:.1f} on 20News.",
+        f"{titles['no distillation']:.1f} on DBLP. Its {news['no distillation']:.1f} on AG News is not "
+        f"significant. Unlike in the short runs, our k-means start loses {groups['clusters start']:.1f} on 20News.",
         [
             *(not part["lower"].any() for part in unclear),
-            *distillation["lower"],
+            *(distillation["lower"] == (distillation["corpus"] != "ag_news")),
             where(start, corpus="20news4")["lower"].item(),
         ],
+    )
+    by_seed = part_scores(as_printed).loc[("accuracy", "ag_news")]
+    worst = by_seed.loc[by_seed["usual"].idxmin()]
+    others = by_seed["usual"].drop(worst.name)
+    chapter.claim(
+        f"A random start can fail even at this length. On AG News one seed ends at {worst['usual']:.0f}%, and the "
+        f"others at {span(others, '.0f')}%. That seed widens the intervals there. From our k-means start it "
+        f"reaches {worst['clusters start']:.0f}%.",
+        min(others.min(), worst["clusters start"]) > worst["usual"] + 10,
     )
 
 # %% [markdown]
@@ -404,8 +413,7 @@ def figure_3(results):
 #
 # - Its accuracy comes mostly from its word vectors and their clusters. The labels name the topics,
 #   and training on the transport and distillation losses adds little.
-# - A random start needs long training. Our start at k-means clusters, which is not in the paper, mainly
-#   saves that time.
+# - A random start needs long training, and can fail even so. Our start at k-means clusters, which is not in
+#   the paper, mainly saves that time.
 # - As printed it fails where one class is much the largest, since its topics ignore the labels.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
-#   The changes of one part at a time have the paper's length of training on 20News and DBLP only.

@@ -459,6 +459,36 @@ def table_c1_few_documents(results):
 
 
 # %% [markdown]
+# ### The paper's networks after 25 epochs
+#
+# At full size, the first 25 epochs of the residual network take a processor just over an hour. So we also
+# ran them at $\alpha = 9$, where topics overlap most, with [the ablations' notebook](ablations.py). Those
+# two runs have 200 test documents each.
+
+# %% tags=["recorded", "hide-input"]
+# Set the full-size networks beside Table C.4's first row.
+with if_recorded():
+    printed_size = replace(results, profile="paper", as_printed=True)
+    theirs = printed("C.4", GRID, epochs=25)
+    ours = where(by_epochs(printed_size), epochs=25).sort_values("alpha")
+    by_alpha(
+        {"paper": theirs.merge(ours[GRID]), "ours": ours},
+        "The error of the paper's networks at full size after 25 epochs. Ours are clipped, and of one seed each.",
+    )
+    early = versus(ours, theirs)
+    pure = where(early, prior="pure", alpha=9).iloc[0]
+    chapter.claim(
+        "Our residual network is ahead of the paper's at that point in each of these cells, and our attention "
+        f"network is behind. The gap is widest on Pure documents at α = 9, where the paper's has {pure['value_theirs']:.2f} "
+        f"and ours {pure['value']:.2f}. So the paper's slow start there need not come from the task.",
+        [
+            *where(early, prior=["pure", "lda"])["lower"],
+            *where(early, prior="ctm")["higher"],
+            pure["gap"] == early["gap"].min(),
+        ],
+    )
+
+# %% [markdown]
 # ## How loose is Theorem 4?
 #
 # [The last chapter](synthetic.py#trained-networks-against-theorem-4) measured a network's excess loss, its

@@ -9,7 +9,7 @@ grid:
   - {prior: [ctm], layers: [residual, plain], depth: [3, 6, 4], width: [4096]}
   # The first 25 epochs of Table 1's network, which a CPU can reach, for Table C.4.
   - {prior: [lda], layers: [residual], depth: [6], width: [4096], epochs: [25]}
-  - {prior: [lda], layers: [residual], alpha: [9], depth: [6], width: [4096], epochs: [25]}
+  - {prior: [lda, pure], layers: [residual], alpha: [9], depth: [6], width: [4096], epochs: [25]}
   # The rest.
   - {prior: [lda], layers: [plain, residual], depth: [3, 6], width: [2048]}
   - {prior: [lda], layers: [plain], depth: [3, 6], width: [4096]}
