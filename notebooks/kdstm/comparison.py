@@ -689,7 +689,7 @@ with if_recorded():
     deviations = complete(spreads(stored).filter(like="sd of").reindex(CORPORA))
     single = deviations["sd of runs"]
     chapter.claim(
-        "Neither the seed nor the labels matter on AG News, and elsewhere both do. As the paper "
+        "In these runs neither the seed nor the labels matter on AG News, and elsewhere both do. As the paper "
         "says, DBLP's short titles vary most: a single run has a standard deviation of "
         f"{single['dblp']:.1f} points there.",
         [
@@ -698,6 +698,10 @@ with if_recorded():
             single.idxmax() == "dblp",
         ],
     )
+
+# %% [markdown]
+# Three seeds can miss a rare failure. The ablations have five, and [one of the further two fails on
+# AG News](parts.py#the-same-changes-to-kdstm-as-printed). It is not in this chapter's means, spreads or verdicts.
 
 
 # %% tags=["recorded", "shared", "hide-input"]

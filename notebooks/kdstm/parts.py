@@ -236,7 +236,7 @@ with if_recorded():
     late = typical["random, 50 epochs"] - typical["clusters, 50 epochs"]
     chapter.claim(
         "Our start mainly saves time. After 10 epochs, the worst random start is at least "
-        f"{risk.min():.0f} points behind the worst of ours. After 50, a random start is level on AG News. It "
+        f"{risk.min():.0f} points behind the worst of ours. After 50, these seeds' random start is level on AG News. It "
         f"is {late['20news4']:.0f} points ahead on 20News, where ours gets worse with training, and "
         f"{-late['dblp']:.0f} behind on DBLP, where the seeds differ by more than that.",
         [
