@@ -15,8 +15,9 @@
 #
 # **Is KDSTM the best way to use five labels per class?** It is not. Naive Bayes with EM, a much older
 # method that the paper {cite:p}`xu2023` does not try, beats it on two of the paper's three corpora. Labeled
-# LDA is within chance of it on all three, if it may read the unlabelled texts. And distillation, the step
-# that KDSTM is named for, adds almost nothing.
+# LDA does at least as well on all three, if it may read the unlabelled texts. KDSTM's training can also
+# fail, as one of our five seeds does on AG News. And distillation, the step that it is named for, adds
+# almost nothing.
 #
 # These are recorded runs of [the last chapter](experiments.py), which describes the methods and the measures.
 
@@ -61,7 +62,7 @@ chapter = Chapter(profile)
 #
 # - Our AG News has the whole test set but only 63% of the training set, and two fifths of its rows
 #   lack their title.
-# - KDSTM is averaged over three seeds, each with its own stage 1. The others have one seed.
+# - KDSTM is averaged over five seeds, each with its own stage 1. The others have one seed.
 # - TAM runs at its full length on 20News. On the two larger corpora that takes
 #   [hours on a processor](../../book/status.md#not-yet-run), so there it stops after 200 steps and reads
 #   60 words of a text. The other baselines run at their full length, which is the same under the `cpu`
@@ -71,7 +72,9 @@ chapter = Chapter(profile)
 
 # %% tags=["recorded", "shared", "hide-input"]
 NOTEBOOK = "kdstm/experiments"
-CORPORA = ["20news4", "ag_news", "dblp"]
+NAMES = {"20news4": "20News", "ag_news": "AG News", "dblp": "DBLP"}
+CORPORA = list(NAMES)
+FAILURE = 10  # a seed fails if its accuracy is this many points below the median seed's
 
 
 def preferred(results):
@@ -90,6 +93,26 @@ def mean_accuracy(scores, name, corpus):
 def gain_over(scores, rival, name="KDSTM"):
     """Return the gain over a `rival` for each corpus and measure, paired over the draws."""
     return gain(scores, name, rival, ["corpus", "measure"])
+
+
+def seed_means(scores):
+    """Return KDSTM's mean accuracy in percent, with a row for each corpus and a column for each seed."""
+    own = where(scores, measure="accuracy", metric="KDSTM")
+    return 100 * own.pivot_table("value", "corpus", "seed")
+
+
+def failures(scores):
+    """Return a sentence and a table for each corpus on which a seed fails."""
+    text, evidence = "", {}
+    for corpus, means in seed_means(scores).iterrows():
+        seeds = means.dropna().reset_index(name="value").assign(half_width=0)
+        seeds = versus(seeds, means.median() - FAILURE)
+        failed, name = seeds["lower"], NAMES.get(corpus, corpus)
+        if failed.any():
+            low, usual = (span(seeds["value"][rows], ".0f") for rows in (failed, ~failed))
+            text += f" Training fails for {how_many(failed)} seeds on {name}, with {low}% against {usual}% for the others."
+            evidence[f"Each seed on {name}, against the median less {FAILURE}."] = seeds
+    return text, evidence
 
 
 # %% tags=["recorded", "hide-input"]
@@ -116,16 +139,19 @@ with if_recorded():
     own = accuracies_of(stored, "KDSTM")
     bayes = accuracies_of(stored, "EM naive Bayes")
     lda = accuracies_of(stored, "Labeled LDA")
-    against_lda = leads(stored, "Labeled LDA")
+    failed, _ = failures(kdstm_scores(stored))
+    best = seed_means(kdstm_scores(stored)).max(axis=1)
     chapter.claim(
         f"KDSTM's accuracy is {own['ag_news']:.1f}% on AG News, {own['20news4']:.1f}% on 20News and "
-        f"{own['dblp']:.1f}% on DBLP. Naive Bayes with EM, which the paper does not try, beats it on the "
-        f"first two, with {bayes['ag_news']:.1f}% and {bayes['20news4']:.1f}%. Labeled LDA, once it may read "
-        f"the unlabelled texts, gets {lda['ag_news']:.1f}%, {lda['20news4']:.1f}% and {lda['dblp']:.1f}%, "
-        "which is within chance of KDSTM on all three.",
+        f"{own['dblp']:.1f}% on DBLP.{failed} Naive Bayes with EM, which the paper "
+        f"does not try, beats even its best seed on AG News and 20News, with {bayes['ag_news']:.1f}% and "
+        f"{bayes['20news4']:.1f}%. Labeled LDA, once it may read the unlabelled texts, gets "
+        f"{lda['ag_news']:.1f}%, {lda['20news4']:.1f}% and {lda['dblp']:.1f}% on the three, and is nowhere "
+        "behind KDSTM.",
         [
             *leads(stored, "EM naive Bayes").loc[["ag_news", "20news4"], "lower"],
-            *(against_lda["value"].abs() < against_lda["half_width"]),
+            *(bayes[corpus] > best[corpus] for corpus in ("ag_news", "20news4")),
+            *(lda > own),
         ],
     )
     distilled = leads(stored, "KDSTM, no distillation")["value"]
@@ -242,11 +268,11 @@ with if_recorded():
         "The paper says that KDSTM is significantly better than supervised topic models on every measure. "
         "That holds against Labeled LDA on the labelled texts alone, which has twenty texts to learn from. "
         "It does not hold against our Labeled LDA. Against TAM, KDSTM's lead in accuracy is significant on "
-        "20News and AG News, and its lead in AUC is significant nowhere.",
+        "20News alone, and its lead in AUC is significant nowhere.",
         [
             *(leads(stored, ORIGINAL_LDA, measure)["higher"].all() for measure in MEASURES),
             not leads(stored, "Labeled LDA")["higher"].all(),
-            leads(stored, "TAM").query("higher").index.tolist() == ["20news4", "ag_news"],
+            leads(stored, "TAM").query("higher").index.tolist() == ["20news4"],
             *~leads(stored, "TAM", "AUC")["higher"],
         ],
     )
@@ -259,36 +285,42 @@ with if_recorded():
     )
     lead = leads(stored, "WeSTClass")
     f1_lead = leads(stored, "WeSTClass", "macro F1").loc["20news4", "value"]
+    rival = accuracies_of(stored, "WeSTClass")["ag_news"]
+    ahead = seed_means(kdstm_scores(stored)).loc["ag_news"] > rival
+    others = lead["value"].drop("ag_news")
     chapter.claim(
-        "The paper puts KDSTM ahead of WeSTClass on AG News, and close overall. Here KDSTM's mean accuracy "
-        f"is ahead on all three corpora, by {lead['value'].min():.1f} to {lead['value'].max():.1f} points. "
-        f"On AG News the lead is significant. But on 20News its macro F1 is {-f1_lead:.1f} points behind.",
-        [*(lead["value"] > 0), lead.loc["ag_news", "higher"], f1_lead < 0],
+        "The paper puts KDSTM ahead of WeSTClass on AG News, and close overall. On AG News it is ahead for "
+        f"{how_many(ahead)} seeds, but the one that fails leaves its mean {-lead['value']['ag_news']:.1f} points "
+        f"behind. On the other corpora its accuracy is {span(others, '.1f')} points ahead, though on 20News its "
+        f"macro F1 is {-f1_lead:.1f} behind.",
+        [(~ahead).sum() == 1, lead["value"]["ag_news"] < 0, *(others > 0), f1_lead < 0],
     )
     step = {name: leads(stored, "KDSTM, no distillation", name) for name in MEASURES}
     gains = pd.concat([step["accuracy"], step["macro F1"]])["value"]
     auc = step["AUC"]["value"]
     chapter.claim(
-        "It says that distillation raises all three measures. Here accuracy and F1 do rise, but by at most "
-        f"{gains.max():.1f} points. AUC rises by {auc['20news4']:.1f} on 20News and falls by "
-        f"{-auc['ag_news']:.1f} on AG News. On these corpora the student has little to learn, since on "
-        "average it is already more accurate than its teacher.",
+        "It says that distillation raises all three measures. Here they do rise on every corpus, but accuracy "
+        f"and F1 by at most {gains.max():.1f} points, and AUC by at most {auc.max():.1f}. The student has "
+        "little to learn, since on average it is already more accurate than its teacher.",
         [
             *(gains > 0),
-            step["AUC"].loc["20news4", "higher"],
-            step["AUC"].loc["ag_news", "lower"],
+            *(auc > 0),
             *(leads(stored, "stage-1 teacher", name="KDSTM, no distillation")["value"] > 0),
         ],
     )
 
+
 # %% tags=["recorded", "shared", "hide-input"]
-NAMES = {"20news4": "20News", "ag_news": "AG News", "dblp": "DBLP"}
-
-
 def named(corpora):
     """List the `corpora` as the paper calls them."""
     *others, last = (NAMES.get(corpus, corpus) for corpus in sorted(set(corpora)))
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def with_failures(scores, found, text, evidence):
+    """Add the seeds that fail to a verdict. One can decide it, and intervals over the draws hide that."""
+    failed, seeds = failures(scores)
+    return found, text + failed, evidence | seeds
 
 
 @verdict("It beats Labeled LDA", two_answers=True)
@@ -304,7 +336,8 @@ def beats_labeled_lda(results):
         f"the paper does not try, it is higher in {how_many(fuller['higher'])} and lower in "
         f"{how_many(fuller['lower'])}." + correction(verdict, "covers only the former")
     )
-    return verdict, text, {"Gain over the original.": original, "Over the other.": fuller}
+    evidence = {"Gain over the original.": original, "Over the other.": fuller}
+    return with_failures(scores, verdict, text, evidence)
 
 
 @verdict("It beats TAM", two_answers=True)
@@ -318,12 +351,15 @@ def beats_tam(results):
         + " The paper tunes TAM's epochs. We do not at full length, where it can do worse than with fewer."
     )
     uncapped = gains["higher"][~gains["corpus"].isin(capped)]
-    return by_cases(uncapped, cases=9), text, {"KDSTM's gain.": gains}
+    return with_failures(
+        scores, by_cases(uncapped, cases=9), text, {"KDSTM's gain.": gains}
+    )
 
 
 @verdict("It matches WeSTClass", two_answers=True)
 def matches_westclass(results):
-    gains = where(gain_over(kdstm_scores(results), "WeSTClass"), measure="accuracy")
+    scores = kdstm_scores(results)
+    gains = where(gain_over(scores, "WeSTClass"), measure="accuracy")
     news = where(gains, corpus="ag_news")
     margin = plus_minus(100 * news["value"].item(), 100 * news["half_width"].item(), "+.1f")
     text = (
@@ -331,7 +367,8 @@ def matches_westclass(results):
         f"On AG News its gain is {margin} points."
     )
     found = by_cases(~gains["lower"], news["higher"], cases=4)
-    return found, text, {"No loss on any corpus.": gains, "A gain on AG News.": news}
+    evidence = {"No loss on any corpus.": gains, "A gain on AG News.": news}
+    return with_failures(scores, found, text, evidence)
 
 
 @verdict("Distillation helps", two_answers=True)
@@ -355,7 +392,8 @@ def figure_2(results):
         f"Against EM naive Bayes, which the paper does not try, it is higher on {how_many(gains['higher'])} "
         f"corpora and lower on {how_many(gains['lower'])}."
     )
-    return Verdict.NO_NUMBER, text, {"Accuracy.": own, "Gain over EM naive Bayes.": gains}
+    evidence = {"Accuracy.": own, "Gain over EM naive Bayes.": gains}
+    return with_failures(scores, Verdict.NO_NUMBER, text, evidence)
 
 
 # %% [markdown]
@@ -427,10 +465,11 @@ with if_recorded():
         "KDSTM as printed, and for 10 epochs from our start, in percent. The difference is paired.",
     )
     gap = complete(gaps.mean()["accuracy"].reindex(CORPORA))
+    elsewhere = gap.drop("ag_news").abs().max()
     chapter.claim(
-        "Our start gets about as far in a fifth of the epochs. On no corpus do the two accuracies differ by "
-        f"more than {gap.abs().max():.1f} points.",
-        gap.abs() < 3,
+        "Our start gets about as far in a fifth of the epochs, and none of its seeds fails. That puts it "
+        f"{gap['ag_news']:.1f} points ahead on AG News. Elsewhere the two accuracies are within {elsewhere:.1f}.",
+        [not any(failures(own["our start"])), gap["ag_news"] > 0, elsewhere < 3],
     )
 
 # %% [markdown]
@@ -660,7 +699,7 @@ def spreads(results):
     """Return KDSTM's mean accuracy for each seed, and its standard deviation over seeds, draws and runs."""
     scores = kdstm_scores(results)
     own = where(scores, measure="accuracy", metric="KDSTM")
-    by_seed = 100 * own.pivot_table("value", "corpus", "seed")
+    by_seed = seed_means(scores)
     by_draw = 100 * own.pivot_table("value", "corpus", "position")
     deviations = {
         "sd of seeds": by_seed.std(axis=1),
@@ -689,36 +728,41 @@ with if_recorded():
     deviations = complete(spreads(stored).filter(like="sd of").reindex(CORPORA))
     single = deviations["sd of runs"]
     chapter.claim(
-        "In these runs neither the seed nor the labels matter on AG News, and elsewhere both do. As the paper "
-        "says, DBLP's short titles vary most: a single run has a standard deviation of "
-        f"{single['dblp']:.1f} points there.",
+        "On AG News the labels hardly matter, and the seed only if it fails. Elsewhere both matter. The paper "
+        f"says that DBLP's short titles vary most. A single run has a standard deviation of {single['dblp']:.1f} "
+        f"points there, which is more than on 20News. But the failed seed raises AG News's to {single['ag_news']:.1f}.",
         [
-            deviations.drop("ag_news").min(axis=None) > 0.3,
-            single["ag_news"] < 0.5,
-            single.idxmax() == "dblp",
+            deviations.drop("ag_news").min(axis=None) > 0.5,
+            deviations["sd of draws"]["ag_news"] < 0.5,
+            seed_means(kdstm_scores(stored)).loc["ag_news"].nlargest(4).std() < 0.5,
+            single["ag_news"] > single["dblp"] > single["20news4"],
         ],
     )
 
 # %% [markdown]
-# Three seeds can miss a rare failure. The ablations have five, and [one of the further two fails on
-# AG News](parts.py#the-same-changes-to-kdstm-as-printed). It is not in this chapter's means, spreads or verdicts.
+# These are the five seeds of [the ablations](parts.py#the-same-changes-to-kdstm-as-printed), where we first saw the
+# failure. Five are too few to say how often it happens, so the mean on AG News is far less sure than its
+# interval over the draws suggests.
 
 
 # %% tags=["recorded", "shared", "hide-input"]
 @verdict("It is more robust", two_answers=True)
 def more_robust(results):
-    both = {name: spread(kdstm_scores(results), name) for name in ("KDSTM", ORIGINAL_LDA)}
+    scores = kdstm_scores(results)
+    both = {name: spread(scores, name) for name in ("KDSTM", ORIGINAL_LDA)}
     own, rival = (span(deviations, ".1f") for deviations in both.values())
     text = (
         f"The standard deviation of its accuracy over runs is {own} points, "
-        f"by corpus. The original Labeled LDA's is {rival}."
+        f"by corpus. The original Labeled LDA's is {rival}, from one seed."
     )
-    return Verdict.NO_NUMBER, text, {"Standard deviations.": pd.DataFrame(both)}
+    evidence = {"Standard deviations.": pd.DataFrame(both)}
+    return with_failures(scores, Verdict.NO_NUMBER, text, evidence)
 
 
 @verdict("It varies on DBLP", two_answers=True)
 def varies_on_dblp(results):
-    deviations = complete(spread(kdstm_scores(results), "KDSTM").reindex(CORPORA))
+    scores = kdstm_scores(results)
+    deviations = complete(spread(scores, "KDSTM").reindex(CORPORA))
     groups, news, titles = deviations
     text = (
         f"That standard deviation is {titles:.1f} points on DBLP, {groups:.1f} on 20News and {news:.1f} on "
@@ -727,7 +771,7 @@ def varies_on_dblp(results):
     others = deviations.drop("dblp").reset_index(name="value").assign(half_width=0)
     compared = versus(others, titles)
     evidence = {"Standard deviations, against that on DBLP.": compared}
-    return by_cases(~compared["higher"], cases=2), text, evidence
+    return with_failures(scores, by_cases(~compared["higher"], cases=2), text, evidence)
 
 
 # %% tags=["recorded", "shared", "hide-input"]
@@ -740,7 +784,7 @@ def headline(results):
     distilled = gain_over(scores, "KDSTM, no distillation")["value"]
     behind = where(gain_over(scores, "EM naive Bayes"), corpus="ag_news")["lower"].item()
     text = (
-        f"{version} reaches [{own:.1%} on AG News](../notebooks/kdstm/comparison.py), below EM naive Bayes. "
+        f"{version} averages [{own:.1%} on AG News](../notebooks/kdstm/comparison.py), below EM naive Bayes. "
         "Distillation helps a little."
     )
     return text, distilled.mean() > 0 and (distilled < 0.01).all() and behind
@@ -751,5 +795,6 @@ def headline(results):
 #
 # - With five labels per class, KDSTM is far better than the baselines that learn from the labelled
 #   texts alone. But simpler methods that also read the unlabelled texts match it or beat it.
+# - From the paper's random start, training can fail. From our k-means start it did not.
 # - KDSTM as printed is on average no faster than WeSTClass on our processor.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.
