@@ -51,7 +51,14 @@ from paperlib.core.files import cache_folder
 from paperlib.experiments import record
 from paperlib.experiments.recovery import Cell, clipped, record_scores, total_variation
 from paperlib.publish.chapter import Chapter, holds, if_recorded
-from paperlib.publish.comparison import cells, mean_ratio, printed, side_by_side, versus
+from paperlib.publish.comparison import (
+    cells,
+    mean_ratio,
+    over_seeds,
+    printed,
+    side_by_side,
+    versus,
+)
 from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, note, say, table
 from paperlib.publish.numbers import how_many, plus_minus, span
 from paperlib.publish.quoted import full_size_runs, training_curves
@@ -376,8 +383,8 @@ figure(
 # not their levels. `notebooks/sweeps/ablations_paper.yml` runs the cells at full size, but for those
 # networks that Table 1 has too, which come from [its records](table_1.py#the-papers-networks).
 #
-# We train each network once, and the 95% intervals cover the test documents only. So a small
-# difference between two of our cells may be the luck of training.
+# A narrow cell is the mean of three seeds, each with its own topics, and its 95% interval is over those.
+# A full-size cell is one run, whose interval covers the test documents only, and not the luck of training.
 
 # %% tags=["recorded", "shared", "hide-input"]
 EPOCHS = 200
@@ -389,7 +396,7 @@ def network_errors(results):
     if results.profile == "paper":
         return cells(where(full_size_runs(results), epochs=EPOCHS), "error", DESIGN)
     runs = results.runs("ssl/ablations", profile=results.profile)
-    return cells(runs.rename(columns={"layers": "method"}), "error", DESIGN)
+    return over_seeds(runs.rename(columns={"layers": "method"}), "error", DESIGN)
 
 
 # %% tags=["recorded", "hide-input"]
@@ -417,6 +424,11 @@ def beside_paper(number, index, columns, subject):
     table(side_by_side(sources, index, columns), f"Table {number}: {subject}")
 
 
+def each_seed(results):
+    runs = results.runs("ssl/ablations", profile="cpu").rename(columns={"layers": "method"})
+    return cells(runs, "error", [*DESIGN, "seed"])
+
+
 def deeper(networks, prior, method):
     """Return the error of each of the `networks` divided by that of its twin of half the depth."""
     chosen = where(networks, prior=prior, method=method)
@@ -426,11 +438,10 @@ def deeper(networks, prior, method):
 subject = "fully connected networks on LDA documents, α = 1."
 beside_paper("C.5", ["layers", "depth"], "width", subject)
 with if_recorded():
-    errors = network_errors(results)
-    plain = deeper(errors, "lda", "plain").min()
-    change = (deeper(errors, "lda", "residual") - 1).abs().max()
+    plain = deeper(each_seed(results), "lda", "plain").min()
+    change = (deeper(each_seed(results), "lda", "residual") - 1).abs().max()
     chapter.claim(
-        "Our narrow networks, after a few epochs, show the same pattern. Six plain layers have at least "
+        "Our narrow networks, after a few epochs, show that for each seed. Six plain layers have at least "
         f"{plain:.1f} times the error of three. With residual connections the two depths are within "
         f"{change:.0%} of each other.",
         [plain > 1.5, change < 0.1],
@@ -515,10 +526,8 @@ with if_recorded():
 # %% tags=["recorded", "hide-input"]
 # Compare the two machines that trained Table 1's network from the same seed.
 with if_recorded():
-    twice = where(
-        full_size_runs(results), prior="lda", alpha=1, width=4096, depth=6, seed=0
-    )
-    twice = where(twice, method="residual", metric="error at epoch 25")
+    twice = where(full_size_runs(results), prior="lda", alpha=1, width=4096, depth=6)
+    twice = where(twice, method="residual", seed=0, metric="error at epoch 25")
     on_gpu = twice["gpu"].notna()
     gpu, cpu = (where(twice[rows])["value"].mean() for rows in (on_gpu, ~on_gpu))
     chapter.claim(
@@ -576,10 +585,8 @@ with if_recorded():
 # We did not try weight decay, which the paper mentions only for real text.
 
 # %% tags=["recorded", "shared", "hide-input"]
-WELL_BELOW = {
-    3: 0.12,
-    6: 0.6,
-}  # by depth, an error well below that of Table C.5's plain network
+# By depth, an error well below that of Table C.5's plain network.
+WELL_BELOW = {3: 0.12, 6: 0.6}
 
 # %% tags=["recorded", "hide-input"]
 # Draw the errors of both plain networks under our guesses at the paper's settings.
@@ -670,7 +677,7 @@ ATTENTION = printed("1", measure="error", prior="ctm", alpha=1)["value"].item()
 subject = "fully connected networks of width 4,096 on CTM documents, α = 1."
 beside_paper("C.6", ["depth"], "layers", subject)
 with if_recorded():
-    plain = deeper(network_errors(results), "ctm", "plain").min()
+    plain = deeper(each_seed(results), "ctm", "plain").min()
     their_plain = deeper(printed("C.6", DESIGN), "ctm", "plain")
     residual = where(against_paper(results, "C.6"), method="residual")
     from_paper = (residual["ratio"] - 1).abs().max()
@@ -686,70 +693,65 @@ with if_recorded():
 # %% [markdown]
 # Those networks are too small to test the claim. But Table 1's attention network
 # [has run at full size](table_1.py#the-papers-networks). Against it we set the shallowest residual network of
-# Table C.6, at a quarter of its width and for fewer epochs (`notebooks/sweeps/ablations_attention.yml`). Both
-# have the paper's recipe, one seed, and the same topics and test documents.
+# Table C.6, for 150 epochs at a quarter of its width and for 25 at all of it (`notebooks/sweeps/ablations_attention.yml`).
+# All three have the paper's recipe, one seed, and the same topics and test documents.
 
 # %% tags=["recorded", "shared", "hide-input"]
-PAIR = pd.DataFrame(
-    [("attention", 768, 8, EPOCHS), ("residual", 1024, 3, 150)],
-    columns=[*NETWORK, "epochs"],
-)
+RIVALS = {"attention 768×8": EPOCHS, "residual 1024×3": 150, "residual 4096×3": 25}
 
 
-def pair_on_ctm(results):
-    """Return the scores of the `PAIR`, by method, and the `paper`'s for each kind at full size."""
-    pair = long_runs(results, "ctm").merge(PAIR)
-    if len(pair) < len(PAIR):
-        raise NotRecorded
+def rivals_on_ctm(results):
+    """Return the scores of the `RIVALS` after their epochs, and the `paper`'s for each kind at full size."""
+    runs = long_runs(results, "ctm")
+    runs = pd.concat(where(runs, network=name, epochs=n) for name, n in RIVALS.items())
     theirs = {
         "attention": printed("1", measure="error", prior="ctm", alpha=1)["value"].item(),
         "residual": printed("C.6", method="residual", depth=3)["value"].item(),
     }
-    return pair.assign(paper=pair["method"].map(theirs)).set_index("method")
+    return runs.assign(paper=runs["method"].map(theirs)).set_index("network")
 
 
 # %% tags=["recorded", "hide-input"]
 # Show attention against the residual network on CTM documents.
 def curve_on_ctm(results, run):
-    network = {"method": run.name, "width": run["width"], "depth": run["depth"]}
-    curve = where(training_curves(results), prior="ctm", alpha=1, **network)
+    curve = where(training_curves(results), prior="ctm", alpha=1, **run[NETWORK])
     return curve.set_index("epochs")["value"].sort_index().loc[: run["epochs"]]
 
 
 with if_recorded():
-    pair = pair_on_ctm(results)
-    runs_table(
-        pair.set_index("network"),
-        "The error on CTM documents at α = 1. The paper's residual network is four times as wide as "
-        f"ours, and trains for {EPOCHS} epochs.",
-    )
+    rivals = rivals_on_ctm(results)
+    caption = f"The error on CTM documents at α = 1. The paper's are at full width, after {EPOCHS} epochs."
+    runs_table(rivals, caption)
     _, axis = plt.subplots(figsize=(7, 3.6))
-    for colour, (_, run) in zip(PALETTE, pair.iterrows(), strict=False):
-        axis.loglog(curve_on_ctm(results, run), ".-", color=colour, label=run["network"])
+    for colour, (name, run) in zip(PALETTE, rivals.iterrows(), strict=False):
+        axis.loglog(curve_on_ctm(results, run), ".-", color=colour, label=name)
         axis.loglog(EPOCHS, run["paper"], "x", color=colour)
     label_curves(axis)
     plt.figlegend(loc="outside right center")
     figure(
-        "The same two runs by epoch. A cross is the paper's error for that kind of network at full size. "
+        "The same runs by epoch. A cross is the paper's error for that kind of network at full size. "
         "Both scales are logarithmic.",
-        alt="The errors of the attention network and the residual network on CTM documents, by epoch.",
+        alt="The errors of the attention network and two residual networks on CTM documents, by epoch.",
     )
 
 # %% tags=["recorded", "hide-input"]
-# Say which of those two networks is the better, and what that leaves of the paper's claim.
+# Say which kind of network is the better, and what that leaves of the paper's claim.
 with if_recorded():
-    pair = pair_on_ctm(results)
-    attention, residual = pair.loc["attention"], pair.loc["residual"]
+    attention, residual, wide = (run for _, run in rivals_on_ctm(results).iterrows())
     attention_curve = curve_on_ctm(results, attention)
     residual_curve = curve_on_ctm(results, residual)
     best_printed = printed("C.6")["value"].min()
     passed = residual_curve.index[residual_curve < best_printed].min()
     chapter.claim(
-        "Our fully connected network does not do poorly on correlated topics. It passes the best error in "
+        "Our fully connected networks do not do poorly here. The narrower passes the best error in "
         f"Table C.6, {best_printed:.3f}, by epoch {passed}, and ends at {residual['error']:.3f}. Attention "
-        f"ends at {attention['error']:.3f}, and is behind after equal numbers of epochs too.",
+        f"ends at {attention['error']:.3f}, and is behind after equal numbers of epochs too. At the printed "
+        f"width, the residual network has {wide['error']:.3f} after {wide['epochs']:g} epochs, where attention "
+        f"has {attention_curve[wide['epochs']]:.3f}. Clipped or not, that already beats Table C.6.",
         [
             residual["unclipped error"] + residual["unclipped error ±"] < best_printed,
+            wide["unclipped error"] + wide["unclipped error ±"] < best_printed,
+            wide["error"] + wide["error ±"] < attention_curve[wide["epochs"]],
             residual["error"] + residual["error ±"]
             < attention["error"] - attention["error ±"],
             *((attention_curve - residual_curve).dropna() > 0),
@@ -757,10 +759,10 @@ with if_recorded():
     )
     chapter.claim(
         "That does not show that attention must be the worse, since ours falls short of the "
-        f"{ATTENTION:.3f} in the paper's Table 1, which neither network reaches. We do not know why the "
+        f"{ATTENTION:.3f} in the paper's Table 1, which none of ours reaches. We do not know why the "
         "paper's attention does better than ours, and its fully connected networks worse. They may "
         "differ in a setting that it leaves open, and our CTM documents are a reconstruction.",
-        [run["error"] - run["error ±"] > ATTENTION for run in (attention, residual)],
+        [run["error"] - run["error ±"] > ATTENTION for run in (attention, residual, wide)],
     )
 
 # %% [markdown]
@@ -773,10 +775,10 @@ beside_paper("C.7", ["alpha", "width"], "depth", "attention on CTM documents.")
 beside_paper("C.8", ["alpha"], "width", "four layers of attention on CTM documents.")
 with if_recorded():
     factor = min(against_paper(results, number)["ratio"].min() for number in ("C.7", "C.8"))
-    eight = deeper(network_errors(results), "ctm", "attention")
+    eight = deeper(each_seed(results), "ctm", "attention")
     chapter.claim(
         f"Our narrow attention networks have at least {factor:.1f} times the paper's errors, and "
-        "eight layers do worse than four. These cells neither confirm nor contradict Tables C.7 and C.8.",
+        "eight layers do worse than four for each seed. That cannot settle Tables C.7 and C.8.",
         [factor > 1.5, eight.min() > 1],
     )
 
@@ -840,7 +842,7 @@ def table_c5(results):
         ours = compared[[*DESIGN, "value", "half_width"]]
         residual = where(ours, depth=6, method="residual").drop(columns="method")
         helped = versus(residual, where(ours, method="plain"))
-        text = f"Residual connections lower the error of six layers at {how_many(helped['lower'])} widths."
+        text = f"Six residual layers beat plain ones significantly at {how_many(helped['lower'])} widths."
         evidence["Six residual layers against plain ones."] = helped
         return f"{text} {describe_excess(compared, evidence)}"
 
@@ -851,9 +853,7 @@ def table_c5(results):
 def table_c6(results):
     def describe(compared, evidence):
         ours, theirs = (span(compared[name], ".2f") for name in ("value", "value_theirs"))
-        return (
-            f"Our errors run from {ours}, and the paper's in the same cells from {theirs}."
-        )
+        return f"Our errors run from {ours}, and the paper's there from {theirs}."
 
     return judge_table(results, "C.6", describe)
 
@@ -869,11 +869,10 @@ def table_c8(results):
         means = compared.groupby("width")["value"].agg(["mean"])
         evidence["The mean by width."] = means = complete(means.reindex([2048, 768]))
         widest, narrowest = means["mean"]
-        text = (
+        return (
             f"Our errors are {mean_ratio(compared):.1f} times the paper's on average. At the widest they are "
             f"{widest:.2f}, and at 768 they are {narrowest:.2f}."
         )
-        return text
 
     return judge_table(results, "C.8", describe)
 
@@ -889,18 +888,18 @@ def needs_attention(results):
         text = f"{best(attention, connected)} That is at full size."
         return by_cases(attention < connected), text, both
     with suppress(NotRecorded):
-        pair = pair_on_ctm(results)
-        scores = " and ".join(
-            f"{run['network']} has {run['error']:.3f} ± {run['error ±']:.3f} after {run['epochs']:g} epochs"
-            for _, run in pair.iterrows()
+        rivals = rivals_on_ctm(results)
+        scores = "; ".join(
+            f"{name} has {run['error']:.3f} ± {run['error ±']:.3f} after {run['epochs']:g} epochs"
+            for name, run in rivals.iterrows()
         )
+        attention, _, connected = rivals["paper"]
         text = (
-            f"With the paper's recipe on CTM documents at α = 1, {scores}. That is the paper's attention "
-            "network at full size, but a quarter of its residual network's width. Its own errors are "
-            f"{pair['paper']['attention']:.3f} and {pair['paper']['residual']:.3f}. So a fully connected "
-            "network can do well here. Each ran once, and neither on PAM documents."
+            f"With the paper's recipe on CTM documents at α = 1, {scores}. The paper trains the first and the "
+            f"last for {EPOCHS} epochs, and has {attention:.3f} and {connected:.3f}. So a fully connected "
+            "network can do well here. Each ran once, and none on PAM documents."
         )
-        evidence = {"The pair.": pair[["epochs", "error", "error ±", "paper"]]}
+        evidence = {"The three networks.": rivals[["epochs", "error", "error ±", "paper"]]}
         return Verdict.REDUCED, text, evidence
     narrow = where(network_errors(results.at("cpu")), prior="ctm", alpha=1)
     kinds = ["attention", ["plain", "residual"]]
@@ -982,5 +981,5 @@ chapter.claim(
 #   three. They do not stay stuck as in the paper's LDA table, under any setting that we tried.
 # - On LDA documents, the four networks that we trained at the paper's size did no worse than it reports,
 #   once clipped. Three layers did as well without residual connections as with them.
-# - On correlated topics, a residual network of a quarter of the paper's width does far better
-#   than the paper reports. It beats our full-size attention network, which falls short of the paper's.
+# - On correlated topics, a residual network does far better than the paper reports, at its width
+#   or a quarter of it. It beats our full-size attention network, which falls short of the paper's.

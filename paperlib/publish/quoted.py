@@ -25,14 +25,18 @@ _OWN_CLASSIFIERS = ["KDSTM", "KDSTM, no distillation", "stage-1 teacher"]
 def network_runs(results: Results, documents: int = 0) -> pd.DataFrame:
     """Return the runs of ssl/synthetic with our network or, `as_printed`, with the paper's.
 
-    They trained on so many `documents`, or with 0 on fresh ones.
+    They trained on so many `documents`, or with 0 on fresh ones. As in the paper, a cell has one topic matrix
+    and one set of test documents: those of its lowest seed.
     """
     runs = results.runs("ssl/synthetic")
-    settings = runs.filter(["profile", "architecture", "documents"])  # far quicker to sift than every column
+    # These are far quicker to sift than every column.
+    settings = runs.filter(["profile", "architecture", "documents", "prior", "alpha", "seed"])
     chosen: dict[str, object] = {"profile": "cpu", "architecture": "mixture"}
     if results.as_printed:
         chosen = {"profile": results.profile, "architecture": ["residual", "attention"]}
-    return runs.loc[where(settings, documents=documents, **chosen).index]
+    found = where(settings, documents=documents, **chosen)
+    lowest = found.groupby(["architecture", "prior", "alpha"])["seed"].transform("min")
+    return runs.loc[found.index[found["seed"] == lowest]]
 
 
 def network_cells(results: Results, metric: str = "network error") -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """The chapters' verdicts on the papers, and the rules that reach them. The verdict page states the rules."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from paperlib.publish import display
 from paperlib.publish.chapter import if_recorded
 from paperlib.publish.comparison import NUMBERS, PRIOR_NAMES
-from paperlib.publish.results import NotRecorded, Results
+from paperlib.publish.results import NotRecorded, Results, where
 from paperlib.publish.shared import BORROWING, shared_cells
 
 AGREEING = 0.9  # of a table's cells, since a few intervals miss by chance
@@ -230,6 +230,24 @@ def by_cases(*conditions: ArrayLike, cases: int = 1, weaker: Sequence[ArrayLike]
 def correction(verdict: Verdict | Counted, scope: str) -> str:
     """Return a sentence on the corrected claim's `scope` if the `verdict` rests on it, or else nothing."""
     return f" The corrected claim {scope}." if verdict == Verdict.CORRECTED else ""
+
+
+@dataclass(frozen=True)
+class _OneSeed(Results):
+    seed: int = 0
+
+    def runs(self, notebook: str, **conditions: Any) -> pd.DataFrame:
+        return where(super().runs(notebook, **conditions), seed=self.seed)
+
+
+def by_seed(claims: Sequence[Claim], results: Results, seeds: Iterable[int]) -> pd.DataFrame:
+    """Judge the `claims` on each seed's `runs` alone. Of two answers, that is for our own method."""
+
+    def badge(claim: Claim, seed: int) -> str:
+        alone = _OneSeed(results.folder, seed=seed)
+        return with_count((claim.our_finding(alone) or claim.finding(alone)).verdict)
+
+    return pd.DataFrame({f"seed {seed}": {each.item: badge(each, seed) for each in claims} for seed in seeds})
 
 
 def headline(chapter: str, results: Results, book: Path | None = None) -> tuple[str, bool]:

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from paperlib.publish.quoted import training_curves
+from paperlib.publish.quoted import network_runs, training_curves
 from paperlib.publish.results import Results, where
 from paperlib.publish.shared import shared_cells
-from paperlib.publish.verdicts import Verdict
+from paperlib.publish.verdicts import Verdict, by_seed
 from paperlib.runner.records import read_records, write_record
 from paperlib.theory import pocket
 
@@ -36,7 +37,7 @@ def test_a_word_has_no_probability_on_its_line(row, own_prior):
 
 def test_table_1_puts_the_papers_networks_before_ours_with_their_recorded_errors(root, recorded_tables):
     shown = recorded_tables("ssl/table_1")("Table 1, left")
-    setting = {"prior": "lda", "alpha": 1, "documents": 0}
+    setting = {"prior": "lda", "alpha": 1, "documents": 0, "seed": 0}
     errors = {
         (run.parameters["architecture"], run.parameters["profile"]): run.metrics["network error"]
         for run in read_records(root / "book/results", "ssl/synthetic").values()
@@ -101,17 +102,17 @@ def test_a_networks_longest_run_stands_beside_the_papers_error_after_as_long(
 
 
 ATTENTION, RESIDUAL = ("attention", 768, 8, 200), ("residual", 4096, 6, 200)
-PAIR = {ATTENTION: 0.111, ("residual", 1024, 3, 150): 0.222}
+RIVALS = {ATTENTION: 0.111, ("residual", 1024, 3, 150): 0.222, ("residual", 4096, 3, 25): 0.333}
 
 
 @pytest.mark.parametrize(
     ("errors", "verdict", "text"),
     [
-        (PAIR, Verdict.REDUCED, "attention 768×8 has 0.111 ± 0.010 after 200 epochs"),
-        (PAIR | {("residual", 4096, 6, 100): 0.3}, Verdict.REDUCED, "1024×3 has 0.222 ± 0.010 after 150"),
-        (PAIR | {("residual", 1024, 6, 200): 0.3}, Verdict.REDUCED, "has 0.111"),
-        (PAIR | {RESIDUAL: 0.3, ATTENTION: 0.2}, Verdict.REPRODUCED, "0.200 with"),
-        (PAIR | {RESIDUAL: 0.3, ATTENTION: 0.4}, Verdict.NOT_REPRODUCED, "0.300 without"),
+        (RIVALS, Verdict.REDUCED, "attention 768×8 has 0.111 ± 0.010 after 200 epochs"),
+        (RIVALS | {("residual", 4096, 6, 100): 0.3}, Verdict.REDUCED, "1024×3 has 0.222 ± 0.010 after 150"),
+        (RIVALS | {("residual", 1024, 6, 200): 0.3}, Verdict.REDUCED, "has 0.111"),
+        (RIVALS | {RESIDUAL: 0.3, ATTENTION: 0.2}, Verdict.REPRODUCED, "0.200 with"),
+        (RIVALS | {RESIDUAL: 0.3, ATTENTION: 0.4}, Verdict.NOT_REPRODUCED, "0.300 without"),
         ({RESIDUAL: 0.3, ("attention", 768, 8, 100): 0.1}, Verdict.NOT_RECORDED, "lack"),
         ({RESIDUAL: 0.3, ("attention", 192, 4, 200): 0.1}, Verdict.NOT_RECORDED, "lack"),
     ],
@@ -127,3 +128,29 @@ def test_only_printed_sizes_settle_the_claim_about_attention(short_run, tmp_path
     )
     assert found[0] == verdict
     assert text in found[1]
+
+
+def test_a_verdict_by_seed_rests_on_that_seeds_runs_alone(root, tmp_path):
+    """Seed 7 is given errors far above the paper's. The usual verdict reads only the lowest seed."""
+    for number, run in enumerate(read_records(root / "book/results", "ssl/synthetic").values()):
+        if run.parameters["seed"] == 0 and run.parameters["architecture"] == "mixture":
+            metrics = run.metrics | {"network error": 0.9}
+            worse = replace(run, parameters=run.parameters | {"seed": 7}, metrics=metrics)
+            write_record(run, tmp_path / f"ssl/synthetic/{number}.json")
+            write_record(worse, tmp_path / f"ssl/synthetic/worse{number}.json")
+    claim, results = shared_cells("ssl/table_1").claims["Table 1, error"], Results(tmp_path)
+    assert set(network_runs(results)["seed"]) == {0}
+    assert by_seed([claim], results, [0, 7, 8]).loc[claim.item].to_dict() == {
+        "seed 0": "bettered, 20 of 20 cells hold",
+        "seed 7": "not reproduced, 0 of 20 cells hold",
+        "seed 8": "not recorded",
+    }
+
+
+def test_a_narrow_networks_cell_is_its_mean_over_the_seeds_with_students_interval(root, recorded_tables):
+    setting = {"profile": "cpu", "prior": "lda", "layers": "plain", "width": 1024, "depth": 3}
+    records = read_records(root / "book/results", "ssl/ablations").values()
+    errors = [run.metrics["error"] for run in records if setting.items() <= run.parameters.items()]
+    low, high = stats.ttest_1samp(errors, 0).confidence_interval()
+    shown = recorded_tables("ssl/ablations")("Table C.5").loc[("plain", "3", "ours, 1/32 as wide"), "1024"]
+    assert (len(errors), shown) == (3, f"{(low + high) / 2:.3f} ± {(high - low) / 2:.3f}")
