@@ -16,15 +16,15 @@
 # **Do trained networks reach the errors that the paper reports?** We ran three of its twenty cells as
 # printed. Its residual network does, on Pure and LDA documents, if negative estimates are clipped. Its
 # attention network does not, on CTM documents. A small network of our own design, *the mixture*, has a
-# lower error than the paper's in every cell.
+# lower error than the paper's in every cell, for each of three seeds.
 #
 # Table 1 has four priors and five values of $\alpha$, which is too much to run while you read. We ran
-# [the last chapter's experiment](synthetic.py#the-experiment) once for each cell, with
+# [the last chapter's experiment](synthetic.py#the-experiment) for each cell with
 # `profile = "cpu"`, and for those three with `"paper"` too. This page shows the records.
 #
-# Each cell has one topic matrix and one training run. Its 95% interval covers the test
-# documents only, as the paper's does: 200 of them, or 5,000 for the network on Pure. The
-# paper's matrices are other random draws than ours. We call two numbers *level* if their
+# As in the paper, a cell has one topic matrix and one training run, here those of seed 0. Its 95% interval covers
+# the test documents only: 200 of them, or 5,000 for the network on Pure. The paper's matrices are other random
+# draws than ours, so [we repeat our table with two more seeds](#three-seeds). We call two numbers *level* if their
 # intervals overlap.
 
 # %% tags=["hide-input"]
@@ -53,7 +53,7 @@ from paperlib.publish.explore import Control, Figure, View
 from paperlib.publish.numbers import how_many, plus_minus, span
 from paperlib.publish.quoted import network_cells, network_runs, training_curves
 from paperlib.publish.results import NotRecorded, Results, where
-from paperlib.publish.verdicts import by_cases, by_table, verdict
+from paperlib.publish.verdicts import by_cases, by_seed, by_table, verdict
 from paperlib.selfsupervised.reconstruction import MAX_START
 
 chapter = Chapter()
@@ -241,6 +241,33 @@ def overlap_is_harder(results):
     evidence = {"The error at α = 9, against α = 1.": ends.drop(columns="alpha")}
     return by_cases(higher, cases=4), text, evidence
 
+
+# %% [markdown]
+# ### Three seeds
+#
+# Was the mixture lucky? A new seed draws a new topic matrix, new documents and new starting weights.
+
+# %% tags=["recorded", "hide-input"]
+# Set each seed's error beside the paper's, and judge the three claims above on each.
+with if_recorded():
+    mixture = where(runs, documents=0, architecture="mixture", profile="cpu")
+    each = measured(mixture, "network error", [*GRID, "seed"])
+    seeds = {f"seed {seed}": rows for seed, rows in each.groupby("seed")}
+    paper = printed("1", GRID, measure="error")
+    by_alpha({"paper": paper} | seeds, "The mixture's error for each seed.")
+    errors = versus(each, paper)
+    unclipped = versus(measured(mixture, "unclipped error", [*GRID, "seed"]), paper)
+    by_cell = each.groupby(GRID)["value"]
+    spread = by_cell.max() / by_cell.min() - 1
+    chapter.claim(
+        f"Its error is lower than the paper's in {how_many(errors['lower'])} runs, and at most "
+        f"{errors['ratio'].max():.2f} times as large, or {unclipped['ratio'].max():.2f} unclipped. In the median "
+        f"cell the worst seed's error is {spread.median():.0%} above the best one's, and at most {spread.max():.0%}.",
+        [len(errors) == 3 * len(paper), *errors["lower"], *(unclipped["ratio"] < 1)],
+    )
+    claims = [table_1_error, table_1_major, overlap_is_harder]
+    badges = by_seed(claims, results, each["seed"].unique())
+    table(badges, "The verdicts on our own network, for each seed.")
 
 # %% [markdown]
 # ## Less training, and fewer documents

@@ -39,7 +39,7 @@ from paperlib.publish.display import COLOURS, PALETTE, figure, say, table
 from paperlib.publish.numbers import how_many, plus_minus
 from paperlib.publish.quoted import network_cells, network_runs
 from paperlib.publish.results import Results, where
-from paperlib.publish.verdicts import by_cases, by_table, correction, verdict
+from paperlib.publish.verdicts import by_cases, by_seed, by_table, correction, verdict
 
 chapter = Chapter()
 
@@ -502,6 +502,35 @@ def figure_c2(results):
     )
     evidence = {"The top four.": four, "The top six.": six}
     return by_cases(~four["lower"], ~six["lower"], cases=20), text, evidence
+
+
+# %% [markdown]
+# ## Do the verdicts depend on the seed?
+#
+# Everything above is from seed 0, with one topic matrix to a cell, as in the paper. Two more seeds draw other
+# matrices and documents, and train the mixture anew.
+
+# %% tags=["recorded", "hide-input"]
+# Judge this chapter's claims on each seed's runs alone.
+with if_recorded():
+    claims = [table_2_error, table_c1_uncorrelated, table_c1_correlated]
+    claims += [table_2_major, table_c2, table_c3]
+    claims += [beats_wrong_prior, figure_c5, significantly_better]
+    claims += [matches_right_prior, figure_c2]
+    runs = results.runs("ssl/synthetic", profile="cpu", architecture="mixture")
+    badges = by_seed(claims, results, sorted(set(runs["seed"])))
+    table(badges, "The verdicts for each seed. The last five are on the mixture.")
+    words = badges.map(lambda badge: badge.partition(",")[0])
+    changed = words.index[words.nunique(axis=1) > 1]
+    chapter.claim(
+        "The counts move a little, but only one verdict changes: “significantly better” holds for one seed of "
+        "three. So where we miss one of the paper's tables, our own draw of topics is not the cause.",
+        [
+            list(changed) == [significantly_better.item],
+            list(words.loc[significantly_better.item]).count("reproduced") == 1,
+            words.shape[1] == 3,
+        ],
+    )
 
 
 # %% tags=["recorded", "shared", "hide-input"]

@@ -1,4 +1,4 @@
-# The corners of Tables C.5 to C.8, at 1/32 of each width.
+# The corners of Tables C.5 to C.8, at 1/32 of each width, from three seeds.
 notebook: notebooks/ssl/ablations.py
 parameters: {profile: cpu}
 grid:
