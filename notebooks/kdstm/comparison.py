@@ -110,7 +110,7 @@ def failures(scores):
         failed, name = seeds["lower"], NAMES.get(corpus, corpus)
         if failed.any():
             low, usual = (span(seeds["value"][rows], ".0f") for rows in (failed, ~failed))
-            text += f" Training fails for {how_many(failed)} seeds on {name}, with {low}% against {usual}% for the others."
+            text += f" KDSTM's training fails for {how_many(failed)} seeds on {name}, with {low}% against {usual}% for the others."
             evidence[f"Each seed on {name}, against the median less {FAILURE}."] = seeds
     return text, evidence
 
@@ -195,7 +195,7 @@ with if_recorded():
             axis.grid(axis="y", alpha=0.4)
             axis.locator_params(axis="x", nbins=4)
     figure(
-        "One point for each draw of labels. The paper's methods come first, in blue.",
+        "One point for each draw of labels, averaged over the seeds. The paper's methods come first, in blue.",
         alt="Accuracy, macro F1 and AUC of each classifier on three corpora.",
     )
 
@@ -795,6 +795,6 @@ def headline(results):
 #
 # - With five labels per class, KDSTM is far better than the baselines that learn from the labelled
 #   texts alone. But simpler methods that also read the unlabelled texts match it or beat it.
-# - From the paper's random start, training can fail. From our k-means start it did not.
+# - From the paper's random start, training can fail. From our k-means start, the same five seeds did not.
 # - KDSTM as printed is on average no faster than WeSTClass on our processor.
 # - These findings are for KDSTM as we rebuilt it from the paper's text, on our copies of the corpora.

@@ -257,13 +257,14 @@ with if_recorded():
     by_alpha({"paper": paper} | seeds, "The mixture's error for each seed.")
     errors = versus(each, paper)
     unclipped = versus(measured(mixture, "unclipped error", [*GRID, "seed"]), paper)
+    largest = max(errors["ratio"].max(), unclipped["ratio"].max())
     by_cell = each.groupby(GRID)["value"]
     spread = by_cell.max() / by_cell.min() - 1
     chapter.claim(
         f"Its error is lower than the paper's in {how_many(errors['lower'])} runs, and at most "
-        f"{errors['ratio'].max():.2f} times as large, or {unclipped['ratio'].max():.2f} unclipped. In the median "
+        f"{largest:.2f} times as large, clipped or not. In the median "
         f"cell the worst seed's error is {spread.median():.0%} above the best one's, and at most {spread.max():.0%}.",
-        [len(errors) == 3 * len(paper), *errors["lower"], *(unclipped["ratio"] < 1)],
+        [len(errors) == 3 * len(paper), *errors["lower"], largest < 1],
     )
     claims = [table_1_error, table_1_major, overlap_is_harder]
     badges = by_seed(claims, results, each["seed"].unique())

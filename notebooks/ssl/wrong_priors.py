@@ -524,7 +524,7 @@ with if_recorded():
     changed = words.index[words.nunique(axis=1) > 1]
     chapter.claim(
         "The counts move a little, but only one verdict changes: “significantly better” holds for one seed of "
-        "three. So where we miss one of the paper's tables, our own draw of topics is not the cause.",
+        "three. The tables that we miss, we miss with each seed.",
         [
             list(changed) == [significantly_better.item],
             list(words.loc[significantly_better.item]).count("reproduced") == 1,
