@@ -51,14 +51,7 @@ from paperlib.core.files import cache_folder
 from paperlib.experiments import record
 from paperlib.experiments.recovery import Cell, clipped, record_scores, total_variation
 from paperlib.publish.chapter import Chapter, holds, if_recorded
-from paperlib.publish.comparison import (
-    cells,
-    mean_ratio,
-    over_seeds,
-    printed,
-    side_by_side,
-    versus,
-)
+from paperlib.publish.comparison import cells, mean_ratio, printed, side_by_side, versus
 from paperlib.publish.display import COLOURS, PALETTE, Diagram, figure, note, say, table
 from paperlib.publish.numbers import how_many, plus_minus, span
 from paperlib.publish.quoted import full_size_runs, training_curves
@@ -391,12 +384,18 @@ EPOCHS = 200
 DESIGN = ["prior", "alpha", "method", "depth", "width"]  # the method is the kind of layers
 
 
+def each_seed(results):
+    """Return the error of each narrow network, for each seed."""
+    runs = results.runs("ssl/ablations", profile=results.profile)
+    return cells(runs.rename(columns={"layers": "method"}), "error", [*DESIGN, "seed"])
+
+
 def network_errors(results):
-    """Return the error of each network that was trained."""
+    """Return the error of each network that was trained. A narrow one's interval is over the seeds."""
     if results.profile == "paper":
         return cells(where(full_size_runs(results), epochs=EPOCHS), "error", DESIGN)
-    runs = results.runs("ssl/ablations", profile=results.profile)
-    return over_seeds(runs.rename(columns={"layers": "method"}), "error", DESIGN)
+    seeds = each_seed(results).rename(columns={"seed": "position"})
+    return cells(seeds.assign(metric="error"), "error", DESIGN)
 
 
 # %% tags=["recorded", "hide-input"]
@@ -422,11 +421,6 @@ def beside_paper(number, index, columns, subject):
     sources = {"paper": paper} | ours
     sources = {k: rows.rename(columns={"method": "layers"}) for k, rows in sources.items()}
     table(side_by_side(sources, index, columns), f"Table {number}: {subject}")
-
-
-def each_seed(results):
-    runs = results.runs("ssl/ablations", profile="cpu").rename(columns={"layers": "method"})
-    return cells(runs, "error", [*DESIGN, "seed"])
 
 
 def deeper(networks, prior, method):

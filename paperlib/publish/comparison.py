@@ -52,11 +52,6 @@ def cells(runs: pd.DataFrame, metric: str, by: Sequence[str] = ()) -> pd.DataFra
     return _means(_values(runs, metric, [*by, "position"]), by)
 
 
-def over_seeds(runs: pd.DataFrame, metric: str, by: Sequence[str]) -> pd.DataFrame:
-    """Return a metric's mean for each setting of `by`, with an interval over the seeds if it has several."""
-    return _means(_values(runs, metric, [*by, "seed"]), by)
-
-
 def stacked(
     runs: pd.DataFrame, column: str, metrics: Mapping[Any, str], by: Sequence[str] = ()
 ) -> pd.DataFrame:
