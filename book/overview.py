@@ -18,12 +18,13 @@ results = Results(book / "results")
 
 
 def quoted(directive: re.Match[str]) -> str:
-    """Return a finding's sentences, with links that work from the README."""
-    return re.sub(r"\(\.\./([^)#]+)[^)]*\)", r"(\1)", Summaries(book.parent).finding(directive[1]))
+    """Return a finding's sentences."""
+    return Summaries(book.parent).finding(directive[1])
 
 
 if (readme := book.parent / "README.md").exists():  # an unpacked book has none
     front = re.sub(r"```\{finding\} (.+)\s+```", quoted, (book / "index.md").read_text("utf-8"))
+    front = re.sub(r"\(\.\./([^)#]+)[^)]*\)", r"(\1)", front)  # links that work from the README
     if "Not recorded" in front:
         raise SystemExit("The records lack the runs behind a finding. The front page says which.")
     cells = re.findall(r"^\* - (.+)\n  - (.+)\n  - (.+)\n  - (.+)", front, re.MULTILINE)

@@ -33,6 +33,11 @@ def test_the_readme_has_the_front_pages_findings(root):
     assert len(re.findall(r"\S*\w\S*", words(section))) <= 250
 
 
+def test_the_readmes_links_lead_to_files(root):
+    paths = re.findall(r"\]\((?!https?:)([^)#]+)", (root / "README.md").read_text(encoding="utf-8"))
+    assert paths and [path for path in paths if not (root / path).exists()] == []
+
+
 @pytest.mark.parametrize(
     ("name", "notebook", "metric"),
     [
