@@ -1,6 +1,6 @@
 """A topic model for real text that assumes no prior on a document's proportions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,11 +17,12 @@ from paperlib.core.estimators import CountsEstimator, rare_words, without_rare
 from paperlib.core.saving import write_archive
 from paperlib.selfsupervised.bags import lengths_of, whole_documents
 from paperlib.selfsupervised.halves import halves, log_chance
-from paperlib.text.vocabulary import Documents, Vocabulary, prune, stop_list
+from paperlib.text.vocabulary import Documents, Vocabulary, prune
 from paperlib.topics.documents import Corpus, read_documents, without
 from paperlib.topics.reader import Reader, deviations
 from paperlib.topics.settings import Settings
 from paperlib.topics.training import fit_topics
+from paperlib.topics.words import column_names, headings, in_order_of, unwanted_words
 
 MOST_TOPICS = 1000
 MOST_NUMBERS = 200_000_000  # in the topics
@@ -35,7 +36,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
     or a gensim corpus. A stream is read once.
 
     :param n_topics: from 2 to 1,000, and fewer than there are different words.
-    :param stop_words: "english", your own words, or None. This and the next three choose the words of texts
+    :param stop_words: "english", a list of words, or None. This and the next three choose the words of texts
         and lists of tokens. Texts also lose words of one Latin letter. Counts are taken as they are.
     :param min_documents: a word must be in at least so many documents.
     :param max_share: a word may be in at most this share of the documents.
@@ -53,7 +54,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
         self,
         n_topics: int = 20,
         *,
-        stop_words: Iterable[str] | None = "english",
+        stop_words: Collection[str] | None = "english",
         min_documents: int = 3,
         max_share: float = 0.5,
         max_words: int = 30_000,
@@ -116,15 +117,20 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
         return [[self.words_[number] for number in numbers] for numbers in top]
 
     def counts(self, documents: Any) -> Counts:
-        """Return the sparse counts of `words_` in `documents`. Other words are skipped."""
+        """Return the sparse counts of `words_` in `documents`. Other words are skipped.
+
+        A DataFrame's columns are found by their names. If the model was fitted to one, they must be its own.
+        """
         check_is_fitted(self)
-        found = read_documents(documents)
+        found, knows_words = read_documents(documents), isinstance(self.words_[0], str)
         if isinstance(found, tuple):
-            if not isinstance(self.words_[0], str) and len(found[0]):
+            if not knows_words and len(found[0]):
                 raise ValueError(
                     "This model knows its words by number only. Pass counts, or fit with `words`."
                 )
             return found[1].renumbered(self._vocabulary.numbers(found[0].words), len(self.words_)).counts()
+        if knows_words and not hasattr(self, "feature_names_in_") and (names := headings(documents)):
+            return in_order_of(self._vocabulary, found, names)
         if isinstance(found, Corpus):
             found.resize(found.shape[0], len(self.words_))
         elif found.shape[1] != len(self.words_):
@@ -177,7 +183,7 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             raise ValueError(f"n_topics can be at most {MOST_TOPICS:,}, not {self.n_topics:,}.")
         settings = Settings().times(check_positive("effort", self.effort))
         device, seed = training_device(self.device), resolve_seed(self.random_state)
-        found, columns = read_documents(documents, letters=False), getattr(documents, "columns", None)
+        found = read_documents(documents, letters=False)
         if isinstance(found, tuple):
             if words is not None:
                 raise ValueError("`words` names the columns of counts. Texts and tokens bring their own.")
@@ -189,22 +195,20 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
                 raise ValueError(
                     f"{found.shape[1]:,} words by {self.n_topics} topics is too large. Drop rare words."
                 )
-            counts, names = found, _names(found, columns if words is None else words)
+            counts, names = found, column_names(found, headings(documents) if words is None else words)
         if (usable := np.count_nonzero(lengths_of(counts) >= 2)) < FEWEST_DOCUMENTS:
             raise ValueError(
                 f"Topics need documents of two words or more. Here are {usable} among {counts.shape[0]}."
             )
         topics, reader = fit_topics(counts, self.n_topics, settings, seed, device, self.verbose)
         self._keep(topics, reader, names, np.asarray(counts.sum(axis=0)).ravel())
-        self._name_columns(columns, counts)
+        self._name_columns(getattr(documents, "columns", None), counts)
         if isinstance(names[0], str):
             self._saved_words = without_rare(names, rare_words(counts))
         return counts
 
     def _choose_words(self, found: Vocabulary, documents: Documents) -> tuple[Counts, list[Any]]:
-        stops = stop_list(self.stop_words)
-        if not isinstance(self.stop_words, str | None):  # a token of the user's need not be one of ours
-            stops |= set(self.stop_words)
+        stops = unwanted_words(self.stop_words)
         documents = without(found, documents, lambda word: word in stops or word.lower() in stops)
         vocabulary, kept = prune(
             found,
@@ -238,22 +242,3 @@ class HiddenWordTopics(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Counts
             w = reader(evidence)
             result[documents] = (deviations(reader.variances(evidence, w)[0]) if spread else w).cpu().numpy()
         return result if spread else result / result.sum(axis=1, keepdims=True)
-
-
-def _names(counts: Counts, words: Any) -> list[Any]:
-    """Return a name for each column. A gensim corpus is widened to its dictionary."""
-    if words is None:
-        return list(range(counts.shape[1]))
-    if isinstance(words, Mapping) and set(words) != set(range(len(words))):
-        raise ValueError("A mapping of `words` must give the word for each number from 0 on.")
-    names = (
-        [str(words[number]) for number in range(len(words))]
-        if isinstance(words, Mapping)
-        else list(map(str, words))
-    )
-    if isinstance(counts, Corpus) and len(names) > counts.shape[1]:
-        counts.resize(counts.shape[0], len(names))
-    if len(names) != counts.shape[1]:
-        raise ValueError(f"The counts have {counts.shape[1]} columns, but there are {len(names)} words.")
-    Vocabulary(names)  # which refuses a word that stands twice
-    return names

@@ -146,6 +146,41 @@ def test_every_form_of_counts_fits_alike_and_keeps_its_columns(counts):
         frame.transform(pd.DataFrame(counts.toarray(), columns=WORDS[::-1]))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tables_columns_are_found_by_their_names(fitted, counts, seed):
+    rng = np.random.default_rng(seed)
+    present = rng.random(V) < 0.8
+    frame = pd.DataFrame(counts.toarray(), columns=WORDS).loc[:, present].assign(unheard=3)
+    frame = frame.sample(frac=1, axis=1, random_state=seed)
+    np.testing.assert_array_equal(fitted.transform(frame), fitted.transform(counts.toarray() * present))
+    with pytest.raises(ValueError, match="No column"):
+        fitted.transform(frame.add_prefix("count of "))
+
+
+def test_numbered_columns_are_names_unless_they_are_their_places(counts):
+    unnamed = pd.DataFrame(counts.toarray())
+    with pytest.raises(ValueError, match="by number only"):
+        make().fit(unnamed).transform(["a text"])
+    numbered = unnamed.set_axis(range(1000, 1000 + V), axis=1)
+    model = make().fit(numbered)
+    np.testing.assert_array_equal(model.transform(numbered.iloc[:, ::-1]), model.transform(counts))
+
+
+@pytest.mark.parametrize("words", [set(WORDS), "x" * V], ids=["set", "string"])
+def test_the_names_of_columns_need_an_order(counts, words):
+    with pytest.raises(TypeError, match="columns' order"):
+        make().fit(counts, words=words)
+
+
+@pytest.mark.parametrize("kind", [list, set, np.array, pd.Series, pd.Index])
+def test_stop_words_outlast_saving_and_another_fit(tokens, kind, tmp_path):
+    commonest = make().fit(tokens).words_[:2]
+    make(stop_words=kind(commonest)).fit(tokens).save(tmp_path / "model")
+    again = load(tmp_path / "model", device="cpu")
+    assert again.stop_words == sorted(commonest)
+    assert not set(commonest) & set(again.fit(tokens).words_)
+
+
 def test_a_stream_is_read_once_and_stop_words_are_left_out(tokens):
     commonest = make().fit(tokens).words_[0]
     model = make(stop_words=[commonest.upper()])
@@ -231,6 +266,9 @@ def test_a_saved_model_answers_alike(fitted, tokens, tmp_path):
         ("one text", {}, "not one str"),
         ([], {}, "No word is left"),
         (["the of"] * 9, {}, "No word is left"),
+        (["a text"], {"stop_words": iter(["a"])}, "a list of words or None, not a list_iterator"),
+        (["a text"], {"stop_words": pd.DataFrame({"word": ["a"]})}, "not a DataFrame"),
+        (["a text"], {"stop_words": ["a", np.nan]}, "one is nan"),
         ([["a", "b"], "text"], {}, "row 1 is a str"),
         ([["a", 3]], {}, "Tokens must be strings"),
         (["text", 3], {}, "row 1"),
