@@ -75,7 +75,7 @@ def ag_news_seconds(given: dict[str, Any]) -> float:
     runs = RESULTS.runs("ssl/ag_news", profile="cpu", method=given["method"], epochs=0)
     facts = runs.groupby("metric")["value"].max()
     if given["method"] == "paper recipe":
-        documents = AG_NEWS_EPOCHS * facts["unlabelled rows"]
+        documents = (given["epochs"] or AG_NEWS_EPOCHS) * facts["unlabelled rows"]
         return network_seconds(given["width"], given["depth"], facts["words"], documents)
     return runs["seconds"].max() + CONTRASTIVE_LONGER * facts.get("contrastive CPU seconds", 0)
 

@@ -19,8 +19,8 @@
 #
 # It does, with our way of training: from 40 labelled texts to 4,000. At 4,000 it also passes
 # the paper's accuracy, from a smaller copy of the training set. But contrastive learning ties
-# with it, and with 40 labels word2vec wins. The paper's own recipe, which we could run only
-# at 1/32 of its width, beats the word counts when labels are few, but loses to them at 4,000.
+# with it, and with 40 labels word2vec wins. The paper's own recipe, which we ran at its full
+# width for 25 of its 150 epochs, reaches the paper's accuracy too, but does not pass word2vec.
 #
 # This chapter runs each method on a small corpus, and [the next](ag_news_results.py) shows the
 # recorded runs on the news.
@@ -394,12 +394,12 @@ if method in ("all", "word2vec"):
 # wide as the layers, where the paper's have 5,000 dimensions. New words are hidden in each
 # epoch, not every second one. And where the paper is silent, we keep its synthetic recipe,
 # with one layer to a block, and apply the weight decay as AdamW does
-# {cite:p}`loshchilov2019`.
+# {cite:p}`loshchilov2019`. It multiplies in bfloat16 on a GPU or a processor that has it.
 
 # %%
 if method in ("all", "paper recipe"):
     narrow = {"width": max(width // 32, 1), "learning_rate": 0.005, "epochs": epochs or 3}
-    full_size = {"width": width, "epochs": epochs or 150}
+    full_size = {"width": width, "epochs": epochs or 150, "precision": "mixed"}
     theirs = ReconstructionModel(
         architecture="residual",
         recipe="paper",
@@ -552,8 +552,8 @@ if method in ("all", "reconstruction"):
 # with a learned number $c$. This gives two representations. The *direct* one is $\phi(x)$.
 # The *landmark* one lists $g(x, x')$ for 1,000 fixed halves $x'$, the landmarks.
 #
-# Our network is narrower than theirs (128 against 512), takes its false pairs from within a
-# batch, and serves for both representations. So it tests their idea, not their code.
+# Our network is narrower than theirs (128 against 512), except under the `paper` profile. It takes its
+# false pairs from within a batch, and serves for both representations. So it tests their idea, not their code.
 
 # %%
 if method in ("all", "contrastive"):

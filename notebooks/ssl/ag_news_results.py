@@ -15,6 +15,7 @@
 #
 # **Which representation of a news item needs the fewest labels?** With 40 labels, word2vec's. From there
 # on, reconstruction our way beats both of the paper's baselines, and contrastive learning ties with it.
+# The paper's own recipe reaches its printed accuracy in a sixth of its epochs, but has not then passed word2vec.
 # These are recorded runs of [the last chapter](ag_news.py), which explains each method and the probe.
 
 # %% tags=["parameters"]
@@ -46,26 +47,49 @@ chapter = Chapter(profile)
 # seed 100, scored on 8,000 training texts set aside for that, never on the test texts. The
 # baselines were not tuned beyond the probe, but word2vec also had a longer run.
 #
-# In the figure and tables, *paper recipe* is reconstruction the paper's way, and
-# *reconstruction* is our way.
+# In the figure and tables, *reconstruction* is our way, and *paper recipe* is the paper's. That has its
+# full width, 4,096, but only the first 25 of its 150 epochs. More could raise its accuracy or lower it.
 
 # %% tags=["recorded", "shared", "hide-input"]
 LONGER = "longer word2vec"  # with fifteen epochs in place of five
 ALL_LABELS = 4000
 NEWS = {"corpus": "ag_news", "seed": 0}
+FIRST_EPOCHS = 25  # of the paper's 150, which a processor can afford at full width
 
 
-def figure_2_runs(results, profile="cpu"):
-    """Return the runs of every method. The paper's recipe has the width and depth of its Figure 2."""
+def profile_runs(results, profile):
+    """Return one profile's run of every method. The paper's recipe has the shape of its Figure 2."""
     runs = results.runs("ssl/ag_news", **NEWS, profile=profile, width=4096, depth=3)
     longer = runs.query("method == 'word2vec' and epochs == 15")
     renamed = longer.assign(metric=longer["metric"].str.replace("word2vec", LONGER))
     return pd.concat([where(runs, epochs=0), renamed], ignore_index=True)
 
 
+def figure_2_runs(results, profile="cpu"):
+    """Return the same. Under `cpu`, the recipe's first epochs at full width take the narrow run's place."""
+    runs = profile_runs(results, profile)
+    if profile == "cpu":
+        with suppress(NotRecorded):
+            shape = {"width": 4096, "depth": 3, "epochs": FIRST_EPOCHS}
+            wide = results.runs("ssl/ag_news", **NEWS, profile="paper", **shape)
+            parts = (
+                runs.query("method != 'paper recipe'"),
+                where(wide, method="paper recipe"),
+            )
+            return pd.concat(parts, ignore_index=True)
+    return runs
+
+
 def fact(runs, metric):
     """Return a metric that has one value, such as "test rows"."""
     return float(where(runs, metric=metric)["value"].iloc[0])
+
+
+def recipe_size(runs):
+    """Say how much of the paper's network and training its recipe had."""
+    width, epochs = fact(runs, "trained width"), fact(runs, "paper recipe epochs")
+    wide = "its full width" if width == 4096 else f"1/{4096 / width:.0f} of its width"
+    return f"{wide}, for {epochs:.0f} of its 150 epochs"
 
 
 def binomial_half_width(accuracy, rows):
@@ -122,10 +146,11 @@ shown_profile = chapter.shown_profile("ssl/ag_news")
 results = Results()
 runs = shown_runs(results, shown_profile)
 with if_recorded():
+    if shown_profile == "cpu":
+        recorded("ssl/ag_news", NEWS, profile="paper", epochs=FIRST_EPOCHS)
     say(
         f"With 4,000 labels the paper reports {printed_percent()['reconstruction']:.1f}% for its own "
-        f"recipe. That recipe scores {percent(runs, 'paper recipe'):.1f}% here, at "
-        f"{fact(runs, 'trained width'):,.0f} of its 4,096 units of width."
+        f"recipe. That recipe scores {percent(runs, 'paper recipe'):.1f}% here, at {recipe_size(runs)}."
     )
     chapter.claim(
         f"Our reconstruction scores {percent(runs, 'reconstruction'):.1f}%, above word2vec "
@@ -233,14 +258,6 @@ with if_recorded():
         ],
     )
 
-    landmark = {n: percent(runs, "contrastive landmark", n) for n in AMOUNTS}
-    direct = {n: percent(runs, "contrastive direct", n) for n in AMOUNTS}
-    chapter.claim(
-        "Tosh et al. found the direct representation the better one. In our network the landmarks are ahead, "
-        f"most of all at 40 labels: {landmark[40]:.1f} against {direct[40]:.1f}.",
-        [landmark[n] > direct[n] for n in AMOUNTS],
-    )
-
     lead = our_lead(runs, LONGER)
     seconds = fact(runs, f"{LONGER} CPU seconds")
     share = seconds / fact(runs, "reconstruction CPU seconds")
@@ -285,7 +302,8 @@ with if_recorded():
     )
 
 # %% tags=["recorded", "shared", "hide-input"]
-NARROW = "No cell ran at full size: the network has 1/32 of the width, and a few of its 150 epochs."
+NARROW = "These networks have 1/32 of the width, and a few of the 150 epochs."
+SHORTER = "Its whole training could give another answer."
 
 
 def recipe_runs(results):
@@ -294,25 +312,32 @@ def recipe_runs(results):
     return figure_2_runs(results, results.profile), recipe
 
 
+def size_note(results, runs):
+    """Say how far the paper's recipe ran, if that is what is judged and it is short of the paper's."""
+    is_reduced = results.as_printed and results.profile == "cpu"
+    return f" The recipe ran at {recipe_size(runs)}." if is_reduced else ""
+
+
 def against_paper(runs, name):
     """Compare an accuracy with the paper's, for the method that `name` starts with."""
     return versus(accuracy_of(runs, name), printed("6", [], method=name.split()[0]))
 
 
-@verdict("Figure 2", NARROW)
+@verdict("Figure 2", SHORTER)
 def figure_2(results):
     runs = figure_2_runs(results, results.profile)
     counts = paired_lead(runs, "paper recipe", "bag of words")
     vectors = paired_lead(runs, "paper recipe", "word2vec")
     text = (
         f"At 4,000 labels, the paper's recipe has a paired gain of {100 * counts['value'].item():+.1f} "
-        f"points over bags of words and {100 * vectors['value'].item():+.1f} over word2vec."
+        f"points over bags of words and {100 * vectors['value'].item():+.1f} over word2vec. It ran at "
+        f"{recipe_size(runs)}."
     )
     evidence = {"Gain over bags of words.": counts, "Gain over word2vec.": vectors}
     return by_cases(counts["higher"], vectors["higher"]), text, evidence
 
 
-@verdict("It beats bags of words", NARROW, two_answers=True)
+@verdict("It beats bags of words", SHORTER, two_answers=True)
 def beats_bags_of_words(results):
     runs, recipe = recipe_runs(results)
     full = paired_lead(runs, recipe, "bag of words")
@@ -322,10 +347,14 @@ def beats_bags_of_words(results):
         f"{how_many(fewer['higher'])} smaller sizes, by up to {100 * fewer['value'].max():.0f} points."
     )
     evidence = {"Gain at 4,000.": full, "With fewer.": fewer.assign(labels=FEWER_LABELS)}
-    return by_cases(fewer["higher"], full["higher"], cases=5), text, evidence
+    return (
+        by_cases(fewer["higher"], full["higher"], cases=5),
+        text + size_note(results, runs),
+        evidence,
+    )
 
 
-@verdict("It beats word2vec", NARROW, two_answers=True)
+@verdict("It beats word2vec", SHORTER, two_answers=True)
 def beats_word2vec(results):
     runs, recipe = recipe_runs(results)
     fewest, *others = (paired_lead(runs, recipe, "word2vec", n) for n in FEWER_LABELS)
@@ -344,31 +373,71 @@ def beats_word2vec(results):
         weaker.append(longer["higher"])
         text += f" Word2vec has gensim's five epochs; with fifteen, the gain at 4,000 is {points(longer)}."
     verdict = by_cases(fewest["higher"], *weaker, cases=5, weaker=weaker)
-    text = text + correction(verdict, "starts at 120 labels")
+    text = text + correction(verdict, "starts at 120 labels") + size_note(results, runs)
     return verdict, text, evidence
 
 
-@verdict("Section 6, reconstruction", NARROW, two_answers=True)
+@verdict("Section 6, reconstruction", SHORTER, two_answers=True)
 def reconstruction(results):
     runs, recipe = recipe_runs(results)
     cell = versus(accuracy_of(runs, recipe), printed("6", [], method="reconstruction"))
     text = f"It reaches {cell['value'].item():.1%} ± {100 * cell['half_width'].item():.1f}."
+    text += size_note(results, runs)
     return by_table(cell, "higher"), text, {"Accuracy, against the paper's.": cell}
 
 
-@verdict(
-    "Section 6, contrastive",
-    "No cell ran at full size: our network is a quarter as wide as theirs.",
-)
-def contrastive(results):
-    runs = figure_2_runs(results, results.profile)
-    kinds = ["direct", "landmark"]
-    both = pd.concat(against_paper(runs, f"contrastive {kind}") for kind in kinds)
-    text = (
-        f"Our version's two representations reach {both['value'].min():.1%} and "
-        f"{both['value'].max():.1%}, each ± {100 * both['half_width'].max():.1f}."
+# %% [markdown]
+# ### Contrastive learning at full size
+#
+# The contrastive network above is a quarter as wide as that of {cite:t}`tosh2020`, trains for 20 epochs,
+# and has weight decay. Did we hold the rival back? We also trained it at their size for 100 epochs, the
+# least that they use. They stop early by a held-out loss, which we do not, so it may overfit more than theirs.
+
+# %% tags=["recorded", "hide-input"]
+# Set both representations of the narrow network beside those of the wide one.
+with if_recorded():
+    results.cite("ssl/ag_news", NEWS, profile="paper", method="contrastive")
+    networks = {
+        "narrow": profile_runs(results, "cpu"),
+        "wide": profile_runs(results, "paper"),
+    }
+    rows = {
+        (size, kind): [percent(found, f"contrastive {kind}", n) for n in AMOUNTS]
+        for size, found in networks.items()
+        for kind in ("direct", "landmark")
+    }
+    both = pd.DataFrame(rows, [f"{n:,} labels" for n in AMOUNTS]).T
+    table(
+        both,
+        "Contrastive learning's accuracy in percent, by network and representation.",
+        ".1f",
     )
-    return by_table(both, "higher"), text, {"Against the paper.": both.assign(kind=kinds)}
+    narrow, wide = both.loc["narrow"], both.loc["wide"]
+    chapter.claim(
+        "The narrow network is the stronger rival: it is ahead at every number of labels. Tosh et al. found "
+        "the direct representation the better one, and so it is in the wide network. In the narrow one the "
+        "landmarks are ahead.",
+        [
+            *(narrow > wide).all(),
+            *(wide.loc["direct"] > wide.loc["landmark"]),
+            *(narrow.loc["landmark"] > narrow.loc["direct"]),
+        ],
+    )
+
+
+# %% tags=["recorded", "shared", "hide-input"]
+@verdict("Section 6, contrastive", "Our network is a quarter as wide as theirs.")
+def contrastive(results):
+    runs = profile_runs(results, results.profile)
+    direct = against_paper(runs, "contrastive direct")
+    landmark = accuracy_of(runs, "contrastive landmark")
+    text = (
+        f"Our version's direct representation reaches {direct['value'].item():.1%} ± "
+        f"{100 * direct['half_width'].item():.1f}. We judge that one, since the paper gives only its best result "
+        f"and Tosh et al. found it the best. The landmarks reach {landmark['value'].item():.1%}."
+    )
+    evidence = {"Direct, against the paper's.": direct, "Landmarks.": landmark}
+    return by_table(direct, "higher"), text, evidence
 
 
 # %% [markdown]
@@ -391,9 +460,9 @@ with if_recorded():
 # ## Table D.1 and Figure D.1
 #
 # Which of the paper's representations is best, and do the network's width and depth matter?
-# These runs follow the paper's recipe at 1/32 of its widths, for 3 epochs against its 150.
-# The full-size grid is `notebooks/sweeps/ag_news_paper.yml`. It needs a GPU, and we have
-# not run it.
+# One run has the full width, for 25 epochs. The others follow the paper's recipe at 1/32 of its widths, for
+# 3 epochs. The whole grid, with 150 epochs, is `notebooks/sweeps/ag_news_paper.yml`. It needs a GPU, and we
+# have not run it.
 
 # %% tags=["recorded", "shared", "hide-input"]
 # Appendix D.2's ways to take the representation, and our names for them. The last is our addition.
@@ -405,27 +474,30 @@ WAYS = {
 }
 
 
-def recipe_grid(results):
+def recipe_grid(results, epochs=0):
     """Return the accuracy of the paper's recipe by width, depth and `method`, which is one of the `WAYS`."""
-    runs = results.runs("ssl/ag_news", **NEWS, profile=results.profile, epochs=0)
+    runs = results.runs("ssl/ag_news", **NEWS, profile=results.profile, epochs=epochs)
     metrics = {way: f"{name} at {ALL_LABELS}" for way, name in WAYS.items()}
     found = {way: name for way, name in metrics.items() if name in set(runs["metric"])}
     return binomial(stacked(runs, "method", found or metrics, ["width", "depth"]), runs)
 
 
 # %% tags=["recorded", "hide-input"]
-SIZES = {"ours, 1/32 as wide": "cpu", "ours, full size": "paper"}
+SIZES = {  # the profile, and the epochs if they are not its own
+    "ours, 1/32 as wide": ("cpu", 0),
+    f"ours, {FIRST_EPOCHS} epochs": ("paper", FIRST_EPOCHS),
+    "ours, full size": ("paper", 0),
+}
 
 
 def recorded_grids():
     """Return the `recipe_grid` at each size that has records, and say what the records are."""
     grids = {}
-    for source, profile in SIZES.items():
-        found = recorded(
-            "ssl/ag_news", {"epochs": 0}, corpus="ag_news", profile=profile, seed=0
-        )
-        if (found["metric"] == "paper recipe at 4000").any():
-            grids[source] = recipe_grid(Results(profile=profile))
+    for source, (profile, epochs) in SIZES.items():
+        with suppress(NotRecorded):
+            grids[source] = recipe_grid(results.at(profile), epochs)
+            given = NEWS | {"epochs": epochs, "method": ["all", "paper recipe"]}
+            results.cite("ssl/ag_news", given, profile=profile)
     return grids
 
 
@@ -442,14 +514,18 @@ table(
 )
 
 # %% tags=["recorded", "hide-input"]
-# Draw accuracy against depth, with a line for each width and a panel for each of the grids.
+# Draw accuracy against depth, with a line for each width and a panel for each grid of several depths.
 SOFTMAX = "softmax+second2last layer"
 
 with if_recorded():
-    if not grids:
+    if not (
+        panels := {
+            source: grid for source, grid in grids.items() if grid["depth"].nunique() > 1
+        }
+    ):
         raise NotRecorded
-    _, axes = plt.subplots(1, len(grids), figsize=(5.5 * len(grids), 3), squeeze=False)
-    for axis, (source, grid) in zip(axes[0], grids.items(), strict=True):
+    _, axes = plt.subplots(1, len(panels), figsize=(5.5 * len(panels), 3), squeeze=False)
+    for axis, (source, grid) in zip(axes[0], panels.items(), strict=True):
         in_percent = where(grid, method=SOFTMAX).sort_values("depth")
         for place, (width, part) in enumerate(in_percent.groupby("width")):
             places = part["depth"] + 0.03 * place
@@ -465,43 +541,58 @@ with if_recorded():
     )
 
 # %% tags=["recorded", "hide-input"]
-# Say what the narrow networks show about the softmax, the width and the depth.
+# Say what the networks show about the softmax, the width and the depth.
 with if_recorded():
-    short = figure_2_runs(Results(), "cpu")
-    last_layer = paired_lead(short, "paper recipe, last layer", "paper recipe")
-    without_softmax = our_lead(short, "reconstruction, softmax")["value"]
-    narrow = recipe_grid(Results(profile="cpu"))
+    wide = figure_2_runs(results)
+    short = profile_runs(results, "cpu")
+    narrow = recipe_grid(results.at("cpu"))
     grid = 100 * narrow.pivot_table("value", ["width", "depth"], "method")
     softmax = grid[SOFTMAX]
+    leads = {
+        way: paired_lead(wide, "paper recipe", name)
+        for way, name in WAYS.items()
+        if way != SOFTMAX
+    }
     chapter.claim(
-        "The paper finds the softmax of h best, and f(x) worst. Here the softmax is worst at each depth: at "
-        f"depth 3, the gain of f(x) over it is {points(last_layer)} points, paired over test texts.",
-        grid.dropna().idxmin(axis=1) == SOFTMAX,
+        "Of its three representations, the paper finds the softmax of h best. So do we at full width, where it "
+        f"gains {points(leads['softmax+last layer'])} points over f(x), paired over test texts. In the narrow, "
+        "briefly trained networks it is the worst, so they are no guide to the paper's.",
+        [
+            leads["softmax+last layer"]["higher"].item(),
+            leads["word2vec+last layer"]["higher"].item(),
+            *(grid.dropna().idxmin(axis=1) == SOFTMAX),
+        ],
     )
+    without_softmax = our_lead(short, "reconstruction, softmax")["value"]
+    at_full_width = -leads["second2last layer"]["value"].item()
     chapter.claim(
-        "Leaving the softmax out helps each of these networks. Under our own recipe it adds "
-        f"{100 * without_softmax:.1f} points.",
-        [*(grid["second2last layer"] > softmax), without_softmax > 0],
+        f"Leaving the softmax out helps each of these networks. It adds {100 * at_full_width:.1f} points at full "
+        f"width, and {100 * without_softmax:.1f} under our own recipe.",
+        [*(grid["second2last layer"] > softmax), at_full_width > 0, without_softmax > 0],
     )
     counts = percent(short, "bag of words")
     chapter.claim(
-        f"Width and depth move the softmax's accuracy only between {softmax.min():.1f} and "
-        f"{softmax.max():.1f}, all below the bag of words ({counts:.1f}). Networks so narrow and so briefly "
-        "trained neither confirm nor refute what the paper saw at full size.",
+        f"Among the narrow networks, width and depth move the softmax's accuracy only between "
+        f"{softmax.min():.1f} and {softmax.max():.1f}, all below the bag of words ({counts:.1f}).",
         softmax < counts,
     )
 
 
 # %% tags=["recorded", "shared", "hide-input"]
-@verdict("Table D.1", NARROW)
+@verdict("Table D.1", SHORTER)
 def table_d1(results):
     ways = ["softmax+second2last layer", "word2vec+last layer"]
-    ours = where(recipe_grid(results), width=4096, method=ways)
+    grid, size = recipe_grid(results), ""
+    if results.profile == "cpu":
+        size = f" The recipe ran at {recipe_size(figure_2_runs(results))}."
+        with suppress(NotRecorded):
+            grid = recipe_grid(results.at("paper"), FIRST_EPOCHS)
+    ours = where(grid, width=4096, method=ways)
     softmax, vectors = (where(ours, method=way)["value"].max() for way in ways)
     compared = versus(ours, printed("D.1", ["depth", "method"]))
     text = (
-        f"At their best depths they score {softmax:.1%} and {vectors:.1%}. Ours is lower in "
-        f"{how_many(compared['lower'])} cells."
+        f"At the best depth that we ran, they score {softmax:.1%} and {vectors:.1%}. Ours is lower in "
+        f"{how_many(compared['lower'])} cells.{size}"
     )
     return by_table(compared, "higher"), text, {"Accuracy, against the paper's.": compared}
 
@@ -522,22 +613,26 @@ def figure_d1(results):
 def headline(results):
     """The front page quotes this."""
     runs = figure_2_runs(results)
-    narrow = accuracy_of(runs, "paper recipe")["value"].item()
-    cell = against_paper(runs, "reconstruction").iloc[0]
+    cell = versus(
+        accuracy_of(runs, "paper recipe"), printed("6", [], method="reconstruction")
+    ).iloc[0]
     text = (
-        f"The paper's recipe reaches [{narrow:.1%}](../notebooks/ssl/ag_news_results.py), not "
-        f"{cell['value_theirs']:.1%}. Ours does better than both."
+        f"The paper's recipe reaches [{cell['value']:.1%}](../notebooks/ssl/ag_news_results.py) (printed: "
+        f"{cell['value_theirs']:.1%}). Ours does better than both."
     )
-    return text, narrow < cell["value_theirs"] and cell["higher"]
+    ahead = paired_lead(runs, "reconstruction", "paper recipe")["higher"].item()
+    return text, not cell["lower"] and ahead and against_paper(runs, "reconstruction")[
+        "higher"
+    ].item()
 
 
 # %% [markdown]
 # ## What we learned
 #
-# - With 4,000 labels, the paper's recipe at 1/32 of its width does worse than the word counts.
-#   That neither confirms nor refutes its result at full size.
-# - Our recipe has a wider network than that, trains for longer, hides half of each text, and
-#   puts no softmax on the representation. It beats the word counts at every number of labels,
-#   and most when labels are few.
+# - At its full width, the paper's recipe reaches the printed accuracy after 25 epochs, and beats the
+#   word counts. It has not then passed word2vec, as the paper's does after 150.
+# - At 1/32 of the width it does worse than the word counts, and ranks the representations otherwise.
+# - Our recipe has 1/16 of the width, hides half of each text, and puts no softmax on the
+#   representation. It beats the word counts at every number of labels, and most when labels are few.
 # - It has close rivals. Contrastive learning ties with it at 4,000 labels, and word2vec beats
 #   it at 40.

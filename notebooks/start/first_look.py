@@ -257,7 +257,7 @@ fails("Control: predictions from the other corpus", swapped, beyond=0.06)
 # wrong prior. In the second experiment, the network reads real news items, the corpus AG News
 # {cite:p}`zhang2015`, and what it has learned is used to sort them by subject.
 #
-# We repeated both, in three cells with the paper's own networks and otherwise with smaller ones. The sentences below are
+# We repeated both, mostly with smaller networks or shorter training than the paper's. The sentences below are
 # computed from the stored results of those runs. *Plain* layers lack the shortcuts that the paper
 # finds necessary, and the last sentence gives the accuracy on AG News.
 

@@ -244,3 +244,25 @@ def test_a_badge_counts_the_cases_that_hold():
     cells = pd.DataFrame({"level": [True, False, False], "lower": [False, True, False], "missing": False})
     assert with_count(by_table(cells, better="lower")) == "not reproduced, 2 of 3 cells hold"
     assert with_count(by_table(cells.assign(missing=True))) == "run only at reduced size"
+
+
+@pytest.mark.parametrize(
+    ("epochs", "verdict", "phrase"),
+    [
+        (None, Verdict.REDUCED, "1/32 of its width, for 3 of"),
+        (25, Verdict.REDUCED, "its full width, for 25 of"),
+        (0, Verdict.BETTERED, "That is at full size."),
+    ],
+)
+def test_the_news_are_judged_on_the_run_nearest_to_the_papers(book, root, tmp_path, epochs, verdict, phrase):
+    for path, run in read_records(root / "book/results", "ssl/ag_news").items():
+        if run.parameters["epochs"] == 25:
+            if epochs is None:
+                continue
+            metrics = run.metrics | {"paper recipe at 4000": [0.95]}
+            run = replace(run, parameters=run.parameters | {"epochs": epochs}, metrics=metrics)
+        write_record(run, tmp_path / run.notebook / path.name)
+    (row,) = (row for row in rows_of(book["one_objective"]) if row.item == "Section 6, reconstruction")
+    found = row.finding(Results(tmp_path))
+    assert found.verdict == verdict and phrase in found.text
+    assert ("95.0%" in found.text) == (epochs is not None)
