@@ -526,8 +526,8 @@ for study in studies:
 # ## The comparison
 #
 # Each model ran once, on one thread. Times are the processor's, without imports and compiling. A peer's
-# fit is kept in the cache with its time. In the book's records, tomotopy's LDA ran in the same runs as our
-# model, and the other peers earlier on the same machine.
+# fit is kept in the cache with its time. In the book's records, every model ran on the same machine, whose
+# other core was busy.
 
 
 # %% tags=["recorded", "shared", "hide-input"]

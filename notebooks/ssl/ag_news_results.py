@@ -43,7 +43,7 @@ chapter = Chapter(profile)
 #
 # Our copy has the
 # whole test set but only 63% of the training set, and some training texts lack their title.
-# Each representation was trained once. We chose the networks' settings from a few trials with
+# Each representation was trained once. We chose our own networks' settings from a few trials with
 # seed 100, scored on 8,000 training texts set aside for that, never on the test texts. The
 # baselines were not tuned beyond the probe, but word2vec also had a longer run.
 #
@@ -390,7 +390,7 @@ def reconstruction(results):
 # ### Contrastive learning at full size
 #
 # The contrastive network above is a quarter as wide as that of {cite:t}`tosh2020`, trains for 20 epochs,
-# and has weight decay. Did we hold the rival back? We also trained it at their size for 100 epochs, the
+# and has weight decay. Did we hold the rival back? We also trained it at their size, untuned, for 100 epochs, the
 # least that they use. They stop early by a held-out loss, which we do not, so it may overfit more than theirs.
 
 # %% tags=["recorded", "hide-input"]
