@@ -3,7 +3,7 @@ import sys
 
 from nbformat import v4
 
-from paperlib.publish.site.execution import fill_outputs
+from paperlib.publish.site.execution import fill_outputs, shown_code
 
 PROGRAM = """
 import atexit, gc, weakref
@@ -34,5 +34,5 @@ def test_a_file_that_a_chapter_leaves_open_in_the_build_is_written(tmp_path):
     source = "def helper(): pass\nleft_open = open('kept.txt', 'w')\nleft_open.write('kept');"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook = v4.new_notebook(cells=[v4.new_code_cell(source)], metadata={"kernelspec": kernel})
-    assert fill_outputs(notebook, tmp_path, tmp_path / "outputs.json") is None
+    assert fill_outputs(notebook, shown_code(notebook, tmp_path), tmp_path, tmp_path / "outputs.json") is None
     assert (tmp_path / "kept.txt").read_text() == "kept"

@@ -13,7 +13,7 @@ import nbformat
 
 from paperlib.core.changes import changed
 from paperlib.core.changes.inputs import path_of, state
-from paperlib.core.changes.reach import code_of
+from paperlib.core.changes.reach import Code, code_of
 from paperlib.core.files import atomic_write, digest
 from paperlib.publish.sources import BUILDING_VARIABLE, RESULTS_VARIABLE
 from paperlib.runner.execution import execute_cells
@@ -25,10 +25,20 @@ _SETTINGS = ("PAPERLIB_DATA", RESULTS_VARIABLE, "CUDA_VISIBLE_DEVICES")
 _FIRST_LINE = "__import__('importlib').import_module('paperlib.core.garbage').collect_seldom()"
 
 
-def fill_outputs(notebook: Any, folder: Path, stored: Path, **options: Any) -> str | None:
+def shown_code(notebook: Any, folder: Path) -> Code:
+    """Return the code behind all that a notebook shows.
+
+    Call it from the main thread: Python 3.11's parser can fail if two threads use it at once (issue 106905).
+    """
+    cells = [as_python(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
+    return code_of(cells, folder, shown=True)
+
+
+def fill_outputs(notebook: Any, code: Code, folder: Path, stored: Path, **options: Any) -> str | None:
     """Give the notebook's cells their outputs, and return the error that stopped it, if one did.
 
-    It runs in `folder`, unless the file `stored` holds outputs that are still good. `options` go to nbclient.
+    It runs in `folder`, unless the file `stored` holds outputs that are still good for its `shown_code`.
+    `options` go to nbclient.
     """
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     if not cells:
@@ -38,7 +48,6 @@ def fill_outputs(notebook: Any, folder: Path, stored: Path, **options: Any) -> s
     environment |= {BUILDING_VARIABLE: "1", "TQDM_DISABLE": "1"}
     if metadata.version("torch").endswith("+cpu"):  # chosen on purpose, and enough for the book
         environment["CUDA_VISIBLE_DEVICES"] = ""
-    code = code_of([as_python(cell.source) for cell in cells], folder, shown=True)
     layout = [[cell.source, cell.metadata.get("tags")] for cell in cells]
     settings = [os.environ.get(name) for name in _SETTINGS]
     key = digest(code.digest, layout, str(folder), environment, settings, options, _libraries())

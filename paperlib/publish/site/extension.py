@@ -21,7 +21,7 @@ from sphinx.util.docutils import SphinxDirective
 from paperlib.core.files import atomic_write
 from paperlib.publish.site.citations import register_style
 from paperlib.publish.site.downloads import as_download, colab_address, colab_setup
-from paperlib.publish.site.execution import fill_outputs
+from paperlib.publish.site.execution import fill_outputs, shown_code
 from paperlib.publish.site.search import Terms
 from paperlib.runner.limits import MOST_WORKERS
 from paperlib.runner.notebooks import read_notebook
@@ -110,7 +110,8 @@ class _Chapters:
             if _is_wanted(app.config, page) and not excluded and settings.get("execution_mode") != "off":
                 import_module("matplotlib.font_manager")  # its notice on first use would land on a page
                 stored = Path(app.outdir).parent / "outputs" / f"{page}.json"
-                self._errors[page] = pool.apply_async(fill_outputs, (notebook, path.parent, stored), options)
+                given = notebook, shown_code(notebook, path.parent), path.parent, stored
+                self._errors[page] = pool.apply_async(fill_outputs, given, options)
             notebook.metadata["mystnb"]["execution_mode"] = "off"
         pool.close()
 
