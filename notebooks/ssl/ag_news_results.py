@@ -429,15 +429,15 @@ with if_recorded():
 @verdict("Section 6, contrastive", "Our network is a quarter as wide as theirs.")
 def contrastive(results):
     runs = profile_runs(results, results.profile)
-    direct = against_paper(runs, "contrastive direct")
-    landmark = accuracy_of(runs, "contrastive landmark")
+    kinds = ["direct", "landmark"]
+    both = pd.concat(against_paper(runs, f"contrastive {kind}") for kind in kinds)
+    direct, landmark = both["value"]
     text = (
-        f"Our version's direct representation reaches {direct['value'].item():.1%} ± "
-        f"{100 * direct['half_width'].item():.1f}. We judge that one, since the paper gives only its best result "
-        f"and Tosh et al. found it the best. The landmarks reach {landmark['value'].item():.1%}."
+        f"Our version's direct representation reaches {direct:.1%} and its landmarks {landmark:.1%}, each within "
+        f"± {100 * both['half_width'].max():.1f}. We ask it of both, though the paper gives only its best result. "
+        "Unlike Tosh et al., we do not stop training early."
     )
-    evidence = {"Direct, against the paper's.": direct, "Landmarks.": landmark}
-    return by_table(direct, "higher"), text, evidence
+    return by_table(both, "higher"), text, {"Against the paper.": both.assign(kind=kinds)}
 
 
 # %% [markdown]
