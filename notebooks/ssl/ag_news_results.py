@@ -65,19 +65,21 @@ def profile_runs(results, profile):
     return pd.concat([where(runs, epochs=0), renamed], ignore_index=True)
 
 
-def figure_2_runs(results, profile="cpu"):
-    """Return the same. Under `cpu`, the recipe's first epochs at full width take the narrow run's place."""
-    runs = profile_runs(results, profile)
+def widest_recipe(results, profile):
+    """Return the paper recipe's runs. Under `cpu` they are its first epochs at full width, if recorded."""
     if profile == "cpu":
         with suppress(NotRecorded):
-            shape = {"width": 4096, "depth": 3, "epochs": FIRST_EPOCHS}
-            wide = results.runs("ssl/ag_news", **NEWS, profile="paper", **shape)
-            parts = (
-                runs.query("method != 'paper recipe'"),
-                where(wide, method="paper recipe"),
-            )
-            return pd.concat(parts, ignore_index=True)
-    return runs
+            early = {"method": "paper recipe", "epochs": FIRST_EPOCHS}
+            return results.runs("ssl/ag_news", **NEWS, profile="paper", **early)
+    return results.runs("ssl/ag_news", **NEWS, profile=profile, epochs=0)
+
+
+def figure_2_runs(results, profile="cpu"):
+    """Return the `profile_runs`, with the `widest_recipe` in place of their own."""
+    others = profile_runs(results, profile).query("method != 'paper recipe'")
+    recipe = widest_recipe(results, profile).query("method == 'paper recipe'")
+    shaped = recipe.query("width == 4096 and depth == 3")
+    return pd.concat([others, shaped], ignore_index=True)
 
 
 def fact(runs, metric):
@@ -89,7 +91,7 @@ def recipe_size(runs):
     """Say how much of the paper's network and training its recipe had."""
     width, epochs = fact(runs, "trained width"), fact(runs, "paper recipe epochs")
     wide = "its full width" if width == 4096 else f"1/{4096 / width:.0f} of its width"
-    return f"{wide}, for {epochs:.0f} of its 150 epochs"
+    return f"The recipe ran at {wide}, for {epochs:.0f} of its 150 epochs."
 
 
 def binomial_half_width(accuracy, rows):
@@ -150,7 +152,7 @@ with if_recorded():
         recorded("ssl/ag_news", NEWS, profile="paper", epochs=FIRST_EPOCHS)
     say(
         f"With 4,000 labels the paper reports {printed_percent()['reconstruction']:.1f}% for its own "
-        f"recipe. That recipe scores {percent(runs, 'paper recipe'):.1f}% here, at {recipe_size(runs)}."
+        f"recipe, and we get {percent(runs, 'paper recipe'):.1f}%. {recipe_size(runs)}"
     )
     chapter.claim(
         f"Our reconstruction scores {percent(runs, 'reconstruction'):.1f}%, above word2vec "
@@ -313,14 +315,13 @@ def recipe_runs(results):
 
 
 def size_note(results, runs):
-    """Say how far the paper's recipe ran, if that is what is judged and it is short of the paper's."""
-    is_reduced = results.as_printed and results.profile == "cpu"
-    return f" The recipe ran at {recipe_size(runs)}." if is_reduced else ""
+    """Say how far the paper's recipe ran, if that is what is judged."""
+    return f" {recipe_size(runs)}" if results.as_printed else ""
 
 
-def against_paper(runs, name):
-    """Compare an accuracy with the paper's, for the method that `name` starts with."""
-    return versus(accuracy_of(runs, name), printed("6", [], method=name.split()[0]))
+def against_paper(runs, name, method="reconstruction"):
+    """Compare an accuracy with the one that the paper prints for a `method`."""
+    return versus(accuracy_of(runs, name), printed("6", [], method=method))
 
 
 @verdict("Figure 2", SHORTER)
@@ -330,8 +331,8 @@ def figure_2(results):
     vectors = paired_lead(runs, "paper recipe", "word2vec")
     text = (
         f"At 4,000 labels, the paper's recipe has a paired gain of {100 * counts['value'].item():+.1f} "
-        f"points over bags of words and {100 * vectors['value'].item():+.1f} over word2vec. It ran at "
-        f"{recipe_size(runs)}."
+        f"points over bags of words and {100 * vectors['value'].item():+.1f} over word2vec. "
+        + recipe_size(runs)
     )
     evidence = {"Gain over bags of words.": counts, "Gain over word2vec.": vectors}
     return by_cases(counts["higher"], vectors["higher"]), text, evidence
@@ -380,7 +381,7 @@ def beats_word2vec(results):
 @verdict("Section 6, reconstruction", SHORTER, two_answers=True)
 def reconstruction(results):
     runs, recipe = recipe_runs(results)
-    cell = versus(accuracy_of(runs, recipe), printed("6", [], method="reconstruction"))
+    cell = against_paper(runs, recipe)
     text = f"It reaches {cell['value'].item():.1%} ± {100 * cell['half_width'].item():.1f}."
     text += size_note(results, runs)
     return by_table(cell, "higher"), text, {"Accuracy, against the paper's.": cell}
@@ -430,7 +431,9 @@ with if_recorded():
 def contrastive(results):
     runs = profile_runs(results, results.profile)
     kinds = ["direct", "landmark"]
-    both = pd.concat(against_paper(runs, f"contrastive {kind}") for kind in kinds)
+    both = pd.concat(
+        against_paper(runs, f"contrastive {kind}", "contrastive") for kind in kinds
+    )
     direct, landmark = both["value"]
     text = (
         f"Our version's direct representation reaches {direct:.1%} and its landmarks {landmark:.1%}, each within "
@@ -475,8 +478,14 @@ WAYS = {
 
 
 def recipe_grid(results, epochs=0):
+    """Return one profile's accuracies `by_shape`."""
+    return by_shape(
+        results.runs("ssl/ag_news", **NEWS, profile=results.profile, epochs=epochs)
+    )
+
+
+def by_shape(runs):
     """Return the accuracy of the paper's recipe by width, depth and `method`, which is one of the `WAYS`."""
-    runs = results.runs("ssl/ag_news", **NEWS, profile=results.profile, epochs=epochs)
     metrics = {way: f"{name} at {ALL_LABELS}" for way, name in WAYS.items()}
     found = {way: name for way, name in metrics.items() if name in set(runs["metric"])}
     return binomial(stacked(runs, "method", found or metrics, ["width", "depth"]), runs)
@@ -582,17 +591,13 @@ with if_recorded():
 @verdict("Table D.1", SHORTER)
 def table_d1(results):
     ways = ["softmax+second2last layer", "word2vec+last layer"]
-    grid, size = recipe_grid(results), ""
-    if results.profile == "cpu":
-        size = f" The recipe ran at {recipe_size(figure_2_runs(results))}."
-        with suppress(NotRecorded):
-            grid = recipe_grid(results.at("paper"), FIRST_EPOCHS)
-    ours = where(grid, width=4096, method=ways)
+    runs = where(widest_recipe(results, results.profile), width=4096)
+    ours = where(by_shape(runs), method=ways)
     softmax, vectors = (where(ours, method=way)["value"].max() for way in ways)
     compared = versus(ours, printed("D.1", ["depth", "method"]))
     text = (
         f"At the best depth that we ran, they score {softmax:.1%} and {vectors:.1%}. Ours is lower in "
-        f"{how_many(compared['lower'])} cells.{size}"
+        f"{how_many(compared['lower'])} cells. {recipe_size(runs)}"
     )
     return by_table(compared, "higher"), text, {"Accuracy, against the paper's.": compared}
 
@@ -613,17 +618,16 @@ def figure_d1(results):
 def headline(results):
     """The front page quotes this."""
     runs = figure_2_runs(results)
-    cell = versus(
-        accuracy_of(runs, "paper recipe"), printed("6", [], method="reconstruction")
-    ).iloc[0]
+    cell = against_paper(runs, "paper recipe").iloc[0]
     text = (
         f"The paper's recipe reaches [{cell['value']:.1%}](../notebooks/ssl/ag_news_results.py) (printed: "
         f"{cell['value_theirs']:.1%}). Ours does better than both."
     )
-    ahead = paired_lead(runs, "reconstruction", "paper recipe")["higher"].item()
-    return text, not cell["lower"] and ahead and against_paper(runs, "reconstruction")[
-        "higher"
-    ].item()
+    leads = [
+        paired_lead(runs, "reconstruction", "paper recipe"),
+        against_paper(runs, "reconstruction"),
+    ]
+    return text, not cell["lower"] and pd.concat(leads)["higher"].all()
 
 
 # %% [markdown]
