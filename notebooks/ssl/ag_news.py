@@ -48,12 +48,15 @@ import torch
 from scipy import sparse
 from scipy.stats import binom
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.metrics import log_loss
+from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.utils import gen_batches
 
 from paperlib import ContrastiveModel, ReconstructionModel
 from paperlib.core.arrays import Array, check_choice
@@ -62,6 +65,7 @@ from paperlib.experiments import draw_labels, record
 from paperlib.experiments.protocols import C_GRID, paired_gain
 from paperlib.publish.chapter import Chapter, fails, holds
 from paperlib.publish.display import COLOURS, Diagram, figure, say, table
+from paperlib.selfsupervised.halves import halves
 from paperlib.selfsupervised.networks import Softmax
 from paperlib.text import load_corpus
 from paperlib.text.vocabulary import Documents, prune, read_all
@@ -554,19 +558,57 @@ if method in ("all", "reconstruction"):
 #
 # Our network is narrower than theirs (128 against 512), except under the `paper` profile. It takes its
 # false pairs from within a batch, and serves for both representations. So it tests their idea, not their code.
+#
+# A network that trains for too long learns its texts by heart. So they hold out a tenth of the unlabelled
+# texts, and stop when the loss on those rises. That loss is the mean of $\log(1 + 1/g)$ over true pairs and
+# of $\log(1 + g)$ over false ones, with equal weight. Our learning rate is planned for a given number of
+# epochs, so we train anew for each length. The `cpu` profile has one length, and holds nothing out.
+
+
+# %%
+def pair_loss(odds):
+    """Return the loss, given g for each first half and each second. The true pairs are on the diagonal."""
+    true = np.eye(len(odds), dtype=bool)
+    return (np.log1p(1 / odds[true]).mean() + np.log1p(odds[~true]).mean()) / 2
+
+
+def stopped_early(model, counts, lengths):
+    """Train for each of the `lengths` until the held-out loss rises. Return the best model and the losses."""
+    if len(lengths) == 1:
+        return model.set_params(epochs=lengths[0]).fit(counts), {}
+    rest, held = train_test_split(counts, test_size=0.1, random_state=seed)
+    first, second = halves(held, np.random.default_rng(seed))
+    batches = list(gen_batches(held.shape[0], model.batch_size, min_batch_size=2))
+    losses = {}
+    for length in lengths:
+        tried = clone(model).set_params(epochs=length).fit(rest)
+        odds = (tried.kernel(first[rows], second[rows]) for rows in batches)
+        losses[length] = np.mean([pair_loss(part) for part in odds])
+        if losses[length] > min(losses.values()):
+            break
+        model = tried
+    return model, losses
+
+
+g, is_true = np.random.default_rng(seed).exponential(size=(3, 3)), np.eye(3).ravel()
+by_library = log_loss(is_true, (g / (1 + g)).ravel(), sample_weight=1 + is_true)
+holds("The loss of pairs is scikit-learn's cross-entropy", pair_loss(g) - by_library)
 
 # %%
 if method in ("all", "contrastive"):
-    larger = {"depth": 3}
-    wide = {"width": 512, "dimension": 1000, "learning_rate": 0.001}
     settings = chapter.size(
-        quick={"epochs": epochs or 3},
-        cpu=larger | {"epochs": epochs or 20, "dimension": 128, "weight_decay": 0.3},
-        paper=larger | wide | {"epochs": epochs or 100},
+        quick={},
+        cpu={"depth": 3, "dimension": 128, "weight_decay": 0.3},
+        paper={"depth": 3, "dimension": 1000, "width": 512, "learning_rate": 0.001},
     )
-    pairs = ContrastiveModel(**shared, **settings)
+    lengths = chapter.size(quick=[1, 3], cpu=[20], paper=[3, 6, 12, 25, 50, 100, 200, 500])
     with timed("contrastive"):
-        pairs.fit(split.unlabelled)
+        pairs, held_out = stopped_early(
+            ContrastiveModel(**shared, **settings),
+            split.unlabelled,
+            [epochs] if epochs else lengths,
+        )
+    record({f"held-out loss at {length}": loss for length, loss in held_out.items()})
     record({"contrastive epochs": len(pairs.losses_)})
     rng, n_landmarks = np.random.default_rng(seed), chapter.size(quick=100, cpu=1000)
     landmarks = split.unlabelled[rng.choice(split.unlabelled.shape[0], n_landmarks)]
