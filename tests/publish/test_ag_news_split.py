@@ -83,7 +83,7 @@ def test_the_paper_sweep_runs_at_full_width(wanted, metric, root, monkeypatch, r
     monkeypatch.setattr("paperlib.selfsupervised.feed.Feed.steps", lambda *_: 1)
     monkeypatch.setattr("paperlib.experiments.protocols.C_GRID", C_GRID[:1])
     sweep = read_sweep("notebooks/sweeps/ag_news_paper.yml")
-    point = next(point for point in sweep.points if wanted.items() <= point.items()) | {"corpus": "builtin"}
-    metrics = run_cells(sweep.notebook, point, only_live=True)
+    point = next(point for point in sweep.points if wanted.items() <= point.items())
+    metrics = run_cells(sweep.notebook, point | {"corpus": "builtin", "epochs": 1}, only_live=True)
     assert metric in metrics
     assert metrics.get("trained width") == wanted.get("width")
