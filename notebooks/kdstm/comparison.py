@@ -65,8 +65,7 @@ chapter = Chapter(profile)
 # - KDSTM is averaged over five seeds, each with its own stage 1. The others have one seed.
 # - TAM runs at its full length on 20News. On the two larger corpora that takes
 #   [hours on a processor](../../book/status.md#not-yet-run), so there it stops after 200 steps and reads
-#   60 words of a text. The other baselines run at their full length, which is the same under the `cpu`
-#   and `paper` profiles.
+#   60 words of a text. The other baselines run at their full length.
 #
 # A *point* is one percentage point, and ± gives half the width of a 95% interval.
 
