@@ -31,7 +31,7 @@ EPOCH_SIZE, WORDS = 60_000, 5000
 AG_NEWS_EPOCHS = 150
 TAM_STEPS = 1000  # enough to outweigh the noise in the time of reading a corpus
 KDSTM_LONGER = 5  # 50 epochs in place of 10
-CONTRASTIVE_LONGER = 5 * 4**2  # five times the epochs, at four times the width
+CONTRASTIVE_LONGER = 5 * 4**2  # five times the epochs in all, at four times the width
 
 
 def seconds_of(work: Callable[[], object]) -> float:

@@ -33,7 +33,7 @@ from paperlib.publish.chapter import Chapter, if_recorded, recorded
 from paperlib.publish.comparison import cells, gain, printed, stacked, versus
 from paperlib.publish.display import COLOURS, PALETTE, figure, say, table
 from paperlib.publish.numbers import how_many, plus_minus
-from paperlib.publish.results import NotRecorded, Results, where
+from paperlib.publish.results import NotRecorded, Results, split_metrics, where
 from paperlib.publish.verdicts import by_cases, by_table, correction, verdict
 
 chapter = Chapter(profile)
@@ -294,12 +294,13 @@ with if_recorded():
         counterpart = "reconstruction" if name == "paper recipe" else trained
         rows[name] = {"ours": percent(runs, name), "the paper's": paper.get(counterpart)}
         for clock in ("CPU seconds", "wall seconds"):
-            if f"{trained} {clock}" in metrics:
+            # The paper's recipe resumes from checkpoints, so its record may lack most of its time.
+            if f"{trained} {clock}" in metrics and name != "paper recipe":
                 rows[name][clock] = f"{fact(runs, f'{trained} {clock}'):.0f}"
     table(
         pd.DataFrame.from_dict(rows, orient="index"),
         f"Accuracy in percent at 4,000 labels, and the time to train on {runs['threads'].max()} thread of a "
-        f"busy machine. The paper also quotes {paper['Tosh et al.']:.1f} for Tosh et al. {SMALLER}",
+        f"busy machine. The paper's recipe is not timed. The paper also quotes {paper['Tosh et al.']:.1f} for Tosh et al. {SMALLER}",
         ".1f",
     )
 
@@ -391,8 +392,8 @@ def reconstruction(results):
 # ### Contrastive learning at full size
 #
 # The contrastive network above is a quarter as wide as that of {cite:t}`tosh2020`, trains for 20 epochs,
-# and has weight decay. Did we hold the rival back? We also trained it at their size, untuned, for 100 epochs, the
-# least that they use. They stop early by a held-out loss, which we do not, so it may overfit more than theirs.
+# and has weight decay. Did we hold the rival back? We also trained it at their size, with their learning
+# rate. As they do, we [stop by the loss on held-out texts](ag_news.py#contrastive-learning), which needs no labels.
 
 # %% tags=["recorded", "hide-input"]
 # Set both representations of the narrow network beside those of the wide one.
@@ -402,6 +403,15 @@ with if_recorded():
         "narrow": profile_runs(results, "cpu"),
         "wide": profile_runs(results, "paper"),
     }
+    losses = split_metrics(
+        networks["wide"], r"(?P<metric>held-out loss) at (?P<length>\d+)"
+    )
+    losses = losses.astype({"length": int}).pivot_table("value", "metric", "length")
+    table(
+        losses.rename_axis(index=None, columns="epochs"),
+        "The wide network's loss on held-out pairs, by the length of its training. The lowest is kept.",
+        ".3f",
+    )
     rows = {
         (size, kind): [percent(found, f"contrastive {kind}", n) for n in AMOUNTS]
         for size, found in networks.items()
@@ -415,13 +425,14 @@ with if_recorded():
     )
     narrow, wide = both.loc["narrow"], both.loc["wide"]
     chapter.claim(
-        "The narrow network is the stronger rival: it is ahead at every number of labels. Tosh et al. found "
-        "the direct representation the better one, and so it is in the wide network. In the narrow one the "
-        "landmarks are ahead.",
+        "The narrow network's landmarks are the strongest rival, at every number of labels. Tosh et al. found "
+        "the direct representation the better one. Here it is so only in the wide network, from 1,200 labels on.",
         [
-            *(narrow > wide).all(),
-            *(wide.loc["direct"] > wide.loc["landmark"]),
-            *(narrow.loc["landmark"] > narrow.loc["direct"]),
+            *(narrow.loc["landmark"] == both.max()),
+            *(
+                (wide.loc["direct"] > wide.loc["landmark"]).to_numpy()
+                == (np.array(AMOUNTS) >= 1200)
+            ),
         ],
     )
 
@@ -437,8 +448,7 @@ def contrastive(results):
     direct, landmark = both["value"]
     text = (
         f"Our version's direct representation reaches {direct:.1%} and its landmarks {landmark:.1%}, each within "
-        f"± {100 * both['half_width'].max():.1f}. We ask it of both, though the paper gives only its best result. "
-        "Unlike Tosh et al., we do not stop training early."
+        f"± {100 * both['half_width'].max():.1f}. We ask it of both, though the paper gives only its best result."
     )
     return by_table(both, "higher"), text, {"Against the paper.": both.assign(kind=kinds)}
 

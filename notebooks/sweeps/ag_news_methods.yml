@@ -3,4 +3,4 @@ notebook: notebooks/ssl/ag_news.py
 parameters: {corpus: ag_news, profile: cpu}
 grid:
   - {method: [reconstruction, word2vec, counts, contrastive]}
-  - {method: [word2vec], epochs: [15]} # with about as much CPU time as our network had
+  - {method: [word2vec], epochs: [15]} # with at least as much CPU time as our network had
