@@ -63,7 +63,7 @@ chapter = Chapter(profile)
 # - Our AG News has the whole test set but only 63% of the training set, and two fifths of its rows
 #   lack their title.
 # - KDSTM is averaged over five seeds, each with its own stage 1. The others have one seed.
-# - TAM runs at its full length on 20News. On the two larger corpora that takes
+# - TAM runs at its full length on 20News. On the two larger corpora ten draws take
 #   [hours on a processor](../../book/status.md#not-yet-run), so there it stops after 200 steps and reads
 #   60 words of a text. The other baselines run at their full length.
 #
@@ -476,7 +476,7 @@ with if_recorded():
 #
 # Each method is timed once from the raw texts, word vectors included, on one thread of an otherwise
 # idle machine. The paper used a K80 GPU, so compare the ratios and not the seconds. The columns for 50
-# epochs have KDSTM as printed, and TAM at its full length on 20News alone. Those for 10 have our version,
+# epochs have KDSTM as printed, and TAM at its full length. Those for 10 have our version,
 # and TAM with its steps capped. The row "stages 2 and 3" is what it costs to give a trained KDSTM new
 # labels.
 
@@ -574,6 +574,17 @@ with if_recorded():
     )
 say_ratios(ours)
 
+with if_recorded():
+    full = time_ratios(as_printed, "TAM / KDSTM")
+    theirs = times["paper"].loc["TAM / KDSTM"]
+    capped = time_ratios(ours, "TAM / KDSTM")
+    chapter.claim(
+        f"At its full length TAM takes {span(full, '.0f')} times as long as KDSTM, against the paper's "
+        f"{span(theirs, '.0f')}. That ratio depends on TAM's length, which the paper tunes. With capped steps, "
+        f"it takes {span(capped, '.1f')} times as long as our version of KDSTM.",
+        [full.min() > theirs.max(), capped.max() < theirs.min()],
+    )
+
 
 # %% tags=["recorded", "shared", "hide-input"]
 @verdict("Four times as fast", two_answers=True, erratum=speed_erratum())
@@ -603,7 +614,7 @@ def table_2(results):
         )
         if results.profile == "paper":
             untimed = pd.Index(CORPORA).difference(tam.index)
-            text += "."
+            text += ". TAM has its published length here, which the paper tunes."
             if len(untimed):
                 text += f" It was not timed at full length on {named(untimed)}."
             return by_cases(tam > 1, later < 0.5, cases=6), text, evidence
