@@ -556,7 +556,8 @@ for size, name in LENGTHS.items():
         times[name] = our_times(stored.at(size))
 both = pd.concat(times, axis=1).swaplevel(axis=1)
 both = both.sort_index(axis=1, level=0, sort_remaining=False)
-table(both.rename_axis(None), "Seconds to train, and their ratios.")
+rounded = both.map(lambda value: float(f"{value:.3g}"))
+table(rounded.rename_axis(None), "Seconds to train, and their ratios.", ",g")
 ratios = times["paper"].loc["WeSTClass / KDSTM"]
 chapter.claim(
     f"The paper calls KDSTM four times faster than WeSTClass on average. {speed_erratum()}",
@@ -599,6 +600,11 @@ def four_times_as_fast(results):
     return verdict, text, {"Ratios of times.": ratios.to_frame()}
 
 
+def against(values, limit):
+    """Compare each corpus's exact value with a `limit`."""
+    return versus(values.reset_index(name="value").assign(half_width=0), limit)
+
+
 @verdict("Table 2", two_answers=True)
 def table_2(results):
     later = time_ratios(results, "stages 2 and 3 / KDSTM")
@@ -617,7 +623,10 @@ def table_2(results):
             text += ". TAM has its published length here, which the paper tunes."
             if len(untimed):
                 text += f" It was not timed at full length on {named(untimed)}."
-            return by_cases(tam > 1, later < 0.5, cases=6), text, evidence
+            slower, shorter = against(tam, 1), against(later, 0.5)
+            evidence["TAM's ratio, against 1."] = slower
+            evidence["The later stages' share, against a half."] = shorter
+            return by_cases(slower["higher"], shorter["lower"], cases=6), text, evidence
         return Verdict.REDUCED, f"{text}, with its steps capped.", evidence
     return Verdict.REDUCED, f"{text} TAM was not timed at full length.", evidence
 
@@ -778,8 +787,7 @@ def varies_on_dblp(results):
         f"That standard deviation is {titles:.1f} points on DBLP, {groups:.1f} on 20News and {news:.1f} on "
         "AG News. We ask that DBLP's be the largest."
     )
-    others = deviations.drop("dblp").reset_index(name="value").assign(half_width=0)
-    compared = versus(others, titles)
+    compared = against(deviations.drop("dblp"), titles)
     evidence = {"Standard deviations, against that on DBLP.": compared}
     return with_failures(scores, by_cases(~compared["higher"], cases=2), text, evidence)
 

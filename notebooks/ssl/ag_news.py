@@ -559,8 +559,9 @@ if method in ("all", "reconstruction"):
 # Our network is narrower than theirs (128 against 512), except under the `paper` profile. It takes its
 # false pairs from within a batch, and serves for both representations. So it tests their idea, not their code.
 #
-# A network that trains for too long learns its texts by heart. So they hold out a tenth of the unlabelled
-# texts, and stop when the loss on those rises. That loss is the mean of $\log(1 + 1/g)$ over true pairs and
+# A network that trains for too long learns its texts by heart. So the journal version of their
+# paper holds out a tenth of the unlabelled texts, and stops by the loss on those.
+# That loss is the mean of $\log(1 + 1/g)$ over true pairs and
 # of $\log(1 + g)$ over false ones, with equal weight. Our learning rate is planned for a given number of
 # epochs, so we train anew for each length. The `cpu` profile has one length, and holds nothing out.
 
