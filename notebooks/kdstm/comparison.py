@@ -100,12 +100,16 @@ def seed_means(scores):
     return 100 * own.pivot_table("value", "corpus", "seed")
 
 
+def against(values, limit):
+    """Compare exact `values` with a `limit`."""
+    return versus(values.reset_index(name="value").assign(half_width=0), limit)
+
+
 def failures(scores):
     """Return a sentence and a table for each corpus on which a seed fails."""
     text, evidence = "", {}
     for corpus, means in seed_means(scores).iterrows():
-        seeds = means.dropna().reset_index(name="value").assign(half_width=0)
-        seeds = versus(seeds, means.median() - FAILURE)
+        seeds = against(means.dropna(), means.median() - FAILURE)
         failed, name = seeds["lower"], NAMES.get(corpus, corpus)
         if failed.any():
             low, usual = (span(seeds["value"][rows], ".0f") for rows in (failed, ~failed))
@@ -598,11 +602,6 @@ def four_times_as_fast(results):
         "one timing on our machine."
     )
     return verdict, text, {"Ratios of times.": ratios.to_frame()}
-
-
-def against(values, limit):
-    """Compare each corpus's exact value with a `limit`."""
-    return versus(values.reset_index(name="value").assign(half_width=0), limit)
 
 
 @verdict("Table 2", two_answers=True)
