@@ -425,7 +425,7 @@ with if_recorded():
     )
     narrow, wide = both.loc["narrow"], both.loc["wide"]
     chapter.claim(
-        "The narrow network's landmarks are the strongest rival, at every number of labels. Tosh et al. found "
+        "The narrow network's landmarks are the best of these four, at every number of labels. Tosh et al. found "
         "the direct representation the better one. Here it is so only in the wide network, from 1,200 labels on.",
         [
             *(narrow.loc["landmark"] == both.max()),
