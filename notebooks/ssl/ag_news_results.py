@@ -399,19 +399,20 @@ def reconstruction(results):
 # Set both representations of the narrow network beside those of the wide one.
 with if_recorded():
     results.cite("ssl/ag_news", NEWS, profile="paper", method="contrastive")
-    networks = {
-        "narrow": profile_runs(results, "cpu"),
-        "wide": profile_runs(results, "paper"),
-    }
-    losses = split_metrics(
-        networks["wide"], r"(?P<metric>held-out loss) at (?P<length>\d+)"
-    )
+    wide = profile_runs(results, "paper")
+    losses = split_metrics(wide, r"(?P<metric>held-out loss) at (?P<length>\d+)")
     losses = losses.astype({"length": int}).pivot_table("value", "metric", "length")
     table(
         losses.rename_axis(index=None, columns="epochs"),
         "The wide network's loss on held-out pairs, by the length of its training. The lowest is kept.",
         ".3f",
     )
+
+with if_recorded():
+    networks = {
+        "narrow": profile_runs(results, "cpu"),
+        "wide": profile_runs(results, "paper"),
+    }
     rows = {
         (size, kind): [percent(found, f"contrastive {kind}", n) for n in AMOUNTS]
         for size, found in networks.items()
