@@ -9,6 +9,14 @@ MINUTES ?= 55
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 8
 READY := $(VENV)/.installed
+# The runs behind the papers' main claims come first, and then the rest of each table.
+PAPER_SWEEPS := \
+	"synthetic_paper.yml --only alpha=1 --only documents=0" \
+	"ag_news_paper.yml --only width=4096 --only depth=3" \
+	"ablations_paper.yml --only prior=ctm --only layers=residual --only depth=3" \
+	synthetic_paper.yml ablations_paper.yml ag_news_paper.yml \
+	"experiments_paper.yml --only study=comparison,parts,start" \
+	"experiments_paper.yml --only study=times --workers 1"
 
 .PHONY: book test test-slow lint lab recheck paper install clean
 
@@ -33,11 +41,10 @@ lab: $(READY)
 recheck: $(READY)
 	$(BIN)/paperlib recheck --results book/results --profile cpu
 
-# The papers' experiments at full size, the most telling first. It skips what has a record, and resumes.
+# The papers' experiments at full size. It skips what has a record, and resumes.
 paper: $(READY)
 	end=$$(($$(date +%s) + 60 * $(MINUTES))); \
-	for sweep in synthetic_paper.yml ablations_paper.yml ag_news_paper.yml \
-		"experiments_paper.yml --only study=comparison,parts,start" "experiments_paper.yml --only study=times --workers 1"; do \
+	for sweep in $(PAPER_SWEEPS); do \
 		left=$$(((end - $$(date +%s) + 30) / 60)); test $$left -gt 0 || break; \
 		$(BIN)/paperlib sweep notebooks/sweeps/$$sweep --results book/results --keep-outdated --minutes $$left || exit; \
 	done
