@@ -63,7 +63,7 @@ chapter = Chapter(profile)
 # - Our AG News has the whole test set but only 63% of the training set, and two fifths of its rows
 #   lack their title.
 # - KDSTM is averaged over five seeds, each with its own stage 1. The others have one seed.
-# - TAM runs at its full length on 20News. On the two larger corpora ten draws take
+# - TAM runs at its full length on 20News and DBLP. On AG News ten draws take
 #   [hours on a processor](../../book/status.md#not-yet-run), so there it stops after 200 steps and reads
 #   60 words of a text. The other baselines run at their full length.
 #
@@ -279,12 +279,21 @@ with if_recorded():
             *~leads(stored, "TAM", "AUC")["higher"],
         ],
     )
-    own, full = (accuracies_of(stored, name)["20news4"] for name in ("KDSTM", "TAM"))
-    capped = accuracies_of(stored.at("cpu"), "TAM")["20news4"]
+    lengths = {
+        "KDSTM": accuracies_of(stored, "KDSTM"),
+        "TAM, full length": accuracies_of(stored, "TAM"),
+        "TAM, capped": accuracies_of(stored.at("cpu"), "TAM"),
+    }
+    lengths = pd.DataFrame(lengths).drop("ag_news").rename(NAMES).T
+    table(
+        lengths,
+        "Mean accuracy in percent. Capped TAM has 200 steps, and reads 60 words of a text.",
+        ".1f",
+    )
+    own, full, capped = lengths.to_numpy()
     chapter.claim(
-        f"Most of that lead on 20News goes if TAM is capped. It gets {full:.1f}% at its full length, and "
-        f"{capped:.1f}% with 200 steps and 60 words of a text, against KDSTM's {own:.1f}%.",
-        own - capped < capped - full,
+        "TAM's full length does not help it. On both corpora, most of KDSTM's mean lead goes if TAM is capped.",
+        [*(capped > full), *(own - capped < capped - full)],
     )
     lead = leads(stored, "WeSTClass")
     f1_lead = leads(stored, "WeSTClass", "macro F1").loc["20news4", "value"]
@@ -406,7 +415,7 @@ def figure_2(results):
 # $\alpha$ and $\eta$, and its number of iterations. For TAM it tunes the network's size, the learning
 # rate and the length of training. Our script `benchmarks/tuning.py` does the same on a draw that we
 # do not report, number 100. Each method then keeps one setting for all corpora, as KDSTM does, apart
-# from TAM's full length on 20News. The folded cell shows the search.
+# from TAM's full length on 20News and DBLP. The folded cell shows the search.
 
 # %% tags=["recorded", "hide-cell"]
 # Show every setting that was tried for the baselines.
