@@ -154,8 +154,10 @@ def recorded_errors(topics):
                     axis.errorbar(rows["documents"], errors, rows["error ±"], ms=4, **style)
             floor = max(untrained["true prior"][prior], LEAST_SHOWN)
             axis.axhline(floor, color="0.5", linestyle=":")
-            axis.set(title=name, xscale="log", yscale="log", ylim=(0.8 * LEAST_SHOWN, 1))
+            axis.set_title(name)
             axis.tick_params(labelbottom=True)
+        # The panels share their scales, and an empty one cannot be made logarithmic alone.
+        axes[0, 0].set(xscale="log", yscale="log", ylim=(0.8 * LEAST_SHOWN, 1))
         handles = [Line2D([], [], label=name, **style) for name, style in STYLES.items()]
         handles.append(Line2D([], [], label="true prior", color="0.5", linestyle=":"))
         axes.flat[-1].axis("off")

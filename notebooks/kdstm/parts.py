@@ -185,7 +185,7 @@ with if_recorded():
     )
     by_seed = part_scores(as_printed).loc[("accuracy", "ag_news")]
     worst = by_seed.loc[by_seed["usual"].idxmin()]
-    others = by_seed["usual"].drop(worst.name)
+    others = complete(by_seed["usual"].drop(worst.name))
     chapter.claim(
         f"A random start can fail even at this length. On AG News one seed ends at {worst['usual']:.0f}%, and the "
         f"others at {span(others, '.0f')}%. That seed widens the intervals there. From our k-means start it "

@@ -40,13 +40,17 @@ FROM_RECORDS = ["ssl/table_1", "ssl/wrong_priors", "ssl/ag_news_results", "kdstm
 FROM_RECORDS += ["beyond/twelve_corpora", "beyond/contest", "beyond/landmark_results"]
 
 
-@pytest.fixture(scope="module")
-def some_records(root, tmp_path_factory):
-    folder, results = tmp_path_factory.mktemp("some"), root / "book/results"
-    for path in sorted(results.rglob("*.json"))[::3]:
+def copy_records(root, folder, chosen):
+    results = root / "book/results"
+    for path in sorted(results.rglob("*.json"))[chosen]:
         (copy := folder / path.relative_to(results)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
     return folder
+
+
+@pytest.fixture(scope="module")
+def some_records(root, tmp_path_factory):
+    return copy_records(root, tmp_path_factory.mktemp("some"), slice(0, None, 3))
 
 
 @pytest.mark.parametrize(("chapter", "edit"), EDITS, ids=[chapter for chapter, _ in EDITS])
@@ -64,14 +68,16 @@ def test_an_edited_chapter_runs_without_a_warning(
 
 
 @pytest.mark.parametrize("chapter", FROM_RECORDS)
-@pytest.mark.parametrize("records", ["some", "none"])
+@pytest.mark.parametrize("third", [0, 1, 2, None])
 @pytest.mark.filterwarnings("error", "ignore::DeprecationWarning", "ignore::PendingDeprecationWarning")
 def test_a_chapter_of_records_runs_when_runs_are_missing(
-    chapter, records, root, some_records, run_cells, tmp_path, monkeypatch
+    chapter, third, root, run_cells, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("PAPERLIB_RESULTS", str(some_records if records == "some" else tmp_path))
+    if third is not None:
+        copy_records(root, tmp_path, slice(third, None, 3))
+    monkeypatch.setenv("PAPERLIB_RESULTS", str(tmp_path))
     shown = []
     monkeypatch.setattr("paperlib.publish.display._show", lambda html, plain: shown.append(plain))
     run_cells(read_notebook(root / f"notebooks/{chapter}.py"), {})
-    assert records == "some" or any(text.startswith("Not recorded.") for text in shown)
+    assert third is not None or any(text.startswith("Not recorded.") for text in shown)
     assert [text for text in shown if re.search(r"\bnan\b", text)] == []
