@@ -157,6 +157,15 @@ def test_an_interrupted_fit_resumes_to_the_same_model(recipe, tmp_path, monkeypa
     )
 
 
+@pytest.mark.parametrize(("recipe", "is_start"), [("paper", True), ("fast", False)])
+def test_only_under_the_papers_recipe_is_a_shorter_run_the_start_of_a_longer_one(recipe, is_start):
+    counts, snapshots = source()(300), {}
+    network = small(architecture="residual", recipe=recipe, weight_decay=0.01, device="cpu")
+    network.set_params(epochs=4).fit(counts, on_epoch=snapshots.__setitem__)
+    shorter = network.set_params(epochs=2).fit(counts)
+    assert np.array_equal(shorter.transform(counts), snapshots[2].transform(counts)) == is_start
+
+
 def test_the_three_representations():
     network, counts = small(architecture="residual").fit(source()), np.eye(4)
     hidden = network.transform(counts)
