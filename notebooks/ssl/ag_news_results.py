@@ -54,7 +54,7 @@ chapter = Chapter(profile)
 LONGER = "longer word2vec"  # with fifteen epochs in place of five
 ALL_LABELS = 4000
 NEWS = {"corpus": "ag_news", "seed": 0}
-FIRST_EPOCHS = 25  # of the paper's 150, which a processor can afford at full width
+ALL_EPOCHS = 150  # of the paper's recipe, which a run has when its `epochs` is 0
 
 
 def profile_runs(results, profile):
@@ -65,12 +65,19 @@ def profile_runs(results, profile):
     return pd.concat([where(runs, epochs=0), renamed], ignore_index=True)
 
 
+def recorded_lengths(results):
+    """Return the `epochs` for which the network of Figure 2 has run at full width, shortest first."""
+    recipe = {"profile": "paper", "method": "paper recipe", "width": 4096, "depth": 3}
+    lengths = results.runs("ssl/ag_news", **NEWS, **recipe)["epochs"].unique().tolist()
+    return sorted(lengths, key=lambda epochs: epochs or ALL_EPOCHS)
+
+
 def widest_recipe(results, profile):
-    """Return the paper recipe's runs. Under `cpu` they are its first epochs at full width, if recorded."""
+    """Return the paper recipe's runs. Under `cpu` they are the longest at full width, if there is one."""
     if profile == "cpu":
         with suppress(NotRecorded):
-            early = {"method": "paper recipe", "epochs": FIRST_EPOCHS}
-            return results.runs("ssl/ag_news", **NEWS, profile="paper", **early)
+            longest = recorded_lengths(results)[-1]
+            return results.runs("ssl/ag_news", **NEWS, profile="paper", epochs=longest)
     return results.runs("ssl/ag_news", **NEWS, profile=profile, epochs=0)
 
 
@@ -91,7 +98,7 @@ def recipe_size(runs):
     """Say how much of the paper's network and training its recipe had."""
     width, epochs = fact(runs, "trained width"), fact(runs, "paper recipe epochs")
     wide = "its full width" if width == 4096 else f"1/{4096 / width:.0f} of its width"
-    return f"The recipe ran at {wide}, for {epochs:.0f} of its 150 epochs."
+    return f"The recipe ran at {wide}, for {epochs:.0f} of its {ALL_EPOCHS} epochs."
 
 
 def binomial_half_width(accuracy, rows):
@@ -149,7 +156,9 @@ results = Results()
 runs = shown_runs(results, shown_profile)
 with if_recorded():
     if shown_profile == "cpu":
-        recorded("ssl/ag_news", NEWS, profile="paper", epochs=FIRST_EPOCHS)
+        with suppress(NotRecorded):
+            longest = {"method": "paper recipe", "epochs": recorded_lengths(results)[-1]}
+            results.cite("ssl/ag_news", NEWS, profile="paper", **longest)
     say(
         f"With 4,000 labels the paper reports {printed_percent()['reconstruction']:.1f}% for its own "
         f"recipe, and we get {percent(runs, 'paper recipe'):.1f}%. {recipe_size(runs)}"
@@ -389,6 +398,38 @@ def reconstruction(results):
 
 
 # %% [markdown]
+# ### Does longer training help?
+#
+# The paper's learning rate does not depend on how long the training will be. So a shorter run is the start
+# of a longer one with the same seed, apart from rounding. The rows below share one seed. The rest of this
+# page uses the last row, whatever its accuracy.
+
+# %% tags=["recorded", "hide-input"]
+# Follow the paper's recipe through its training, and set it against word2vec.
+with if_recorded():
+    recipe = results.cite(
+        "ssl/ag_news", NEWS, profile="paper", method="paper recipe", width=4096, depth=3
+    )
+    vectors = where(profile_runs(results, "cpu"), method="word2vec")
+    rows = {}
+    for epochs in recorded_lengths(results):
+        both = pd.concat([where(recipe, epochs=epochs), vectors])
+        rows[epochs or ALL_EPOCHS] = {
+            ("accuracy", f"{n:,} labels"): percent(both, "paper recipe", n)
+            for n in (40, 400, ALL_LABELS)
+        } | {
+            ("gain over word2vec", f"{n:,} labels"): points(
+                paired_lead(both, "paper recipe", "word2vec", n)
+            )
+            for n in (40, 400, ALL_LABELS)
+        }
+    table(
+        pd.DataFrame.from_dict(rows, orient="index").rename_axis("epochs"),
+        "The paper's recipe at its full width: accuracy in percent, and paired gains with 95% intervals.",
+        ".1f",
+    )
+
+# %% [markdown]
 # ### Contrastive learning at full size
 #
 # The contrastive network above is a quarter as wide as that of {cite:t}`tosh2020`, trains for 20 epochs,
@@ -503,17 +544,15 @@ def by_shape(runs):
 
 
 # %% tags=["recorded", "hide-input"]
-SIZES = {  # the profile, and the epochs if they are not its own
-    "ours, 1/32 as wide": ("cpu", 0),
-    f"ours, {FIRST_EPOCHS} epochs": ("paper", FIRST_EPOCHS),
-    "ours, full size": ("paper", 0),
-}
-
-
 def recorded_grids():
     """Return the `recipe_grid` at each size that has records, and say what the records are."""
+    sizes = {"ours, 1/32 as wide": ("cpu", 0)}  # the profile and the epochs
+    with suppress(NotRecorded):
+        if epochs := recorded_lengths(results)[-1]:
+            sizes[f"ours, {epochs} epochs"] = ("paper", epochs)
+    sizes["ours, full size"] = ("paper", 0)
     grids = {}
-    for source, (profile, epochs) in SIZES.items():
+    for source, (profile, epochs) in sizes.items():
         with suppress(NotRecorded):
             grids[source] = recipe_grid(results.at(profile), epochs)
             given = NEWS | {"epochs": epochs, "method": ["all", "paper recipe"]}

@@ -247,22 +247,27 @@ def test_a_badge_counts_the_cases_that_hold():
 
 
 @pytest.mark.parametrize(
-    ("epochs", "verdict", "phrase"),
+    ("accuracies", "verdict", "phrases"),
     [
-        (None, Verdict.REDUCED, "1/32 of its width, for 3 of"),
-        (25, Verdict.REDUCED, "its full width, for 25 of"),
-        (0, Verdict.BETTERED, "That is at full size."),
+        ({}, Verdict.REDUCED, ["1/32 of its width, for 3 of"]),
+        ({25: 0.95}, Verdict.REDUCED, ["95.0%", "its full width, for 25 of"]),
+        ({25: 0.95, 100: 0.6, 50: 0.97}, Verdict.REDUCED, ["60.0%", "its full width, for 100 of"]),
+        ({25: 0.6, 150: 0.95}, Verdict.BETTERED, ["95.0%", "That is at full size."]),
     ],
 )
-def test_the_news_are_judged_on_the_run_nearest_to_the_papers(book, root, tmp_path, epochs, verdict, phrase):
+def test_the_news_are_judged_on_the_run_nearest_to_the_papers(
+    book, root, tmp_path, accuracies, verdict, phrases
+):
     for path, run in read_records(root / "book/results", "ssl/ag_news").items():
-        if run.parameters["epochs"] == 25:
-            if epochs is None:
-                continue
-            metrics = run.metrics | {"paper recipe at 4000": [0.95]}
-            run = replace(run, parameters=run.parameters | {"epochs": epochs}, metrics=metrics)
-        write_record(run, tmp_path / run.notebook / path.name)
+        if run.metrics.get("trained width") != 4096:
+            write_record(run, tmp_path / run.notebook / path.name)
+        elif run.parameters["epochs"] == 25:
+            for epochs, accuracy in accuracies.items():
+                metrics = run.metrics | {"paper recipe at 4000": [accuracy], "paper recipe epochs": epochs}
+                parameters = run.parameters | {"epochs": 0 if epochs == 150 else epochs}
+                other = replace(run, parameters=parameters, metrics=metrics)
+                write_record(other, tmp_path / run.notebook / f"{other.key}.json")
     (row,) = (row for row in rows_of(book["one_objective"]) if row.item == "Section 6, reconstruction")
     found = row.finding(Results(tmp_path))
-    assert found.verdict == verdict and phrase in found.text
-    assert ("95.0%" in found.text) == (epochs is not None)
+    assert found.verdict == verdict
+    assert [phrase for phrase in phrases if phrase not in found.text] == []
