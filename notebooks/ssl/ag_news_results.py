@@ -49,6 +49,7 @@ chapter = Chapter(profile)
 #
 # In the figure and tables, *reconstruction* is our way, and *paper recipe* is the paper's. That has its
 # full width, 4,096, but only the first 25 of its 150 epochs. More could raise its accuracy or lower it.
+# Its learning rate does not depend on the length, so our run is the start of the whole one.
 
 # %% tags=["recorded", "shared", "hide-input"]
 LONGER = "longer word2vec"  # with fifteen epochs in place of five
@@ -65,18 +66,20 @@ def profile_runs(results, profile):
     return pd.concat([where(runs, epochs=0), renamed], ignore_index=True)
 
 
-def recorded_lengths(results):
-    """Return the `epochs` for which the network of Figure 2 has run at full width, shortest first."""
-    recipe = {"profile": "paper", "method": "paper recipe", "width": 4096, "depth": 3}
-    lengths = results.runs("ssl/ag_news", **NEWS, **recipe)["epochs"].unique().tolist()
-    return sorted(lengths, key=lambda epochs: epochs or ALL_EPOCHS)
+def most_epochs(results, widths=(4096,)):
+    """Return the longest `epochs` that three blocks have run for at each of these full `widths`."""
+    runs = results.runs("ssl/ag_news", **NEWS, profile="paper", method="paper recipe")
+    lengths = [set(where(runs, width=width, depth=3)["epochs"]) for width in widths]
+    if not (common := set.intersection(*lengths)):
+        raise NotRecorded
+    return int(max(common, key=lambda epochs: epochs or ALL_EPOCHS))
 
 
-def widest_recipe(results, profile):
-    """Return the paper recipe's runs. Under `cpu` they are the longest at full width, if there is one."""
+def widest_recipe(results, profile, widths=(4096,)):
+    """Return the paper recipe's runs. Under `cpu` they have the `most_epochs` at full `widths`, if any."""
     if profile == "cpu":
         with suppress(NotRecorded):
-            longest = recorded_lengths(results)[-1]
+            longest = most_epochs(results, widths)
             return results.runs("ssl/ag_news", **NEWS, profile="paper", epochs=longest)
     return results.runs("ssl/ag_news", **NEWS, profile=profile, epochs=0)
 
@@ -157,8 +160,9 @@ runs = shown_runs(results, shown_profile)
 with if_recorded():
     if shown_profile == "cpu":
         with suppress(NotRecorded):
-            longest = {"method": "paper recipe", "epochs": recorded_lengths(results)[-1]}
-            results.cite("ssl/ag_news", NEWS, profile="paper", **longest)
+            longest = {"method": "paper recipe", "epochs": most_epochs(results)}
+            shape = {"width": 4096, "depth": 3}
+            results.cite("ssl/ag_news", NEWS | shape, profile="paper", **longest)
     say(
         f"With 4,000 labels the paper reports {printed_percent()['reconstruction']:.1f}% for its own "
         f"recipe, and we get {percent(runs, 'paper recipe'):.1f}%. {recipe_size(runs)}"
@@ -314,7 +318,6 @@ with if_recorded():
     )
 
 # %% tags=["recorded", "shared", "hide-input"]
-NARROW = "These networks have 1/32 of the width, and a few of the 150 epochs."
 SHORTER = "Its whole training could give another answer."
 
 
@@ -396,38 +399,6 @@ def reconstruction(results):
     text += size_note(results, runs)
     return by_table(cell, "higher"), text, {"Accuracy, against the paper's.": cell}
 
-
-# %% [markdown]
-# ### Does longer training help?
-#
-# The paper's learning rate does not depend on how long the training will be. So a shorter run is the start
-# of a longer one with the same seed, apart from rounding. The rows below share one seed. The rest of this
-# page uses the last row, whatever its accuracy.
-
-# %% tags=["recorded", "hide-input"]
-# Follow the paper's recipe through its training, and set it against word2vec.
-with if_recorded():
-    recipe = results.cite(
-        "ssl/ag_news", NEWS, profile="paper", method="paper recipe", width=4096, depth=3
-    )
-    vectors = where(profile_runs(results, "cpu"), method="word2vec")
-    rows = {}
-    for epochs in recorded_lengths(results):
-        both = pd.concat([where(recipe, epochs=epochs), vectors])
-        rows[epochs or ALL_EPOCHS] = {
-            ("accuracy", f"{n:,} labels"): percent(both, "paper recipe", n)
-            for n in (40, 400, ALL_LABELS)
-        } | {
-            ("gain over word2vec", f"{n:,} labels"): points(
-                paired_lead(both, "paper recipe", "word2vec", n)
-            )
-            for n in (40, 400, ALL_LABELS)
-        }
-    table(
-        pd.DataFrame.from_dict(rows, orient="index").rename_axis("epochs"),
-        "The paper's recipe at its full width: accuracy in percent, and paired gains with 95% intervals.",
-        ".1f",
-    )
 
 # %% [markdown]
 # ### Contrastive learning at full size
@@ -515,9 +486,9 @@ with if_recorded():
 # ## Table D.1 and Figure D.1
 #
 # Which of the paper's representations is best, and do the network's width and depth matter?
-# One run has the full width, for 25 epochs. The others follow the paper's recipe at 1/32 of its widths, for
-# 3 epochs. The whole grid, with 150 epochs, is `notebooks/sweeps/ag_news_paper.yml`. It needs a GPU, and we
-# have not run it.
+# Two runs have the paper's narrowest and widest networks of three blocks, for 25 epochs. The others follow its
+# recipe at 1/32 of its widths, for 3 epochs. The whole grid, with 150 epochs, is
+# `notebooks/sweeps/ag_news_paper.yml`. It needs a GPU, and we have not run it.
 
 # %% tags=["recorded", "shared", "hide-input"]
 # Appendix D.2's ways to take the representation, and our names for them. The last is our addition.
@@ -527,6 +498,7 @@ WAYS = {
     "softmax+second2last layer": "paper recipe",
     "second2last layer": "paper recipe, no softmax",
 }
+OUTER_WIDTHS = (2048, 4096)  # the paper's narrowest and widest
 
 
 def recipe_grid(results, epochs=0):
@@ -548,7 +520,7 @@ def recorded_grids():
     """Return the `recipe_grid` at each size that has records, and say what the records are."""
     sizes = {"ours, 1/32 as wide": ("cpu", 0)}  # the profile and the epochs
     with suppress(NotRecorded):
-        if epochs := recorded_lengths(results)[-1]:
+        if epochs := most_epochs(results):
             sizes[f"ours, {epochs} epochs"] = ("paper", epochs)
     sizes["ours, full size"] = ("paper", 0)
     grids = {}
@@ -597,6 +569,30 @@ with if_recorded():
         "The paper's Figure D.1, from our runs, with binomial 95% intervals. The paper found its widest and "
         "shallowest network best.",
         alt="Test accuracy against depth, one line for each width.",
+    )
+
+# %% tags=["recorded", "hide-input"]
+# Set the paper's own widths side by side, at the longest length that they share.
+with if_recorded():
+    given = NEWS | {"method": "paper recipe", "epochs": most_epochs(results, OUTER_WIDTHS)}
+    shallow = results.cite("ssl/ag_news", given, profile="paper", depth=3)
+    named = pd.concat(
+        run.assign(metric=run["metric"].str.replace("paper recipe", str(width)))
+        for width, run in shallow.groupby("width")
+    )
+    rows = {}
+    for way, ending in {"softmax of h": "", "h": ", no softmax"}.items():
+        for width in sorted(shallow["width"].unique()):
+            row = rows[way, width] = {"accuracy": percent(named, f"{width}{ending}")}
+            if width != 4096:
+                lead = paired_lead(named, f"4096{ending}", f"{width}{ending}")
+                row["gain of the widest"] = points(lead)
+    table(
+        pd.DataFrame.from_dict(rows, orient="index").rename_axis(["", "width"]),
+        f"Three blocks at the paper's own widths, after {fact(shallow, 'paper recipe epochs'):.0f} epochs from "
+        "one seed. Accuracy is in percent at 4,000 labels. The 95% intervals are paired over test texts, and "
+        "leave out the luck of the seed.",
+        ".1f",
     )
 
 # %% tags=["recorded", "hide-input"]
@@ -652,14 +648,15 @@ def table_d1(results):
     return by_table(compared, "higher"), text, {"Accuracy, against the paper's.": compared}
 
 
-@verdict("Figure D.1", NARROW)
+@verdict("Figure D.1", SHORTER)
 def figure_d1(results):
-    grid = where(recipe_grid(results), method="softmax+second2last layer")
+    runs = widest_recipe(results, results.profile, OUTER_WIDTHS)
+    grid = where(by_shape(runs), method="softmax+second2last layer")
     widest = versus(where(grid, width=4096).drop(columns="width"), where(grid, width=2048))
     gaps = widest["gap"]
     text = (
         f"The widest scores above the narrowest at {how_many(gaps > 0)} depths, by {100 * gaps.mean():+.1f} "
-        "points on average."
+        f"points on average. {recipe_size(where(runs, width=4096))}"
     )
     return by_cases(gaps > 0, cases=3), text, {"Width 4,096 against 2,048.": widest}
 

@@ -3,5 +3,5 @@ notebook: notebooks/ssl/ag_news.py
 parameters: {corpus: ag_news, profile: paper}
 grid:
   - {method: [counts, word2vec, reconstruction, contrastive]}
-  - {method: [paper recipe], width: [4096], depth: [3], epochs: [25]}
+  - {method: [paper recipe], width: [4096, 2048], depth: [3], epochs: [25]}
   - {method: [paper recipe], width: [4096, 2048, 3000], depth: [3, 4, 5]}

@@ -259,9 +259,9 @@ def test_the_news_are_judged_on_the_run_nearest_to_the_papers(
     book, root, tmp_path, accuracies, verdict, phrases
 ):
     for path, run in read_records(root / "book/results", "ssl/ag_news").items():
-        if run.metrics.get("trained width") != 4096:
+        if run.parameters["method"] != "paper recipe" or run.parameters["profile"] != "paper":
             write_record(run, tmp_path / run.notebook / path.name)
-        elif run.parameters["epochs"] == 25:
+        elif (run.parameters["width"], run.parameters["epochs"]) == (4096, 25):
             for epochs, accuracy in accuracies.items():
                 metrics = run.metrics | {"paper recipe at 4000": [accuracy], "paper recipe epochs": epochs}
                 parameters = run.parameters | {"epochs": 0 if epochs == 150 else epochs}
@@ -270,4 +270,30 @@ def test_the_news_are_judged_on_the_run_nearest_to_the_papers(
     (row,) = (row for row in rows_of(book["one_objective"]) if row.item == "Section 6, reconstruction")
     found = row.finding(Results(tmp_path))
     assert found.verdict == verdict
+    assert [phrase for phrase in phrases if phrase not in found.text] == []
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "phrases"),
+    [
+        ({(4096, 25): 0.9}, ["1/32 of its width"]),
+        ({(4096, 50): 0.9, (2048, 25): 0.8}, ["1/32 of its width"]),
+        ({(4096, 25): 0.9, (4096, 50): 0.7, (2048, 25): 0.8}, ["1 of 1 depths, by +10.0", "for 25 of"]),
+        ({(4096, 50): 0.7, (2048, 50): 0.8}, ["0 of 1 depths, by -10.0", "for 50 of"]),
+    ],
+)
+def test_two_widths_are_compared_only_after_as_many_epochs(book, root, tmp_path, accuracies, phrases):
+    for path, run in read_records(root / "book/results", "ssl/ag_news").items():
+        if run.parameters["method"] != "paper recipe" or run.parameters["profile"] != "paper":
+            write_record(run, tmp_path / run.notebook / path.name)
+        elif (run.parameters["width"], run.parameters["epochs"]) == (4096, 25):
+            for (width, epochs), accuracy in accuracies.items():
+                metrics = {"paper recipe at 4000": [accuracy], "paper recipe epochs": epochs}
+                metrics = run.metrics | metrics | {"trained width": width}
+                parameters = run.parameters | {"width": width, "epochs": epochs}
+                other = replace(run, parameters=parameters, metrics=metrics)
+                write_record(other, tmp_path / run.notebook / f"{other.key}.json")
+    (row,) = (row for row in rows_of(book["one_objective"]) if row.item == "Figure D.1")
+    found = row.finding(Results(tmp_path))
+    assert found.verdict == Verdict.REDUCED
     assert [phrase for phrase in phrases if phrase not in found.text] == []
