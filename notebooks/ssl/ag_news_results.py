@@ -580,19 +580,25 @@ with if_recorded():
         run.assign(metric=run["metric"].str.replace("paper recipe", str(width)))
         for width, run in shallow.groupby("width")
     )
-    rows = {}
+    rows, gains = {}, {}
     for way, ending in {"softmax of h": "", "h": ", no softmax"}.items():
         for width in sorted(shallow["width"].unique()):
             row = rows[way, width] = {"accuracy": percent(named, f"{width}{ending}")}
             if width != 4096:
-                lead = paired_lead(named, f"4096{ending}", f"{width}{ending}")
-                row["gain of the widest"] = points(lead)
+                gains[way, width] = paired_lead(named, f"4096{ending}", f"{width}{ending}")
+                row["gain of the widest"] = points(gains[way, width])
     table(
         pd.DataFrame.from_dict(rows, orient="index").rename_axis(["", "width"]),
         f"Three blocks at the paper's own widths, after {fact(shallow, 'paper recipe epochs'):.0f} epochs from "
         "one seed. Accuracy is in percent at 4,000 labels. The 95% intervals are paired over test texts, and "
         "leave out the luck of the seed.",
         ".1f",
+    )
+    chapter.claim(
+        "The paper finds wider networks better after 150 epochs. Our shorter runs do not show it. With "
+        f"the softmax, twice the width gains {points(gains['softmax of h', 2048])} points, and without it "
+        f"{points(gains['h', 2048])}.",
+        [not lead["higher"].item() for lead in gains.values()],
     )
 
 # %% tags=["recorded", "hide-input"]
@@ -655,8 +661,8 @@ def figure_d1(results):
     widest = versus(where(grid, width=4096).drop(columns="width"), where(grid, width=2048))
     gaps = widest["gap"]
     text = (
-        f"The widest scores above the narrowest at {how_many(gaps > 0)} depths, by {100 * gaps.mean():+.1f} "
-        f"points on average. {recipe_size(where(runs, width=4096))}"
+        f"The widest scores above the narrowest at {how_many(gaps > 0)} depths. Its mean gain is "
+        f"{100 * gaps.mean():+.2f} points. {recipe_size(where(runs, width=4096))}"
     )
     return by_cases(gaps > 0, cases=3), text, {"Width 4,096 against 2,048.": widest}
 
@@ -682,6 +688,7 @@ def headline(results):
 #
 # - At its full width, the paper's recipe reaches the printed accuracy after 25 epochs, and beats the
 #   word counts. It has not then passed word2vec, as the paper's does after 150.
+# - Half the width does as well at that length, in one run each.
 # - At 1/32 of the width it does worse than the word counts, and ranks the representations otherwise.
 # - Our recipe has 1/16 of the width, hides half of each text, and puts no softmax on the
 #   representation. It beats the word counts at every number of labels, and most when labels are few.

@@ -278,8 +278,8 @@ def test_the_news_are_judged_on_the_run_nearest_to_the_papers(
     [
         ({(4096, 25): 0.9}, ["1/32 of its width"]),
         ({(4096, 50): 0.9, (2048, 25): 0.8}, ["1/32 of its width"]),
-        ({(4096, 25): 0.9, (4096, 50): 0.7, (2048, 25): 0.8}, ["1 of 1 depths, by +10.0", "for 25 of"]),
-        ({(4096, 50): 0.7, (2048, 50): 0.8}, ["0 of 1 depths, by -10.0", "for 50 of"]),
+        ({(4096, 25): 0.9, (4096, 50): 0.7, (2048, 25): 0.8}, ["1 of 1 depths", "+10.00", "for 25 of"]),
+        ({(4096, 50): 0.7, (2048, 50): 0.8}, ["0 of 1 depths", "-10.00", "for 50 of"]),
     ],
 )
 def test_two_widths_are_compared_only_after_as_many_epochs(book, root, tmp_path, accuracies, phrases):
