@@ -580,6 +580,7 @@ with if_recorded():
         run.assign(metric=run["metric"].str.replace("paper recipe", str(width)))
         for width, run in shallow.groupby("width")
     )
+    trained = fact(shallow, "paper recipe epochs")
     rows, gains = {}, {}
     for way, ending in {"softmax of h": "", "h": ", no softmax"}.items():
         for width in sorted(shallow["width"].unique()):
@@ -589,13 +590,13 @@ with if_recorded():
                 row["gain of the widest"] = points(gains[way, width])
     table(
         pd.DataFrame.from_dict(rows, orient="index").rename_axis(["", "width"]),
-        f"Three blocks at the paper's own widths, after {fact(shallow, 'paper recipe epochs'):.0f} epochs from "
+        f"Three blocks at the paper's own widths, after {trained:.0f} epochs from "
         "one seed. Accuracy is in percent at 4,000 labels. The 95% intervals are paired over test texts, and "
         "leave out the luck of the seed.",
         ".1f",
     )
     chapter.claim(
-        "The paper finds wider networks better after 150 epochs. Our shorter runs do not show it. With "
+        f"The paper finds wider networks better after 150 epochs. After {trained:.0f}, we do not. With "
         f"the softmax, twice the width gains {points(gains['softmax of h', 2048])} points, and without it "
         f"{points(gains['h', 2048])}.",
         [not lead["higher"].item() for lead in gains.values()],

@@ -246,6 +246,27 @@ def test_a_badge_counts_the_cases_that_hold():
     assert with_count(by_table(cells.assign(missing=True))) == "run only at reduced size"
 
 
+@pytest.fixture
+def news_finding(book, root, tmp_path):
+    """Judge one row with these `accuracies`, by width and epochs, in place of the paper recipe's own runs."""
+
+    def finding(item, accuracies):
+        for path, run in read_records(root / "book/results", "ssl/ag_news").items():
+            if run.parameters["method"] != "paper recipe" or run.parameters["profile"] != "paper":
+                write_record(run, tmp_path / run.notebook / path.name)
+            elif (run.parameters["width"], run.parameters["epochs"]) == (4096, 25):
+                for (width, epochs), accuracy in accuracies.items():
+                    metrics = {"paper recipe at 4000": [accuracy], "paper recipe epochs": epochs}
+                    metrics = run.metrics | metrics | {"trained width": width}
+                    parameters = run.parameters | {"width": width, "epochs": 0 if epochs == 150 else epochs}
+                    other = replace(run, parameters=parameters, metrics=metrics)
+                    write_record(other, tmp_path / run.notebook / f"{other.key}.json")
+        (row,) = (row for row in rows_of(book["one_objective"]) if row.item == item)
+        return row.finding(Results(tmp_path))
+
+    return finding
+
+
 @pytest.mark.parametrize(
     ("accuracies", "verdict", "phrases"),
     [
@@ -255,20 +276,9 @@ def test_a_badge_counts_the_cases_that_hold():
         ({25: 0.6, 150: 0.95}, Verdict.BETTERED, ["95.0%", "That is at full size."]),
     ],
 )
-def test_the_news_are_judged_on_the_run_nearest_to_the_papers(
-    book, root, tmp_path, accuracies, verdict, phrases
-):
-    for path, run in read_records(root / "book/results", "ssl/ag_news").items():
-        if run.parameters["method"] != "paper recipe" or run.parameters["profile"] != "paper":
-            write_record(run, tmp_path / run.notebook / path.name)
-        elif (run.parameters["width"], run.parameters["epochs"]) == (4096, 25):
-            for epochs, accuracy in accuracies.items():
-                metrics = run.metrics | {"paper recipe at 4000": [accuracy], "paper recipe epochs": epochs}
-                parameters = run.parameters | {"epochs": 0 if epochs == 150 else epochs}
-                other = replace(run, parameters=parameters, metrics=metrics)
-                write_record(other, tmp_path / run.notebook / f"{other.key}.json")
-    (row,) = (row for row in rows_of(book["one_objective"]) if row.item == "Section 6, reconstruction")
-    found = row.finding(Results(tmp_path))
+def test_the_news_are_judged_on_the_run_nearest_to_the_papers(news_finding, accuracies, verdict, phrases):
+    widest = {(4096, epochs): accuracy for epochs, accuracy in accuracies.items()}
+    found = news_finding("Section 6, reconstruction", widest)
     assert found.verdict == verdict
     assert [phrase for phrase in phrases if phrase not in found.text] == []
 
@@ -282,18 +292,7 @@ def test_the_news_are_judged_on_the_run_nearest_to_the_papers(
         ({(4096, 50): 0.7, (2048, 50): 0.8}, ["0 of 1 depths", "-10.00", "for 50 of"]),
     ],
 )
-def test_two_widths_are_compared_only_after_as_many_epochs(book, root, tmp_path, accuracies, phrases):
-    for path, run in read_records(root / "book/results", "ssl/ag_news").items():
-        if run.parameters["method"] != "paper recipe" or run.parameters["profile"] != "paper":
-            write_record(run, tmp_path / run.notebook / path.name)
-        elif (run.parameters["width"], run.parameters["epochs"]) == (4096, 25):
-            for (width, epochs), accuracy in accuracies.items():
-                metrics = {"paper recipe at 4000": [accuracy], "paper recipe epochs": epochs}
-                metrics = run.metrics | metrics | {"trained width": width}
-                parameters = run.parameters | {"width": width, "epochs": epochs}
-                other = replace(run, parameters=parameters, metrics=metrics)
-                write_record(other, tmp_path / run.notebook / f"{other.key}.json")
-    (row,) = (row for row in rows_of(book["one_objective"]) if row.item == "Figure D.1")
-    found = row.finding(Results(tmp_path))
+def test_two_widths_are_compared_only_after_as_many_epochs(news_finding, accuracies, phrases):
+    found = news_finding("Figure D.1", accuracies)
     assert found.verdict == Verdict.REDUCED
     assert [phrase for phrase in phrases if phrase not in found.text] == []
