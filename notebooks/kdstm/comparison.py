@@ -259,10 +259,11 @@ mean_table(stored, "AUC")
 
 # %% [markdown]
 # The paper draws three conclusions from its figure. In the verdicts on them, a *cell* is one measure
-# on one corpus, and "higher" and "lower" mean significantly so.
+# on one corpus, and "higher" and "lower" mean significantly so. A verdict needs the paper's ten draws.
 
 # %% tags=["recorded", "shared", "hide-input"]
 ORIGINAL_LDA = "Labeled LDA, labels only"
+PRINTED_DRAWS = 10
 
 # %% tags=["recorded", "hide-input"]
 # Set the paper's three claims about its Figure 2 beside our results.
@@ -329,6 +330,12 @@ def named(corpora):
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def if_all_drawn(scores, found, *rivals):
+    """Return the verdict `found`, unless KDSTM or one of its `rivals` has too few draws for it."""
+    fewest = where(scores, metric=["KDSTM", *rivals])["draws"].min()
+    return found if fewest >= PRINTED_DRAWS else Verdict.REDUCED
+
+
 def with_failures(scores, found, text, evidence):
     """Add the seeds that fail to a verdict. One can decide it, and intervals over the draws hide that."""
     failed, seeds = failures(scores)
@@ -342,6 +349,7 @@ def beats_labeled_lda(results):
     fuller = gain_over(scores, "Labeled LDA")
     weaker = [original["higher"]]
     verdict = by_cases(*weaker, fuller["higher"], cases=18, weaker=weaker)
+    verdict = if_all_drawn(scores, verdict, ORIGINAL_LDA, "Labeled LDA")
     text = (
         "Against the original Labeled LDA, which learns from the labelled texts alone, it is higher in "
         f"{how_many(original['higher'])} cells. Against a version that also reads the unlabelled texts, which "
@@ -363,9 +371,8 @@ def beats_tam(results):
         + " The paper tunes TAM's epochs. We do not at full length, where it can do worse than with fewer."
     )
     uncapped = gains["higher"][~gains["corpus"].isin(capped)]
-    return with_failures(
-        scores, by_cases(uncapped, cases=9), text, {"KDSTM's gain.": gains}
-    )
+    found = if_all_drawn(scores, by_cases(uncapped, cases=9), "TAM")
+    return with_failures(scores, found, text, {"KDSTM's gain.": gains})
 
 
 @verdict("It matches WeSTClass", two_answers=True)
@@ -379,18 +386,21 @@ def matches_westclass(results):
         f"On AG News its gain is {margin} points."
     )
     found = by_cases(~gains["lower"], news["higher"], cases=4)
+    found = if_all_drawn(scores, found, "WeSTClass")
     evidence = {"No loss on any corpus.": gains, "A gain on AG News.": news}
     return with_failures(scores, found, text, evidence)
 
 
 @verdict("Distillation helps", two_answers=True)
 def distillation_helps(results):
-    gains = gain_over(kdstm_scores(results), "KDSTM, no distillation")
+    scores = kdstm_scores(results)
+    gains = gain_over(scores, "KDSTM, no distillation")
     text = (
         f"Stage 3 is higher than stage 2 in {how_many(gains['higher'])} cells and lower in "
         f"{how_many(gains['lower'])}. The changes run from {span(100 * gains['value'], '+.1f')} points."
     )
-    return by_cases(gains["higher"], cases=9), text, {"Stage 3's gain.": gains}
+    found = if_all_drawn(scores, by_cases(gains["higher"], cases=9))
+    return found, text, {"Stage 3's gain.": gains}
 
 
 @verdict("Figure 2", two_answers=True)
@@ -797,7 +807,8 @@ def varies_on_dblp(results):
     )
     compared = against(deviations.drop("dblp"), titles)
     evidence = {"Standard deviations, against that on DBLP.": compared}
-    return with_failures(scores, by_cases(~compared["higher"], cases=2), text, evidence)
+    found = if_all_drawn(scores, by_cases(~compared["higher"], cases=2))
+    return with_failures(scores, found, text, evidence)
 
 
 # %% tags=["recorded", "shared", "hide-input"]

@@ -361,6 +361,7 @@ scale_figure(as_printed)
 
 # %% tags=["recorded", "shared", "hide-input"]
 NAMES = {"20news4": "20News", "ag_news": "AG News", "dblp": "DBLP"}
+SEEDS = 5  # with fewer, hardly any gain would be significant
 
 
 def named(corpora):
@@ -376,7 +377,8 @@ def describe_sizes(scores):
 
 
 def if_whole(scores, verdict):
-    whole = set(CORPORA) <= set(scores["corpus"]) and not scores["most_texts"].any()
+    seeds = scores.groupby("corpus")["seed"].nunique().reindex(CORPORA)
+    whole = (seeds >= SEEDS).all() and not scores["most_texts"].any()
     return verdict if whole else Verdict.REDUCED
 
 

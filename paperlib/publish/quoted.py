@@ -81,7 +81,7 @@ def kdstm_scores(results: Results, study: str = "comparison") -> pd.DataFrame:
     """Return the scores of a `study` of kdstm/experiments, from five labels per class.
 
     The `metric` names the classifier or the change, apart from the `measure`, and the `position` is the draw.
-    Under `paper`, a baseline with no such run on a corpus is taken from `cpu`, which differs only for TAM.
+    Under `paper`, a baseline is taken from `cpu` on a corpus where that has more draws. Only TAM differs.
     """
     runs = results.runs("kdstm/experiments", study=study, labels_per_class=5)
     runs = runs if study == "parts" else where(runs, most_texts=0)
@@ -93,8 +93,10 @@ def kdstm_scores(results: Results, study: str = "comparison") -> pd.DataFrame:
     if (study, results.profile) != ("comparison", "paper"):
         return chosen
     short = scores[(scores["profile"] == "cpu") & ~scores["metric"].isin(_OWN_CLASSIFIERS)]
-    found = chosen.set_index(["corpus", "metric"]).index
-    return pd.concat([chosen, short[~short.set_index(["corpus", "metric"]).index.isin(found)]])
+    both = pd.concat([chosen, short])
+    longest_first = both.sort_values("draws", ascending=False, kind="stable")
+    taken = longest_first.groupby(["corpus", "metric"])["profile"].transform("first")
+    return both[both["profile"] == taken.reindex(both.index)]
 
 
 def in_percent(scores: pd.DataFrame, over: str) -> pd.DataFrame:

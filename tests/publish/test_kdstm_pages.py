@@ -67,6 +67,20 @@ def test_a_shorter_run_does_not_count_its_draws_again(root, tmp_path):
     assert sorted(kdstm_scores(Results(tmp_path, "cpu"))["value"]) == [0.1, 0.2, 0.3, 0.4]
 
 
+@pytest.mark.parametrize(("full_length", "shown"), [([0.9], [0.1, 0.2]), ([0.8, 0.9], [0.8, 0.9])])
+def test_a_baseline_at_full_length_replaces_the_capped_one_only_with_as_many_draws(
+    root, tmp_path, full_length, shown
+):
+    records = read_records(root / "book/results", "kdstm/experiments").values()
+    setting = {"study": "comparison", "profile": "cpu", "methods": ["TAM"]}
+    run = next(run for run in records if setting.items() <= run.parameters.items())
+    for profile, accuracies in {"cpu": [0.1, 0.2], "paper": full_length}.items():
+        parameters = run.parameters | {"profile": profile, "draws": len(accuracies)}
+        made = replace(run, parameters=parameters, metrics={"accuracy/TAM": accuracies}, tolerances={})
+        write_record(made, tmp_path / f"kdstm/experiments/{made.key}.json")
+    assert sorted(kdstm_scores(Results(tmp_path))["value"]) == shown
+
+
 def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path, comparison):
     records = read_records(root / "book/results", "kdstm/experiments").values()
     setting = {"study": "times", "profile": "paper"}

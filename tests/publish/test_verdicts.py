@@ -29,6 +29,7 @@ RUNS = {  # the records that each chapter judges
     "ssl/wrong_priors": ["ssl/synthetic"],
     "ssl/ag_news_results": ["ssl/ag_news"],
     "kdstm/comparison": ["kdstm/experiments"],
+    "kdstm/parts": ["kdstm/experiments"],
 }
 
 
@@ -167,6 +168,39 @@ def test_kdstm_as_printed_is_judged_on_the_paper_runs_alone(verdict_after):
 
     assert verdict_after("Distillation helps", change, ours=True) == Verdict.REPRODUCED
     assert verdict_after("Distillation helps", change) == Verdict.NOT_REPRODUCED
+
+
+@pytest.mark.parametrize(
+    ("item", "method"),
+    [
+        ("It beats Labeled LDA", "Labeled LDA"),
+        ("It beats TAM", "TAM"),
+        ("It matches WeSTClass", "WeSTClass"),
+        ("It matches WeSTClass", "KDSTM"),
+        ("Distillation helps", "KDSTM"),
+        ("It varies on DBLP", "KDSTM"),
+    ],
+)
+def test_fewer_draws_than_the_papers_ten_settle_nothing(verdict_after, item, method):
+    def change(record):
+        given = record.parameters | {"profile": "paper"}  # so that TAM counts as uncapped on all corpora
+        if record.parameters["profile"] != "cpu" or given["study"] != "comparison":
+            return None
+        if method not in given["methods"]:
+            return replace(record, parameters=given)
+        first = {name: value[:3] for name, value in record.metrics.items() if isinstance(value, list)}
+        return replace(record, parameters=given | {"draws": 3}, metrics=record.metrics | first)
+
+    assert verdict_after(item, change) == Verdict.REDUCED
+
+
+@pytest.mark.parametrize("item", ["Tuning τ helps", "Figure 3"])
+@pytest.mark.parametrize("seeds", [1, 5])
+def test_an_ablation_is_settled_only_by_all_its_seeds(verdict_after, item, seeds):
+    def change(record):
+        return record.parameters["study"] == "parts" and record.parameters["seed"] < seeds and record
+
+    assert (verdict_after(item, change) == Verdict.REDUCED) == (seeds == 1)
 
 
 @pytest.mark.parametrize(
