@@ -73,6 +73,7 @@ chapter = Chapter(profile)
 NOTEBOOK = "kdstm/experiments"
 NAMES = {"20news4": "20News", "ag_news": "AG News", "dblp": "DBLP"}
 CORPORA = list(NAMES)
+IN_PAPER = {"corpus": CORPORA, "labels_per_class": 5}
 FAILURE = 10  # a seed fails if its accuracy is this many points below the median seed's
 
 
@@ -342,7 +343,7 @@ def with_failures(scores, found, text, evidence):
     return found, text + failed, evidence | seeds
 
 
-@verdict("It beats Labeled LDA", two_answers=True)
+@verdict("It beats Labeled LDA", two_answers=True, covers=IN_PAPER)
 def beats_labeled_lda(results):
     scores = kdstm_scores(results)
     original = gain_over(scores, ORIGINAL_LDA)
@@ -360,7 +361,7 @@ def beats_labeled_lda(results):
     return with_failures(scores, verdict, text, evidence)
 
 
-@verdict("It beats TAM", two_answers=True)
+@verdict("It beats TAM", two_answers=True, covers=IN_PAPER)
 def beats_tam(results):
     scores = kdstm_scores(results)
     gains = gain_over(scores, "TAM")
@@ -375,7 +376,7 @@ def beats_tam(results):
     return with_failures(scores, found, text, {"KDSTM's gain.": gains})
 
 
-@verdict("It matches WeSTClass", two_answers=True)
+@verdict("It matches WeSTClass", two_answers=True, covers=IN_PAPER)
 def matches_westclass(results):
     scores = kdstm_scores(results)
     gains = where(gain_over(scores, "WeSTClass"), measure="accuracy")
@@ -391,7 +392,7 @@ def matches_westclass(results):
     return with_failures(scores, found, text, evidence)
 
 
-@verdict("Distillation helps", two_answers=True)
+@verdict("Distillation helps", two_answers=True, covers=IN_PAPER)
 def distillation_helps(results):
     scores = kdstm_scores(results)
     gains = gain_over(scores, "KDSTM, no distillation")
@@ -403,7 +404,7 @@ def distillation_helps(results):
     return found, text, {"Stage 3's gain.": gains}
 
 
-@verdict("Figure 2", two_answers=True)
+@verdict("Figure 2", two_answers=True, covers=IN_PAPER)
 def figure_2(results):
     scores = kdstm_scores(results)
     groups, news, titles = (mean_accuracy(scores, "KDSTM", corpus) for corpus in CORPORA)
@@ -611,7 +612,7 @@ with if_recorded():
 
 
 # %% tags=["recorded", "shared", "hide-input"]
-@verdict("Four times as fast", two_answers=True, erratum=speed_erratum())
+@verdict("Four times as fast", two_answers=True, erratum=speed_erratum(), covers=IN_PAPER)
 def four_times_as_fast(results):
     ratios = time_ratios(results, "WeSTClass / KDSTM")
     everywhere = set(CORPORA) <= set(ratios.index)
@@ -623,7 +624,7 @@ def four_times_as_fast(results):
     return verdict, text, {"Ratios of times.": ratios.to_frame()}
 
 
-@verdict("Table 2", two_answers=True)
+@verdict("Table 2", two_answers=True, covers=IN_PAPER)
 def table_2(results):
     later = time_ratios(results, "stages 2 and 3 / KDSTM")
     text = (
@@ -783,7 +784,7 @@ with if_recorded():
 
 
 # %% tags=["recorded", "shared", "hide-input"]
-@verdict("It is more robust", two_answers=True)
+@verdict("It is more robust", two_answers=True, covers=IN_PAPER)
 def more_robust(results):
     scores = kdstm_scores(results)
     both = {name: spread(scores, name) for name in ("KDSTM", ORIGINAL_LDA)}
@@ -796,7 +797,7 @@ def more_robust(results):
     return with_failures(scores, Verdict.NO_NUMBER, text, evidence)
 
 
-@verdict("It varies on DBLP", two_answers=True)
+@verdict("It varies on DBLP", two_answers=True, covers=IN_PAPER)
 def varies_on_dblp(results):
     scores = kdstm_scores(results)
     deviations = complete(spread(scores, "KDSTM").reindex(CORPORA))
@@ -816,7 +817,7 @@ def headline(results):
     """The front page quotes this."""
     shown = preferred(results)
     version = {"paper": "KDSTM", "cpu": "Our shortened KDSTM"}[shown.profile]
-    scores = where(kdstm_scores(shown), measure="accuracy")
+    scores = where(kdstm_scores(shown), measure="accuracy", corpus=CORPORA)
     own = mean_accuracy(scores, "KDSTM", "ag_news")
     distilled = gain_over(scores, "KDSTM, no distillation")["value"]
     behind = where(gain_over(scores, "EM naive Bayes"), corpus="ag_news")["lower"].item()

@@ -382,7 +382,7 @@ def if_whole(scores, verdict):
     return verdict if whole else Verdict.REDUCED
 
 
-@verdict("Tuning τ helps", two_answers=True)
+@verdict("Tuning τ helps", two_answers=True, covers={"corpus": CORPORA})
 def tuning_helps(results):
     scores = kdstm_scores(results, "parts")
     gains = {f"Gain at τ = {tau}.": gain_from(scores, f"τ {tau}") for tau in (0.1, 0.3, 3)}
@@ -395,7 +395,7 @@ def tuning_helps(results):
     return if_whole(scores, found), text, gains
 
 
-@verdict("Figure 3", two_answers=True)
+@verdict("Figure 3", two_answers=True, covers={"corpus": CORPORA})
 def figure_3(results):
     scores = kdstm_scores(results, "parts")
     gains = {

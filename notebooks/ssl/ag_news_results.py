@@ -655,7 +655,7 @@ def table_d1(results):
     return by_table(compared, "higher"), text, {"Accuracy, against the paper's.": compared}
 
 
-@verdict("Figure D.1", SHORTER)
+@verdict("Figure D.1", SHORTER, covers={"depth": [3, 4, 5]})
 def figure_d1(results):
     runs = widest_recipe(results, results.profile, OUTER_WIDTHS)
     grid = where(by_shape(runs), method="softmax+second2last layer")

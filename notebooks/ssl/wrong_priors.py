@@ -58,6 +58,7 @@ chapter = Chapter()
 GRID = ["prior", "alpha"]
 PRIORS = ["lda", "ctm", "pam"]  # that inference may assume
 CORRELATED = ["ctm", "pam"]
+IN_PAPER = {"alpha": [1, 3, 5, 7, 9]}
 
 
 def paper_assumed(table, **conditions):
@@ -156,7 +157,7 @@ def table_c1_correlated(results):
     return by_table(errors), text, {"The error, against the paper's.": errors}
 
 
-@verdict("Figure C.5", NARROW, two_answers=True)
+@verdict("Figure C.5", NARROW, two_answers=True, covers=IN_PAPER)
 def figure_c5(results):
     errors = where(against_wrong(results), prior="pam", method="lda")
     lower = errors["lower"]
@@ -310,7 +311,7 @@ with if_recorded():
 
 
 # %% tags=["recorded", "shared", "hide-input"]
-@verdict("It beats a wrong prior", NARROW, two_answers=True)
+@verdict("It beats a wrong prior", NARROW, two_answers=True, covers=IN_PAPER)
 def beats_wrong_prior(results):
     wrong = against_wrong(results)
     aligned = against_aligned(results)
@@ -424,7 +425,7 @@ with if_recorded():
 TOP_OVERLAPS = {4: 0.66, 6: 0.62}  # the least that the paper reports for Figure C.2
 
 
-@verdict("“Significantly better” major topics", NARROW, two_answers=True)
+@verdict("“Significantly better” major topics", NARROW, two_answers=True, covers=IN_PAPER)
 def significantly_better(results):
     over_lda = where(major_gain(results, "network", "lda"), prior=CORRELATED)
     at_one = where(over_lda, alpha=1)["higher"]
@@ -445,7 +446,7 @@ def significantly_better(results):
     return by_cases(at_one, on_ctm["higher"], on_pam["higher"], cases=4), text, evidence
 
 
-@verdict("It matches the right prior", NARROW, two_answers=True)
+@verdict("It matches the right prior", NARROW, two_answers=True, covers=IN_PAPER)
 def matches_right_prior(results):
     right = assumed(results, "major").query("prior == method")
     ours = versus(network_cells(results, "network major"), right)
@@ -492,7 +493,7 @@ def table_c3(results):
     return by_table(major), text, {"Major topics, against the paper's.": major}
 
 
-@verdict("Figure C.2", NARROW, two_answers=True)
+@verdict("Figure C.2", NARROW, two_answers=True, covers=IN_PAPER)
 def figure_c2(results):
     four, six = (versus(top_overlaps(results, k), TOP_OVERLAPS[k]) for k in (4, 6))
     text = (

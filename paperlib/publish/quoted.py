@@ -85,6 +85,8 @@ def kdstm_scores(results: Results, study: str = "comparison") -> pd.DataFrame:
     """
     runs = results.runs("kdstm/experiments", study=study, labels_per_class=5)
     runs = runs if study == "parts" else where(runs, most_texts=0)
+    sizes = runs["most_texts"].replace(0, np.inf)  # a sample is not averaged with the whole corpus
+    runs = runs[sizes == sizes.groupby([runs["profile"], runs["corpus"]]).transform("max")]
     scores = split_metrics(runs, "(?P<measure>accuracy|macro F1|AUC|NPMI|diversity)/(?P<metric>.+)")
     # A run with fewer draws repeats the first ones of a longer run, which must not count twice.
     most = scores.groupby(["profile", "corpus", "seed", "metric"])["draws"].transform("max")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -64,6 +64,16 @@ MISSING = Finding(Verdict.NOT_RECORDED, "These results lack the runs that this r
 
 
 @dataclass(frozen=True)
+class _Covered(Results):
+    """The results of the runs that meet some `conditions`."""
+
+    conditions: Mapping[str, Any] = field(default_factory=dict)
+
+    def runs(self, notebook: str, **conditions: Any) -> pd.DataFrame:
+        return where(super().runs(notebook, **conditions), **self.conditions)
+
+
+@dataclass(frozen=True)
 class Claim:
     """One statement of a paper, and how a chapter judges it. `verdict` describes the fields."""
 
@@ -72,6 +82,7 @@ class Claim:
     shortfall: str = ""
     two_answers: bool = False
     erratum: str = ""
+    covers: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def anchor(self) -> str:
@@ -118,7 +129,8 @@ class Claim:
 
     def _try(self, results: Results) -> Finding | None:
         try:
-            return Finding(*self.judge(results))
+            covered = _Covered(results.folder, results.profile, results.as_printed, self.covers)
+            return Finding(*self.judge(covered))
         except NotRecorded:
             return None
 
@@ -141,7 +153,12 @@ def _readable(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def verdict(
-    item: str, shortfall: str = "", *, two_answers: bool = False, erratum: str = ""
+    item: str,
+    shortfall: str = "",
+    *,
+    two_answers: bool = False,
+    erratum: str = "",
+    covers: Mapping[str, Any] | None = None,
 ) -> Callable[[Judge], Claim]:
     """Make a function the judge of a row of book/verdicts.yml, and show its verdict.
 
@@ -151,10 +168,12 @@ def verdict(
     :param shortfall: if only `paper` runs can settle the claim, what the `cpu` runs lack.
     :param two_answers: whether it reads `results.as_printed`, to judge the paper's method and then ours.
     :param erratum: a slip in the paper that takes computing to put into words.
+    :param covers: the parameters' values that the claim is about, such as `{"alpha": [1, 3]}`. Runs with
+        other values cannot sway its verdict, or stand in for a missing case.
     """
 
     def define(judge: Judge) -> Claim:
-        claim = Claim(item, judge, shortfall, two_answers, erratum)
+        claim = Claim(item, judge, shortfall, two_answers, erratum, covers or {})
         if (claims := BORROWING.get()) is None:
             claim.show(Results())
         else:
@@ -232,20 +251,12 @@ def correction(verdict: Verdict | Counted, scope: str) -> str:
     return f" The corrected claim {scope}." if verdict == Verdict.CORRECTED else ""
 
 
-@dataclass(frozen=True)
-class _OneSeed(Results):
-    seed: int = 0
-
-    def runs(self, notebook: str, **conditions: Any) -> pd.DataFrame:
-        return where(super().runs(notebook, **conditions), seed=self.seed)
-
-
 def by_seed(claims: Sequence[Claim], results: Results, seeds: Iterable[int]) -> pd.DataFrame:
     """Judge the `claims` on each seed's `runs` alone. Of two answers, that is for our own method."""
 
     def badge(claim: Claim, seed: int) -> str:
-        alone = _OneSeed(results.folder, seed=seed)
-        return with_count((claim.our_finding(alone) or claim.finding(alone)).verdict)
+        alone = replace(claim, covers={**claim.covers, "seed": seed})
+        return with_count((alone.our_finding(results) or alone.finding(results)).verdict)
 
     return pd.DataFrame({f"seed {seed}": {each.item: badge(each, seed) for each in claims} for seed in seeds})
 

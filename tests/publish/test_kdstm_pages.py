@@ -81,6 +81,23 @@ def test_a_baseline_at_full_length_replaces_the_capped_one_only_with_as_many_dra
     assert sorted(kdstm_scores(Results(tmp_path))["value"]) == shown
 
 
+def test_an_ablation_on_a_sample_is_not_averaged_with_one_on_the_whole_corpus(root, tmp_path):
+    records = read_records(root / "book/results", "kdstm/experiments").values()
+    run = next(
+        run for run in records if {"study": "parts", "profile": "paper"}.items() <= run.parameters.items()
+    )
+    for corpus, most, accuracy in [
+        ("dblp", 0, 0.1),
+        ("dblp", 500, 0.2),
+        ("ag_news", 500, 0.3),
+        ("ag_news", 50, 0.4),
+    ]:
+        parameters = run.parameters | {"corpus": corpus, "most_texts": most}
+        made = replace(run, parameters=parameters, metrics={"accuracy/usual": accuracy}, tolerances={})
+        write_record(made, tmp_path / f"kdstm/experiments/{made.key}.json")
+    assert sorted(kdstm_scores(Results(tmp_path), "parts")["value"]) == [0.1, 0.3]
+
+
 def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path, comparison):
     records = read_records(root / "book/results", "kdstm/experiments").values()
     setting = {"study": "times", "profile": "paper"}

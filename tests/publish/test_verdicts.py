@@ -194,6 +194,25 @@ def test_fewer_draws_than_the_papers_ten_settle_nothing(verdict_after, item, met
     assert verdict_after(item, change) == Verdict.REDUCED
 
 
+@pytest.mark.parametrize(
+    ("item", "name", "printed", "other"),
+    [
+        ("It beats Labeled LDA", "corpus", "dblp", "recipes"),
+        ("Distillation helps", "corpus", "dblp", "recipes"),
+        ("It matches the right prior", "alpha", 9.0, 2.0),
+        ("Figure C.2", "alpha", 9.0, 2.0),
+    ],
+)
+def test_a_run_that_the_paper_lacks_does_not_stand_in_for_one_that_it_has(
+    verdict_after, item, name, printed, other
+):
+    def change(record):
+        moved = record.parameters[name] == printed
+        return replace(record, parameters=record.parameters | {name: other}) if moved else record
+
+    assert verdict_after(item, change, ours=True) == Verdict.REDUCED
+
+
 @pytest.mark.parametrize("item", ["Tuning τ helps", "Figure 3"])
 @pytest.mark.parametrize("seeds", [1, 5])
 def test_an_ablation_is_settled_only_by_all_its_seeds(verdict_after, item, seeds):
