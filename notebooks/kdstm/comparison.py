@@ -559,11 +559,11 @@ LENGTHS = {"paper": "50 epochs", "cpu": "10 epochs"}
 def say_ratios(results):
     """Say how much longer WeSTClass takes, and how many steps it ran."""
     ours = time_ratios(results, "WeSTClass / KDSTM")
-    theirs = paper_times().loc["WeSTClass / KDSTM"]
+    theirs = paper_times().loc["WeSTClass / KDSTM"].map(" (the paper: {:.1f})".format)
     steps = where(timed_runs(results), metric="WeSTClass steps")
     steps = steps.groupby("corpus")["value"].mean()
     listed = "; ".join(
-        f"{ours[corpus]:.1f} on {corpus} (the paper: {theirs.get(corpus, np.nan):.1f}), with "
+        f"{ours[corpus]:.1f} on {corpus}{theirs.get(corpus, '')}, with "
         f"{steps[corpus]:,.0f} steps of self-training"
         for corpus in ours.index
     )
