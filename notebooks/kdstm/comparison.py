@@ -281,22 +281,6 @@ with if_recorded():
             *~leads(stored, "TAM", "AUC")["higher"],
         ],
     )
-    lengths = {
-        "KDSTM": accuracies_of(stored, "KDSTM"),
-        "TAM, full length": accuracies_of(stored, "TAM"),
-        "TAM, capped": accuracies_of(stored.at("cpu"), "TAM"),
-    }
-    lengths = pd.DataFrame(lengths).drop("ag_news").rename(NAMES).T
-    table(
-        lengths,
-        "Mean accuracy in percent. Capped TAM has 200 steps, and reads 60 words of a text.",
-        ".1f",
-    )
-    own, full, capped = lengths.to_numpy()
-    chapter.claim(
-        "TAM's full length does not help it. On both corpora, most of KDSTM's mean lead goes if TAM is capped.",
-        [*(capped > full), *(own - capped < capped - full)],
-    )
     lead = leads(stored, "WeSTClass")
     f1_lead = leads(stored, "WeSTClass", "macro F1").loc["20news4", "value"]
     rival = accuracies_of(stored, "WeSTClass")["ag_news"]
@@ -321,6 +305,36 @@ with if_recorded():
             *(auc > 0),
             *(leads(stored, "stage-1 teacher", name="KDSTM, no distillation")["value"] > 0),
         ],
+    )
+
+
+# %% tags=["recorded", "hide-input"]
+# Compare TAM at its full length with TAM capped.
+def tam_lengths(results):
+    """Return the accuracy of KDSTM and of TAM at both lengths, on the draws that all three have."""
+    runs = results.runs(NOTEBOOK, profile="paper", labels_per_class=5, **WHOLE)
+    longest_last = where(runs, metric="accuracy/TAM").sort_values("draws")
+    by_seed = longest_last.groupby(["corpus", "position", "seed"])["value"].last()
+    accuracies = {
+        "KDSTM": draws(results).loc["accuracy"].get("KDSTM"),
+        "TAM, full length": 100 * by_seed.groupby(["corpus", "position"]).mean(),
+        "TAM, capped": draws(results.at("cpu")).loc["accuracy"].get("TAM"),
+    }
+    by_corpus = where(pd.DataFrame(accuracies).dropna()).groupby("corpus")
+    return by_corpus.mean().assign(draws=by_corpus.size())
+
+
+with if_recorded():
+    lengths = tam_lengths(stored)
+    table(
+        lengths.rename(NAMES).rename_axis(None),
+        "Mean accuracy in percent, on the same draws. Capped TAM has 200 steps, and reads 60 words of a text.",
+        ".1f",
+    )
+    own, full, capped, _ = complete(lengths.reindex(["20news4", "dblp"])).to_numpy().T
+    chapter.claim(
+        "TAM's full length does not help it on 20News or DBLP. There most of KDSTM's mean lead goes if TAM is capped.",
+        [*(capped > full), *(own - capped < capped - full)],
     )
 
 

@@ -56,62 +56,59 @@ def test_a_lead_is_scipys_paired_interval_on_the_raw_records(root, comparison):
     assert ends == pytest.approx(tuple(stats.ttest_rel(ours, theirs).confidence_interval()))
 
 
-def test_a_shorter_run_does_not_count_its_draws_again(root, tmp_path):
+@pytest.fixture
+def store(root, tmp_path):
+    """Write a run of kdstm/experiments into `tmp_path`: by default, a comparison on the whole of DBLP."""
     records = read_records(root / "book/results", "kdstm/experiments").values()
-    setting = {"study": "comparison", "profile": "cpu", "methods": ["TAM"]}
+    setting = {"study": "comparison", "profile": "paper", "corpus": "dblp", "methods": ["TAM"]}
     run = next(run for run in records if setting.items() <= run.parameters.items())
+
+    def write(metrics, **parameters):
+        made = replace(run, parameters=run.parameters | parameters, metrics=metrics, tolerances={})
+        write_record(made, tmp_path / f"kdstm/experiments/{made.key}.json")
+
+    return write
+
+
+def test_a_shorter_run_does_not_count_its_draws_again(store, tmp_path):
     for seed, accuracies in [(0, [0.1, 0.2, 0.3]), (0, [0.9]), (1, [0.4])]:
-        parameters = run.parameters | {"seed": seed, "draws": len(accuracies)}
-        shorter = replace(run, parameters=parameters, metrics={"accuracy/TAM": accuracies}, tolerances={})
-        write_record(shorter, tmp_path / f"kdstm/experiments/{shorter.key}.json")
-    assert sorted(kdstm_scores(Results(tmp_path, "cpu"))["value"]) == [0.1, 0.2, 0.3, 0.4]
+        store({"accuracy/TAM": accuracies}, seed=seed, draws=len(accuracies))
+    assert sorted(kdstm_scores(Results(tmp_path))["value"]) == [0.1, 0.2, 0.3, 0.4]
 
 
 @pytest.mark.parametrize(("full_length", "shown"), [([0.9], [0.1, 0.2]), ([0.8, 0.9], [0.8, 0.9])])
 def test_a_baseline_at_full_length_replaces_the_capped_one_only_with_as_many_draws(
-    root, tmp_path, full_length, shown
+    store, tmp_path, full_length, shown
 ):
-    records = read_records(root / "book/results", "kdstm/experiments").values()
-    setting = {"study": "comparison", "profile": "cpu", "methods": ["TAM"]}
-    run = next(run for run in records if setting.items() <= run.parameters.items())
-    for profile, accuracies in {"cpu": [0.1, 0.2], "paper": full_length}.items():
-        parameters = run.parameters | {"profile": profile, "draws": len(accuracies)}
-        made = replace(run, parameters=parameters, metrics={"accuracy/TAM": accuracies}, tolerances={})
-        write_record(made, tmp_path / f"kdstm/experiments/{made.key}.json")
+    store({"accuracy/TAM": [0.1, 0.2]}, profile="cpu", draws=2)
+    store({"accuracy/TAM": full_length}, draws=len(full_length))
     assert sorted(kdstm_scores(Results(tmp_path))["value"]) == shown
 
 
-def test_an_ablation_on_a_sample_is_not_averaged_with_one_on_the_whole_corpus(root, tmp_path):
-    records = read_records(root / "book/results", "kdstm/experiments").values()
-    run = next(
-        run for run in records if {"study": "parts", "profile": "paper"}.items() <= run.parameters.items()
-    )
-    for corpus, most, accuracy in [
-        ("dblp", 0, 0.1),
-        ("dblp", 500, 0.2),
-        ("ag_news", 500, 0.3),
-        ("ag_news", 50, 0.4),
-    ]:
-        parameters = run.parameters | {"corpus": corpus, "most_texts": most}
-        made = replace(run, parameters=parameters, metrics={"accuracy/usual": accuracy}, tolerances={})
-        write_record(made, tmp_path / f"kdstm/experiments/{made.key}.json")
+def test_tams_two_lengths_are_compared_on_the_same_draws(store, tmp_path, comparison):
+    store({"accuracy/KDSTM": [0.7, 0.9, 0.1]}, methods=["KDSTM"], draws=3)
+    store({"accuracy/TAM": [0.3, 0.5, 0.9]}, profile="cpu", draws=3)
+    store({"accuracy/TAM": [0.1, 0.2]}, draws=2)
+    store({"accuracy/TAM": [0.9]}, draws=1)
+    assert comparison.tam_lengths(Results(tmp_path)).loc["dblp"].tolist() == pytest.approx([80, 15, 40, 2])
+
+
+def test_an_ablation_on_a_sample_is_not_averaged_with_one_on_the_whole_corpus(store, tmp_path):
+    accuracies = {("dblp", 0): 0.1, ("dblp", 500): 0.2, ("ag_news", 500): 0.3, ("ag_news", 50): 0.4}
+    for (corpus, most), accuracy in accuracies.items():
+        store({"accuracy/usual": accuracy}, study="parts", corpus=corpus, most_texts=most)
     assert sorted(kdstm_scores(Results(tmp_path), "parts")["value"]) == [0.1, 0.3]
 
 
-def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(root, tmp_path, comparison):
-    records = read_records(root / "book/results", "kdstm/experiments").values()
-    setting = {"study": "times", "profile": "paper"}
-    run = next(run for run in records if setting.items() <= run.parameters.items())
+def test_a_ratio_of_times_does_not_mix_runs_on_two_machines(store, tmp_path, comparison):
     timings = [
         ("dblp", {"KDSTM": 1, "WeSTClass": 3}),
         ("dblp", {"KDSTM": 10, "WeSTClass": 20, "TAM": 50}),
         ("ag_news", {"KDSTM": 1, "WeSTClass": 4}),
     ]
-    for number, (corpus, seconds) in enumerate(timings):
-        metrics = {f"{name} seconds": value for name, value in seconds.items()} | {"random start": 1}
-        parameters = run.parameters | {"corpus": corpus, "methods": list(seconds)}
-        timed = replace(run, parameters=parameters, metrics=metrics, tolerances=dict.fromkeys(metrics, 0))
-        write_record(timed, tmp_path / f"kdstm/experiments/{number}.json")
+    for corpus, seconds in timings:
+        metrics = {f"{name} seconds": value for name, value in seconds.items()}
+        store(metrics, study="times", corpus=corpus, methods=list(seconds))
     results = Results(tmp_path)
     assert comparison.time_ratios(results, "TAM / KDSTM").to_dict() == {"dblp": 5}
     assert comparison.time_ratios(results, "WeSTClass / KDSTM").to_dict() == {"ag_news": 4, "dblp": 2}
