@@ -36,10 +36,17 @@ from paperlib.publish.comparison import (
     versus,
 )
 from paperlib.publish.display import COLOURS, PALETTE, figure, say, table
-from paperlib.publish.numbers import how_many, plus_minus
+from paperlib.publish.numbers import how_many, plus_minus, span
 from paperlib.publish.quoted import network_cells, network_runs
 from paperlib.publish.results import Results, where
-from paperlib.publish.verdicts import by_cases, by_seed, by_table, correction, verdict
+from paperlib.publish.verdicts import (
+    Verdict,
+    by_cases,
+    by_seed,
+    by_table,
+    correction,
+    verdict,
+)
 
 chapter = Chapter()
 
@@ -423,6 +430,7 @@ with if_recorded():
 
 # %% tags=["recorded", "shared", "hide-input"]
 TOP_OVERLAPS = {4: 0.66, 6: 0.62}  # the least that the paper reports for Figure C.2
+PRINTED_DOCUMENTS = 200  # on which it tests each assumed prior
 
 
 @verdict("“Significantly better” major topics", NARROW, two_answers=True, covers=IN_PAPER)
@@ -481,16 +489,19 @@ def table_c2(results):
     return by_table(major), text, {"Major topics, against the paper's.": major}
 
 
-@verdict("Table C.3")
+@verdict("Table C.3", covers=IN_PAPER)
 def table_c3(results):
     major = versus(assumed(results, "vi major"), paper_assumed("C.3"))
     left_out = major["missing"].max()
+    documents = network_runs(results).query("vi_documents > 0")["vi_documents"]
     text = (
-        f"On up to {network_runs(results)['vi_documents'].max()} documents, ours is level in "
+        f"On {span(documents, '.0f')} documents, ours is level in "
         f"{how_many(major['level'])} cells, higher in {major['higher'].sum()} and lower in "
         f"{major['lower'].sum()}." + (f" We left out {left_out}." if left_out else "")
     )
-    return by_table(major), text, {"Major topics, against the paper's.": major}
+    # On a few documents the intervals are so wide that any cell is level.
+    found = by_table(major) if documents.min() >= PRINTED_DOCUMENTS else Verdict.REDUCED
+    return found, text, {"Major topics, against the paper's.": major}
 
 
 @verdict("Figure C.2", NARROW, two_answers=True, covers=IN_PAPER)

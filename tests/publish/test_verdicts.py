@@ -213,6 +213,15 @@ def test_a_run_that_the_paper_lacks_does_not_stand_in_for_one_that_it_has(
     assert verdict_after(item, change, ours=True) == Verdict.REDUCED
 
 
+@pytest.mark.parametrize("documents", [5, 200])
+def test_variational_inference_is_judged_only_on_the_papers_200_documents(verdict_after, documents):
+    def change(record):
+        fewer = min(documents, record.parameters["vi_documents"])
+        return replace(record, parameters=record.parameters | {"vi_documents": fewer})
+
+    assert (verdict_after("Table C.3", change) == Verdict.REDUCED) == (documents == 5)
+
+
 @pytest.mark.parametrize("item", ["Tuning τ helps", "Figure 3"])
 @pytest.mark.parametrize("seeds", [1, 5])
 def test_an_ablation_is_settled_only_by_all_its_seeds(verdict_after, item, seeds):
