@@ -65,7 +65,7 @@ chapter = Chapter(profile)
 # - KDSTM is averaged over five seeds, each with its own stage 1. The others have one seed.
 # - TAM runs at its full length on 20News and DBLP. On AG News ten draws take
 #   [hours on a processor](../../book/status.md#not-yet-run), so there it stops after 200 steps and reads
-#   60 words of a text. The other baselines run at their full length.
+#   60 words of a text. We also ran one draw there at full length. The other baselines run at their full length.
 #
 # A *point* is one percentage point, and ± gives half the width of a 95% interval.
 
@@ -335,6 +335,12 @@ with if_recorded():
     chapter.claim(
         "TAM's full length does not help it on 20News or DBLP. There most of KDSTM's mean lead goes if TAM is capped.",
         [*(capped > full), *(own - capped < capped - full)],
+    )
+    _, full, capped, n_draws = complete(lengths.reindex(["ag_news"])).iloc[0]
+    chapter.claim(
+        f"On AG News only {n_draws:.0f} of the {PRINTED_DRAWS} draws ran at full length, which is too few for a verdict. "
+        f"TAM scores {full:.1f}% there, against {capped:.1f}% when capped, so we see no sign that the cap holds it back.",
+        [n_draws < PRINTED_DRAWS, capped >= full],
     )
 
 
