@@ -253,7 +253,7 @@ def against_alpha(axis, cells, prior, label, colour, style):
     part = cells[cells["prior"] == prior].sort_values("alpha")
     points = part["alpha"], part["value"], part["half_width"]
     axis.errorbar(*points, fmt=style, color=colour, label=label, markersize=4)
-    axis.set(xlabel="α", xticks=[1, 3, 5, 7, 9])
+    axis.set(xlabel="α", xticks=IN_PAPER["alpha"])
 
 
 with if_recorded():
